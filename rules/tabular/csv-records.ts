@@ -1,0 +1,96 @@
+// Splits CSV text into records. It keeps what general parsers drop or make slow: the line on which a record
+// starts, and whether an empty cell was quoted.
+import { Refusal } from "../refusal.ts";
+
+export const MAX_RECORD_CHARACTERS = 32 * 1024 * 1024;
+
+export interface CsvRecord {
+  line: number;
+  /** An empty cell is `null`, unless it was written as `""`. */
+  cells: (string | null)[];
+}
+
+const QUOTE = 34;
+const SPACE = 32;
+const LF = 10;
+const CR = 13;
+const LINE_BREAK = /\r\n?|\n/g;
+
+export class CsvSplitter {
+  readonly #separator: number;
+  #pending = "";
+  #line = 1;
+  /** An unfinished record is scanned again only once it has doubled, which keeps a long one linear. */
+  #scanAt = 0;
+
+  constructor(separator: string) {
+    this.#separator = separator.charCodeAt(0);
+  }
+
+  /** The records that `piece` completes, blank ones included. */
+  push(piece: string, isLast = false): CsvRecord[] {
+    const text = this.#pending + piece;
+    this.#pending = text;
+    if (!isLast && text.length < this.#scanAt) return [];
+    const records: CsvRecord[] = [];
+    let at = 0;
+    while (at < text.length) {
+      const next = this.#scanRecord(text, at, isLast, records);
+      if (next < 0) break;
+      at = next;
+    }
+    this.#pending = text.slice(at);
+    this.#scanAt = Math.min(this.#pending.length * 2, MAX_RECORD_CHARACTERS + 1);
+    if (this.#pending.length > MAX_RECORD_CHARACTERS) {
+      throw new Refusal("too-large", `line ${this.#line}: a row is longer than ${MAX_RECORD_CHARACTERS} characters`, {
+        fix: "Look for a quote that is never closed.",
+      });
+    }
+    return records;
+  }
+
+  /** Where the next record starts, or -1 if this one needs more text. */
+  #scanRecord(text: string, start: number, isLast: boolean, records: CsvRecord[]): number {
+    const separator = this.#separator;
+    const cells: (string | null)[] = [];
+    let lines = 1;
+    for (let at = start; ; at++) {
+      let from = at;
+      let quoted: string | undefined;
+      if (separator !== SPACE) while (text.charCodeAt(at) === SPACE) at++;
+      if (text.charCodeAt(at) === QUOTE) {
+        const close = closingQuote(text, at + 1);
+        if (close < 0 && !isLast) return -1;
+        if (close < 0) throw unclosedQuote(this.#line + lines - 1);
+        quoted = text.slice(at + 1, close).replaceAll('""', '"');
+        lines += quoted.match(LINE_BREAK)?.length ?? 0;
+        from = at = close + 1;
+      }
+      let code = -1;
+      for (; at < text.length; at++) {
+        code = text.charCodeAt(at);
+        if (code === separator || code === LF || code === CR) break;
+      }
+      if (!isLast && (at === text.length || (code === CR && at + 1 === text.length))) return -1;
+      if (quoted === undefined) cells.push(at === from ? null : text.slice(from, at));
+      else if (at === from || text.slice(from, at).trim() === "") cells.push(quoted);
+      else throw unclosedQuote(this.#line);
+      if (at < text.length && code === separator) continue;
+      records.push({ line: this.#line, cells });
+      this.#line += lines;
+      return code === CR && text.charCodeAt(at + 1) === LF ? at + 2 : at + 1;
+    }
+  }
+}
+
+function closingQuote(text: string, from: number): number {
+  let at = text.indexOf('"', from);
+  while (at >= 0 && text.charCodeAt(at + 1) === QUOTE) at = text.indexOf('"', at + 2);
+  return at;
+}
+
+function unclosedQuote(line: number): Refusal {
+  return new Refusal("invalid", `line ${line}: a cell opens with a quote but does not end with one`, {
+    fix: 'Close the quote, and write a quote inside a cell twice: "5"" disk".',
+  });
+}
