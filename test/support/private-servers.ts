@@ -1,0 +1,127 @@
+import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import getPort from "get-port";
+import postgres from "postgres";
+import { type ServerProcess, spawnServer } from "../../cli/dev/server-process.ts";
+import { freeTemporalPorts, spawnTemporal } from "../../cli/dev/temporal-server.ts";
+import { programPath } from "./programs.ts";
+
+const HOST = "127.0.0.1";
+const NOBODY = 65534;
+// Databases refuse to run as root.
+const unprivileged = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+
+/** A server on free loopback ports, with its data in a temporary folder. */
+export interface PrivateServer {
+  /** Ends the process and keeps its data. `"SIGKILL"` makes that a crash. */
+  halt(signal?: NodeJS.Signals): Promise<void>;
+  /** Halts it if it runs, then starts it on the same ports and data. */
+  restart(signal?: NodeJS.Signals): Promise<void>;
+  /** Ends the process and removes its data. */
+  stop(): Promise<void>;
+}
+
+async function privateServer(
+  name: string,
+  spawn: (folder: string) => ServerProcess | Promise<ServerProcess>,
+  prepare?: (folder: string) => Promise<unknown>,
+): Promise<PrivateServer> {
+  const folder = mkdtempSync(join(tmpdir(), `tidegate-${name}-`));
+  if (unprivileged) chownSync(folder, NOBODY, NOBODY);
+  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  process.once("exit", remove);
+  await prepare?.(folder);
+
+  let server: ServerProcess | undefined;
+  const halt = async (signal?: NodeJS.Signals): Promise<void> => server?.stop(signal);
+  const restart = async (signal?: NodeJS.Signals): Promise<void> => {
+    await halt(signal);
+    server = await spawn(folder);
+    await server.ready;
+  };
+  await restart();
+  return {
+    halt,
+    restart,
+    async stop(): Promise<void> {
+      await halt();
+      process.off("exit", remove);
+      remove();
+    },
+  };
+}
+
+export async function startTemporal(): Promise<PrivateServer & { address: string; uiUrl: string }> {
+  const ports = await freeTemporalPorts();
+  const server = await privateServer("temporal", (folder) =>
+    spawnTemporal({ ...ports, dbFilename: join(folder, "temporal.db"), namespace: "default", detached: false }),
+  );
+  return { ...server, address: `${HOST}:${ports.port}`, uiUrl: `http://${HOST}:${ports.uiPort}` };
+}
+
+/** `settings` are those of postgresql.conf, whose defaults are durable. */
+export async function startPostgres(settings: Record<string, string> = {}): Promise<PrivateServer & { url: string }> {
+  const port = await getPort({ host: HOST });
+  const url = `postgres://postgres@${HOST}:${port}/postgres`;
+  const configuration = { listen_addresses: HOST, port, unix_socket_directories: "", ...settings };
+  const server = await privateServer(
+    "postgres",
+    (cwd) =>
+      spawnServer({
+        name: "PostgreSQL",
+        program: programPath("postgres"),
+        args: ["-D", cwd, ...Object.entries(configuration).map(([key, value]) => `--${key}=${value}`)],
+        spawn: { ...unprivileged, cwd },
+        // SIGTERM would wait for every client to leave.
+        stopSignal: "SIGINT",
+        probe: () => runStatement(url, "select 1"),
+      }),
+    (cwd) =>
+      execa({
+        ...unprivileged,
+        cwd,
+      })`${programPath("initdb")} -D ${cwd} -U postgres -A trust -E UTF8 --no-locale --no-sync`,
+  );
+  return { ...server, url };
+}
+
+export async function runStatement(postgresUrl: string, statement: string): Promise<void> {
+  const sql = postgres(postgresUrl, { max: 1 });
+  try {
+    await sql.unsafe(statement);
+  } finally {
+    await sql.end();
+  }
+}
+
+/** The URL is that of an empty database, `test`. */
+export async function startMariaDb(): Promise<PrivateServer & { url: string }> {
+  const port = await getPort({ host: HOST });
+  const common = (folder: string): string[] => ["--no-defaults", `--datadir=${folder}`, "--innodb-log-file-size=16M"];
+  const server = await privateServer(
+    "mariadb",
+    (cwd) =>
+      spawnServer({
+        name: "MariaDB",
+        program: programPath("mariadbd"),
+        args: [
+          ...common(cwd),
+          `--bind-address=${HOST}`,
+          `--port=${port}`,
+          `--socket=${cwd}/socket`,
+          "--character-set-server=utf8mb4",
+        ],
+        spawn: { ...unprivileged, cwd },
+        probe: () =>
+          execa`${programPath("mariadb")} --no-defaults -u root -S ${cwd}/socket -e ${"create database if not exists test"}`,
+      }),
+    (cwd) =>
+      execa({
+        ...unprivileged,
+        cwd,
+      })`${programPath("mariadb-install-db")} ${common(cwd)} --skip-test-db --auth-root-authentication-method=normal`,
+  );
+  return { ...server, url: `mysql://root@${HOST}:${port}/test` };
+}

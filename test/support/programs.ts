@@ -1,0 +1,31 @@
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import which from "which";
+
+/** The programs that tests run, each with the Debian package that holds it. */
+export const TEST_PROGRAMS = {
+  initdb: "postgresql",
+  postgres: "postgresql",
+  mariadb: "mariadb-client",
+  mariadbd: "mariadb-server",
+  "mariadb-install-db": "mariadb-server",
+  chromium: "chromium",
+  python3: "python3",
+} as const;
+
+export type TestProgram = keyof typeof TEST_PROGRAMS;
+
+const DEBIAN_POSTGRES = "/usr/lib/postgresql";
+
+export function findProgram(name: TestProgram): string | null {
+  // Debian keeps servers off users' PATH.
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort().reverse() : [];
+  const folders = [process.env.PATH, "/usr/sbin", ...versions.map((version) => join(DEBIAN_POSTGRES, version, "bin"))];
+  return which.sync(name, { nothrow: true, path: folders.join(delimiter) });
+}
+
+export function programPath(name: TestProgram): string {
+  const path = findProgram(name);
+  if (!path) throw new Error(`${name} is not installed. Run \`npm run setup\`.`);
+  return path;
+}

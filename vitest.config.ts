@@ -1,0 +1,33 @@
+import { defineConfig } from "vitest/config";
+
+// Generous, since they only catch hangs: Temporal may be running under emulation on a busy machine.
+const UNIT_TIMEOUT_MS = 60_000;
+const SERVER_TIMEOUT_MS = 240_000;
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["**/*.test.{ts,tsx}"],
+          exclude: ["test/**", "dist/**", "**/node_modules/**", "**/.tidegate/**"],
+          testTimeout: UNIT_TIMEOUT_MS,
+          hookTimeout: UNIT_TIMEOUT_MS,
+        },
+      },
+      {
+        test: {
+          name: "servers",
+          include: ["test/**/*.test.ts"],
+          globalSetup: "test/support/global-setup.ts",
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          testTimeout: SERVER_TIMEOUT_MS,
+          hookTimeout: SERVER_TIMEOUT_MS,
+          expect: { poll: { timeout: SERVER_TIMEOUT_MS / 2, interval: 100 } },
+        },
+      },
+    ],
+  },
+});
