@@ -1,0 +1,76 @@
+import { Refusal } from "../refusal.ts";
+import {
+  clockTime,
+  DAY,
+  type DateParts,
+  firstOfMonth,
+  MINUTE,
+  MONTH_NAMES,
+  partsOfDay,
+  twoDigits,
+  WEEKDAY_NAMES,
+  weekdayOf,
+} from "./days.ts";
+
+interface Reading extends DateParts {
+  day: number;
+  minuteOfDay: number;
+  offset: number;
+}
+
+const FIELDS = new Map<string, (reading: Reading) => string | number | undefined>([
+  ["yyyy", ({ year }) => year],
+  ["yy", ({ year }) => twoDigits(year % 100)],
+  ["Q", ({ month }) => Math.ceil(month / 3)],
+  ["MMMM", ({ month }) => MONTH_NAMES[month - 1]],
+  ["MMM", ({ month }) => MONTH_NAMES[month - 1]?.slice(0, 3)],
+  ["MM", ({ month }) => twoDigits(month)],
+  ["M", ({ month }) => month],
+  ["dd", ({ dayOfMonth }) => twoDigits(dayOfMonth)],
+  ["d", ({ dayOfMonth }) => dayOfMonth],
+  ["DDD", ({ day, month }) => `${day + 1 - firstOfMonth(day, 1 - month)}`.padStart(3, "0")],
+  ["EEEE", ({ day }) => WEEKDAY_NAMES[weekdayOf(day) - 1]],
+  ["EEE", ({ day }) => WEEKDAY_NAMES[weekdayOf(day) - 1]?.slice(0, 3)],
+  ["HH", ({ minuteOfDay }) => twoDigits(Math.floor(minuteOfDay / 60))],
+  ["H", ({ minuteOfDay }) => Math.floor(minuteOfDay / 60)],
+  ["mm", ({ minuteOfDay }) => twoDigits(minuteOfDay % 60)],
+  ["ss", () => "00"],
+  ["SSS", () => "000"],
+  ["XXX", ({ offset }) => (offset === 0 ? "Z" : (offset < 0 ? "-" : "+") + clockTime(Math.abs(offset) / MINUTE))],
+]);
+
+/** Spellings from other tools, some of which would give a plausible but wrong value. */
+const MEANT = new Map(Object.entries({ YYYY: "yyyy", YY: "yy", DD: "dd", hh: "HH", SS: "ss", T: "'T'", Z: "XXX" }));
+
+const TOKEN = /''|'(?:[^']|'')+'|'|%[A-Za-z]|([A-Za-z])\1*/g;
+
+/** Writes a clock's reading by a pattern in the style of Java's and Spark's. Other letters must be quoted. */
+export function formatWall(wall: number, offset: number, pattern: string): string {
+  const day = Math.floor(wall / DAY);
+  const reading = { ...partsOfDay(day), day, minuteOfDay: Math.floor((wall - day * DAY) / MINUTE), offset };
+  const refuse = (cause: string, fix: string): never => {
+    throw new Refusal("invalid", `The date pattern "${pattern}" ${cause}. ${fix}`, { fix });
+  };
+  const used = new Set<string>();
+  const text = pattern.replace(TOKEN, (token) => {
+    if (token === "''") return "'";
+    if (token === "'") return refuse("has a quote that is not closed", "Close it, or write '' for a quote itself.");
+    if (token.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'");
+    if (token.startsWith("%")) return refuse(`has "${token}"`, "Write fields as in yyyy-MM-dd HH:mm:ss.");
+    const field = FIELDS.get(token) ?? refuse(`has "${token}", which is not a field`, fixFor(token));
+    used.add(token.charAt(0));
+    return `${field(reading)}`;
+  });
+  if (used.has("m") && !used.has("H") && !used.has("M") && (used.has("y") || used.has("d"))) {
+    refuse('has "mm", the minute, in a date', 'Write "MM" for the month.');
+  }
+  if (/HH?:MM/.test(pattern.replace(/'[^']*'/g, "")))
+    refuse('has "MM", the month, in a time', 'Write "mm" for the minute.');
+  return text;
+}
+
+function fixFor(token: string): string {
+  const meant = MEANT.get(token);
+  if (meant) return `Write "${meant}".`;
+  return `Put plain letters in single quotes, as in "'dt='yyyy/MM/dd". The fields are ${[...FIELDS.keys()].join(", ")}.`;
+}

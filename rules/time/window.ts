@@ -1,0 +1,41 @@
+import type { CalendarSpec, Unit } from "../manifest.ts";
+import { addOnDays, MOST_OFF_DAYS } from "./calendar.ts";
+import { firstOfMonth, MINUTE, partsOfDay, weekdayOf } from "./days.ts";
+import { type Span, unitAt } from "./period.ts";
+import { dayAt, startOfDay } from "./zone.ts";
+
+/** Whole units, counted from the one that holds the instant; both `from` and `to` count. */
+export function spanOver(instant: number, zone: string, unit: Unit | CalendarSpec, from: number, to: number): Span {
+  if (typeof unit === "object") return spanOfOnDays(dayAt(instant, zone), zone, unit, from, to);
+  return { start: startOfUnit(instant, zone, unit, from), end: startOfUnit(instant, zone, unit, to + 1) };
+}
+
+function startOfUnit(instant: number, zone: string, unit: Unit, count: number): number {
+  const day = dayAt(instant, zone);
+  switch (unit) {
+    case "minute":
+      return unitAt(instant, unit, zone).start + count * MINUTE;
+    case "hour": {
+      // Walked, because a clock change can leave an hour that is shorter than sixty minutes.
+      let hour = unitAt(instant, unit, zone);
+      for (let left = Math.abs(count); left > 0; left--)
+        hour = unitAt(count < 0 ? hour.start - 1 : hour.end, unit, zone);
+      return hour.start;
+    }
+    case "day":
+      return startOfDay(day + count, zone);
+    case "week":
+      return startOfDay(day + 1 - weekdayOf(day) + 7 * count, zone);
+    case "month":
+      return startOfDay(firstOfMonth(day, count), zone);
+    case "year":
+      return startOfDay(firstOfMonth(day, 12 * count + 1 - partsOfDay(day).month), zone);
+  }
+}
+
+/** An on day that the calendar lacks adds no day, so that no other day stands in for it. */
+function spanOfOnDays(day: number, zone: string, calendar: CalendarSpec, from: number, to: number): Span {
+  const first = addOnDays(calendar, day, from) ?? day + Math.sign(from) * MOST_OFF_DAYS;
+  const last = addOnDays(calendar, day, to) ?? day + Math.sign(to) * MOST_OFF_DAYS - 1;
+  return { start: startOfDay(first, zone), end: startOfDay(Math.max(first, last + 1), zone) };
+}
