@@ -7,30 +7,33 @@ const STOP_GRACE_MS = 5_000;
 const PROBE_INTERVAL_MS = 50;
 const KEPT_OUTPUT_CHARACTERS = 2_000;
 
+// The shell becomes the server, and leaves a watchdog reading our end of stdin. That closes when the server ends or
+// this process dies, even by kill -9, and the watchdog then kills its own process group: no orphan is ever left.
+const WITH_WATCHDOG = 'exec 3<&0; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$0" "$@" </dev/null 3<&-';
+
 export interface ServerCommand {
   name: string;
   program: string;
   args: string[];
-  /** `detached` keeps the terminal's Ctrl-C from the server, so that its clients can be stopped first. */
-  spawn?: { detached?: boolean; uid?: number; gid?: number; cwd?: string };
+  spawn?: { uid?: number; gid?: number; cwd?: string };
   stopSignal?: NodeJS.Signals;
   /** Rejects until the server can work. */
   probe(): Promise<unknown>;
 }
 
 export interface ServerProcess {
-  pid: number | undefined;
   ready: Promise<void>;
   /** Resolves, with the end of its output, when the process has gone. */
   exited: Promise<string>;
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
-/** Starts a server that ends, at the latest, when this process exits. */
+/** Starts a server that cannot outlive this process. */
 export function spawnServer(command: ServerCommand): ServerProcess {
-  const child = execa(command.program, command.args, {
+  const child = execa("/bin/sh", ["-c", WITH_WATCHDOG, command.program, ...command.args], {
     ...command.spawn,
-    stdin: "ignore",
+    // A group of its own, which the watchdog needs. It also keeps Ctrl-C from the server until its clients have stopped.
+    detached: true,
     all: true,
     buffer: false,
     reject: false,
@@ -41,17 +44,14 @@ export function spawnServer(command: ServerCommand): ServerProcess {
   });
 
   let running = true;
-  const kill = (): boolean => child.kill("SIGKILL");
-  process.once("exit", kill);
   const exited = child.then((result) => {
     running = false;
-    process.off("exit", kill);
-    return [result.shortMessage, output.trim()].filter(Boolean).join("\n");
+    return `${command.program} ended with ${result.signal ?? `status ${result.exitCode}`}.\n${output}`.trim();
   });
 
   async function stop(signal = command.stopSignal ?? "SIGTERM"): Promise<void> {
     child.kill(signal);
-    const impatience = setTimeout(kill, STOP_GRACE_MS);
+    const impatience = setTimeout(() => child.kill("SIGKILL"), STOP_GRACE_MS);
     await exited;
     clearTimeout(impatience);
   }
@@ -69,5 +69,5 @@ export function spawnServer(command: ServerCommand): ServerProcess {
     throw new Refusal("unavailable", `${command.name} did not start.\n${await exited}`);
   }
 
-  return { pid: child.pid, ready: untilReady(), exited, stop };
+  return { ready: untilReady(), exited, stop };
 }

@@ -21,19 +21,18 @@ export interface TemporalServer extends ServerProcess {
   uiUrl: string;
 }
 
-/** Ports that are free on loopback: those of `preferred`, if they are. */
-export async function freeTemporalPorts(preferred?: TemporalPorts): Promise<TemporalPorts> {
+export async function freeTemporalPorts(): Promise<TemporalPorts> {
   return {
-    port: await getPort({ host: HOST, port: preferred?.port }),
-    uiPort: await getPort({ host: HOST, port: preferred?.uiPort }),
+    port: await getPort({ host: HOST }),
+    uiPort: await getPort({ host: HOST }),
   };
 }
 
 /** Starts Temporal's dev server with its Web UI. Await `ready` before using it. */
 export async function spawnTemporal(
-  options: TemporalPorts & { dbFilename: string; namespace: string; detached: boolean },
+  options: TemporalPorts & { dbFilename: string; namespace: string },
 ): Promise<TemporalServer> {
-  const { port, uiPort, dbFilename, namespace, detached } = options;
+  const { port, uiPort, dbFilename, namespace } = options;
   const uiUrl = `http://${HOST}:${uiPort}`;
   const server = spawnServer({
     name: "The Temporal dev server",
@@ -43,7 +42,6 @@ export async function spawnTemporal(
       ...["--db-filename", dbFilename, "--namespace", namespace, "--log-level", "error"],
       ...TEMPORAL_SERVER_FLAGS,
     ],
-    spawn: { detached },
     // SQLite has committed all that the server acknowledged, and a polite stop only adds seconds of draining.
     stopSignal: "SIGKILL",
     // The UI answers this from the server, so one request tests both.

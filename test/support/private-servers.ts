@@ -56,7 +56,7 @@ async function privateServer(
 export async function startTemporal(): Promise<PrivateServer & { address: string; uiUrl: string }> {
   const ports = await freeTemporalPorts();
   const server = await privateServer("temporal", (folder) =>
-    spawnTemporal({ ...ports, dbFilename: join(folder, "temporal.db"), namespace: "default", detached: false }),
+    spawnTemporal({ ...ports, dbFilename: join(folder, "temporal.db"), namespace: "default" }),
   );
   return { ...server, address: `${HOST}:${ports.port}`, uiUrl: `http://${HOST}:${ports.uiPort}` };
 }
