@@ -1,5 +1,5 @@
 import { CronPattern } from "croner";
-import { DAY, partsOfDay, range, weekdayOf } from "./days.ts";
+import { mostDaysIn, partsOfDay, range, weekdayOf } from "./days.ts";
 
 export interface Cron {
   minutes: number[];
@@ -22,7 +22,7 @@ const FIELD_VALUES = ["0-59", "0-23", "1-31", "1-12 or jan-dec", "0-7 or sun-sat
 const VALUE = String.raw`(\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat)`;
 const UNIX_TERM = new RegExp(String.raw`^(${VALUE}|(\*|${VALUE}-${VALUE})(/\d+)?)$`, "i");
 
-function fieldsOf(text: string): string[] {
+export function fieldsOf(text: string): string[] {
   return text.trim().split(/\s+/);
 }
 
@@ -76,7 +76,7 @@ export function cronFault(text: string): string | undefined {
     return `has "${fields[faulty]}" as its ${FIELD_NAMES[faulty]}; use * or ${FIELD_VALUES[faulty]}, in lists (1,3), rising ranges (1-5) or steps (*/2, 1-5/2)`;
   }
   const { eitherDay, months, monthDays } = readCron(text);
-  const longestMonth = Math.max(...months.map((month) => partsOfDay(Date.UTC(2000, month, 0) / DAY).dayOfMonth));
+  const longestMonth = Math.max(...months.map(mostDaysIn));
   if (!eitherDay && monthDays.every((day) => day > longestMonth)) {
     return `never fires, as none of its months has day ${monthDays[0]}; for the last day, use { every: "month", on: "last" }`;
   }

@@ -37,6 +37,11 @@ export function firstOfMonth(day: number, months: number): number {
   return Date.UTC(year, month - 1 + months, 1) / DAY;
 }
 
+export function mostDaysIn(month: number): number {
+  const leapYear = 2000;
+  return new Date(Date.UTC(leapYear, month, 0)).getUTCDate();
+}
+
 export function floorTo(value: number, unit: number): number {
   return Math.floor(value / unit) * unit;
 }
