@@ -28,7 +28,10 @@ export interface NodeContext<Input = Record<string, unknown>, Params = JsonObjec
   /** The runs of the task that released this run, oldest period first. */
   upstream<Outputs>(task: TaskHandle<Outputs, never>): Promise<UpstreamRun<Outputs>[]>;
   /** Sends an occurrence, by default for this run's period. A retry does not send it twice. */
-  send<Sent>(event: EventHandle<unknown, Sent>, occurrence?: { period?: string; payload?: NoInfer<Sent> }): Promise<void>;
+  send<Sent>(
+    event: EventHandle<unknown, Sent>,
+    occurrence?: { period?: string; payload?: NoInfer<Sent> },
+  ): Promise<void>;
   log: Log;
   /** Aborted when the node times out or the run is terminated. */
   signal: AbortSignal;

@@ -8,9 +8,7 @@ export interface NodeBuilder<Params = JsonObject> extends FunctionMethod<Params>
   function: FunctionMethod<Params>;
 }
 
-const KINDS: NodeKind[] = [
-  functionKind,
-];
+const KINDS: NodeKind[] = [functionKind];
 
 /** A builder that adds what it is told to `nodes`. */
 export function nodeBuilder(nodes: NodeDeclaration[]): NodeBuilder<never> {

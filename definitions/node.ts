@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { NodeError, NodeResult } from "../activities/nodes/contract.ts";
 import type { NodeSpec, Outcome } from "../rules/manifest.ts";
 import type { NodeContext } from "./context.ts";
+import type { Declaration } from "./declaration.ts";
 import type { Duration } from "./duration.ts";
 import type { Site } from "./site.ts";
 import type { TaskHandle } from "./task.ts";
@@ -12,6 +13,8 @@ export interface KindContext {
   sourceOf(code: (...parameters: never[]) => unknown): string;
   /** The text of a file named relative to the declaring file, which `dev` then watches. If missing: a fault, and "". */
   readFile(path: string): string;
+  /** Has a declaration that the node uses, such as a channel, compiled too. Gives its name. */
+  include(declaration: Declaration): string;
   /** Reports a fault at the node's line. The task and the node are named for you. */
   fault(message: string): void;
 }

@@ -1,0 +1,128 @@
+import { type CalendarSpec, MANIFEST_FORMAT, type Manifest } from "../rules/manifest.ts";
+import { CalendarHandle, compileCalendar } from "./calendar.ts";
+import { ChannelHandle } from "./channel.ts";
+import { checkCompiled } from "./compile/check.ts";
+import { Compilation, type Named, subjectOf } from "./compile/compilation.ts";
+import { compileConfig } from "./compile/config.ts";
+import { compileEvent } from "./compile/event.ts";
+import { compilePlan } from "./compile/plan.ts";
+import { compileSchedule } from "./compile/schedule.ts";
+import { compileTask } from "./compile/task.ts";
+import type { Defaults } from "./compile/task-defaults.ts";
+import { ConfigHandle, type ConfigOptions } from "./config.ts";
+import { Declaration } from "./declaration.ts";
+import { EventHandle } from "./event.ts";
+import { compareText, DefinitionFaults } from "./faults.ts";
+import { Input } from "./input.ts";
+import { GroupHandle, PlanHandle } from "./plan.ts";
+import { readWhole } from "./read-options.ts";
+import { ScheduleHandle } from "./schedule.ts";
+import { siteOf } from "./site.ts";
+import { type DeclaredTask, TaskHandle } from "./task.ts";
+import { NOT_A_NAME, nameSchema } from "./values.ts";
+
+export interface Compiled {
+  manifest: Manifest;
+  /** The code, by task name. */
+  tasks: Map<string, DeclaredTask>;
+  /** Every user file that was read, as absolute paths. */
+  files: string[];
+}
+
+export interface CompileOptions {
+  config?: ConfigHandle | ConfigOptions;
+  /** The project's folder, from which files are named. By default the working directory. */
+  root?: string;
+}
+
+/**
+ * Compiles declarations, arrays of them and whatever they refer to. Other values are ignored.
+ * Throws `DefinitionFaults`.
+ */
+export function compile(declarations: unknown[], { config, root = process.cwd() }: CompileOptions = {}): Compiled {
+  const compilation = new Compilation(root);
+  const given = config && !(config instanceof ConfigHandle) ? new ConfigHandle("", config, siteOf(compile)) : config;
+  collect([given, declarations], compilation);
+  const configs = [...compilation.declarations].filter((declaration) => declaration instanceof ConfigHandle);
+  const { pools, defaults } = compileConfig(configs, compilation);
+  const { project, timeZone } = compilation;
+  const manifest = { ...emptyManifest(project), timeZone, pools };
+  const { tasks, names } = compileAll(manifest, defaults, compilation);
+  const { calendars, schedules, events, channels, plans, triggers } = manifest;
+  for (const specs of [calendars, schedules, events, channels, manifest.tasks, plans, triggers]) {
+    specs.sort((a, b) => compareText(a.name, b.name));
+  }
+  checkCompiled(manifest, (kind, name) => names.get(kind)?.get(name)?.site ?? configs[0]?.site, compilation);
+  if (compilation.faults.length > 0) throw new DefinitionFaults(compilation.faults);
+  return { manifest, tasks, files: [...compilation.files].sort(compareText) };
+}
+
+/** The manifest of a project that declares nothing. */
+export function emptyManifest(project: string): Manifest {
+  const lists = { calendars: [], schedules: [], events: [], channels: [], tasks: [], plans: [], triggers: [] };
+  return { format: MANIFEST_FORMAT, project, timeZone: "UTC", pools: {}, ...lists };
+}
+
+function collect(values: unknown[], compilation: Compilation): void {
+  const lists = new Set([values]);
+  for (const list of lists) {
+    for (const value of list) {
+      const declaration = value instanceof Input ? value.source : value;
+      if (Array.isArray(value)) lists.add(value);
+      else if (declaration instanceof GroupHandle) compilation.include(declaration.plan);
+      else if (declaration instanceof Declaration) compilation.include(declaration);
+    }
+  }
+}
+
+function compileAll(
+  manifest: Manifest,
+  defaults: Defaults,
+  compilation: Compilation,
+): { tasks: Map<string, DeclaredTask>; names: Map<string, Map<string, Named>> } {
+  const tasks = new Map<string, DeclaredTask>();
+  const names = new Map<string, Map<string, Named>>();
+  const calendars = new Map<CalendarHandle, CalendarSpec>();
+  const calendar = (handle: CalendarHandle): CalendarSpec => {
+    compilation.include(handle);
+    const report = compilation.reporter(handle.site, subjectOf(handle));
+    const spec = calendars.get(handle) ?? compileCalendar(handle, compilation.files, report);
+    calendars.set(handle, spec);
+    return spec;
+  };
+
+  for (const handle of compilation.declarations) {
+    if (handle instanceof ConfigHandle) continue;
+    const report = compilation.reporter(handle.site, subjectOf(handle));
+    if ((handle instanceof TaskHandle || handle instanceof EventHandle) && handle.project !== null) {
+      const bad = [handle.project, handle.name].filter((name) => !nameSchema.safeParse(name).success);
+      for (const name of bad) report(`"${name}" ${NOT_A_NAME}`);
+      continue;
+    }
+    const taken = names.get(handle.kind) ?? new Map<string, Named>();
+    names.set(handle.kind, taken);
+    // A second use of a name is still checked, but kept out of the manifest.
+    const into = compilation.claimName(handle, taken, report) ? manifest : emptyManifest(manifest.project);
+
+    if (handle instanceof TaskHandle) {
+      const { task, trigger } = compileTask(handle, defaults, compilation, report);
+      tasks.set(handle.name, task);
+      into.tasks.push(task.spec);
+      if (trigger) into.triggers.push(trigger);
+    } else if (handle instanceof PlanHandle) {
+      const { spec, triggers } = compilePlan(handle, compilation, report);
+      into.plans.push(spec);
+      for (const trigger of triggers) into.triggers.push(trigger);
+    } else if (handle instanceof ScheduleHandle) {
+      into.schedules.push(compileSchedule(handle, { timeZone: manifest.timeZone, calendar }, report));
+    } else if (handle instanceof EventHandle) {
+      into.events.push(compileEvent(handle, compilation, report));
+    } else if (handle instanceof CalendarHandle) {
+      into.calendars.push(calendar(handle));
+    } else if (handle instanceof ChannelHandle) {
+      const spec = readWhole(handle.schema, handle.options, report);
+      into.channels.push({ name: handle.name, kind: "", perMinute: 1, settings: {}, ...spec });
+    }
+  }
+  return { tasks, names };
+}

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import type { ConfigHandle } from "../config.ts";
+import { optionOf } from "../declaration.ts";
+import { compareText } from "../faults.ts";
+import { LIMITS } from "../limits.ts";
+import { readOptions } from "../read-options.ts";
+import { nameSchema, zoneSchema } from "../values.ts";
+import type { Compilation } from "./compilation.ts";
+import { type Defaults, taskDefaults } from "./task-defaults.ts";
+
+export const poolsSchema = z.record(nameSchema, z.int().min(1).max(LIMITS.poolSlots));
+
+const configOptions = z.strictObject({
+  project: nameSchema.optional(),
+  timeZone: zoneSchema.optional(),
+  pools: poolsSchema.optional(),
+  defaults: taskDefaults.optional(),
+});
+
+/** Sets the compilation's project and zone. */
+export function compileConfig(
+  [config, ...others]: ConfigHandle[],
+  compilation: Compilation,
+): { pools: Record<string, number>; defaults: Defaults } {
+  for (const other of others) compilation.reporter(other.site, "config")("a project has one, in tidegate.config.ts.");
+  if (!config) return { pools: {}, defaults: {} };
+  const options = readOptions(configOptions, config.options, compilation.reporter(config.site, "config"));
+  compilation.project = options.project ?? compilation.project;
+  compilation.timeZone = options.timeZone ?? compilation.timeZone;
+  // Faulty pools still count as declared, so that the tasks in them are not blamed too.
+  const pools = Object.keys(optionOf(config.options, "pools") ?? {}).sort(compareText);
+  return {
+    pools: Object.fromEntries(pools.map((name) => [name, options.pools?.[name] ?? 1])),
+    defaults: options.defaults ?? {},
+  };
+}

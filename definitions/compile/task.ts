@@ -1,0 +1,117 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import type { NoticeKind, TaskSpec, TriggerSpec } from "../../rules/manifest.ts";
+import { NOTICE_KINDS } from "../channel.ts";
+import { optionOf } from "../declaration.ts";
+import { compareText, type Report } from "../faults.ts";
+import { codeSchema, functionKind } from "../function-node.ts";
+import { LIMITS } from "../limits.ts";
+import { Edge, type NodeDeclaration } from "../node.ts";
+import { readOptions } from "../read-options.ts";
+import type { DeclaredTask, TaskHandle } from "../task.ts";
+import { descriptionSchema, jsonSchemaOfZod, nameSchema } from "../values.ts";
+import { type Compilation, subjectOf } from "./compilation.ts";
+import { compileNodes, ONE_TRY } from "./nodes.ts";
+import { type Defaults, taskDefaults } from "./task-defaults.ts";
+import { compileTrigger, triggerOptions } from "./trigger.ts";
+
+const taskOptions = z.strictObject({
+  run: codeSchema().optional(),
+  nodes: codeSchema().optional(),
+  description: descriptionSchema.optional(),
+  ...triggerOptions.shape,
+  ...taskDefaults.shape,
+  renamedFrom: nameSchema.optional(),
+  afterPrevious: z.boolean().optional(),
+  params: jsonSchemaOfZod.refine((schema) => schema.type === "object", "must be a z.object().").optional(),
+  idempotent: z.boolean().optional(),
+  quick: z.boolean().optional(),
+});
+type Options = Partial<z.output<typeof taskOptions>>;
+
+export function compileTask(
+  handle: TaskHandle,
+  defaults: Defaults,
+  compilation: Compilation,
+  report: Report,
+): { task: DeclaredTask; trigger: TriggerSpec | undefined } {
+  const { name, site } = handle;
+  const subject = subjectOf(handle);
+  const options = readOptions(taskOptions, handle.options, report);
+  const setting = <Key extends keyof Defaults>(key: Key): Defaults[Key] => (options as Defaults)[key] ?? defaults[key];
+  const reporter = (node: NodeDeclaration): Report =>
+    node.site === site ? report : compilation.reporter(node.site, `${subject}, node "${node.name}"`);
+  const declarations = nodesOf(handle, options, compilation, report);
+  const nodes = compileNodes(declarations, { retry: setting("retry") ?? ONE_TRY, reporter }, compilation);
+  const file = compilation.moduleOf(site);
+  const spec: TaskSpec = {
+    name,
+    description: options.description ?? "",
+    file,
+    folder: file.startsWith("definitions/") ? posix.dirname(file).slice("definitions/".length) : "",
+    owner: setting("owner") ?? null,
+    tags: [...new Set(setting("tags"))].sort(compareText),
+    renamedFrom: options.renamedFrom ?? null,
+    mode: setting("mode") ?? "normal",
+    priority: setting("priority") ?? "normal",
+    overlap: setting("overlap") ?? "queue",
+    afterPrevious: options.afterPrevious ?? false,
+    timeoutMs: setting("timeout") ?? null,
+    deadline: setting("deadline") ?? null,
+    logLevel: setting("logLevel") ?? "info",
+    resourceGroup: setting("resourceGroup") ?? null,
+    pool: setting("pool") ?? null,
+    params: options.params ?? null,
+    notify: compileNotify(setting("notify") ?? [], compilation),
+    polls: null,
+    nodes: [...nodes.values()].map((node) => node.spec),
+  };
+  const params = optionOf(handle.options, "params") as z.ZodType | undefined;
+  return {
+    task: { spec, params, nodes, mapStack: site.locator.mapStack },
+    trigger: compileTrigger({ declaration: handle, subject, name, plan: null, tasks: [name] }, options, compilation),
+  };
+}
+
+function nodesOf(handle: TaskHandle, options: Options, compilation: Compilation, report: Report): NodeDeclaration[] {
+  const { run, nodes, idempotent, quick } = options;
+  if (run && nodes) report("it has both run and nodes. Keep one.");
+  if (run) return [{ name: "run", kind: functionKind, options: { run, idempotent, quick }, site: handle.site }];
+  if (!nodes) {
+    const given = ["run", "nodes"].some((key) => optionOf(handle.options, key) !== undefined);
+    if (!given && handle.options !== undefined) report("it has nothing to do. Give it run or nodes.");
+    return [];
+  }
+  if (idempotent !== undefined || quick !== undefined) report("with nodes, idempotent and quick go on each node.");
+  if (compilation.checkBuilt(handle, "nodes") && handle.nodes.length === 0) {
+    report("it has no nodes. Call node(name, { run }) in nodes().");
+  }
+  checkReturned(handle, report);
+  if (handle.nodes.length <= LIMITS.nodesInTask) return handle.nodes;
+  report(
+    `its ${handle.nodes.length} nodes are over the limit of ${LIMITS.nodesInTask}. Split the task, or use a loop node.`,
+  );
+  return [];
+}
+
+/** Outputs go by node name, so a handle returned under another key would give them a false type. */
+function checkReturned({ built }: TaskHandle, report: Report): void {
+  const returned = optionOf(built, "returned");
+  if (typeof returned !== "object" || returned === null || Array.isArray(returned)) return;
+  for (const [key, edge] of Object.entries(returned)) {
+    if (edge instanceof Edge && edge.from.name !== key) {
+      report(`nodes() returns the node "${edge.from.name}" as "${key}". Return it under its own name.`);
+    }
+  }
+}
+
+function compileNotify(rules: NonNullable<Defaults["notify"]>, compilation: Compilation): TaskSpec["notify"] {
+  const kinds = new Map<string, NoticeKind[]>();
+  for (const { channel, on } of rules) {
+    const name = compilation.include(channel);
+    kinds.set(name, [...(kinds.get(name) ?? []), ...on]);
+  }
+  return [...kinds]
+    .map(([channel, on]) => ({ channel, on: NOTICE_KINDS.filter((kind) => on.includes(kind)) }))
+    .sort((a, b) => compareText(a.channel, b.channel));
+}

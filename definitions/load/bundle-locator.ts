@@ -1,0 +1,93 @@
+import { resolve } from "node:path";
+import { originalPositionFor, sourceContentFor, TraceMap } from "@jridgewell/trace-mapping";
+import type { Locator, Place, Site } from "../site.ts";
+import type { Bundle } from "./bundle.ts";
+import { functionTexts, lastAtMost, lineStarts } from "./function-texts.ts";
+
+/** Lines count from 1 and columns from 0. */
+interface Position {
+  line: number;
+  column: number;
+}
+
+/**
+ * Leads from a bundle, which runs under `scriptName`, back to the user's files. A function's text is taken from
+ * them: in the bundle its names depend on what other files declare, so an unrelated edit would change it.
+ */
+export function bundleLocator({ code, sourceMap }: Bundle, root: string, scriptName: string): Locator {
+  const map = new TraceMap(sourceMap);
+  const lines = lineStarts(code);
+  const files = new Map(map.resolvedSources.map((source) => [source, resolve(root, decodeSource(source))]));
+  const modules = new Map<string, ReturnType<typeof functionTexts>>();
+  const positions = new WeakMap<Site, Position[]>();
+  const texts = new WeakMap<object, string>();
+
+  const positionsOf = (site: Site): Position[] => {
+    const found = positions.get(site) ?? callsIn(site, scriptName);
+    positions.set(site, found);
+    return found;
+  };
+  const placeAt = (position: Position): Place | undefined => {
+    const { source, line } = originalPositionFor(map, position);
+    const file = files.get(source ?? "");
+    return file && line ? { file, line } : undefined;
+  };
+  const originalText = (site: Site, text: string): string | undefined => {
+    const [call = { line: 1, column: 0 }] = positionsOf(site);
+    const offset = nearest(code, text, (lines[call.line - 1] ?? 0) + call.column);
+    if (offset < 0) return undefined;
+    const index = lastAtMost(lines, offset);
+    const { source, line, column } = originalPositionFor(map, {
+      line: index + 1,
+      column: offset - (lines[index] ?? 0),
+    });
+    if (source === null) return undefined;
+    const textAt = modules.get(source) ?? functionTexts(sourceContentFor(map, source) ?? "");
+    modules.set(source, textAt);
+    return textAt(line, column);
+  };
+
+  return {
+    places: (site) => positionsOf(site).flatMap((position) => placeAt(position) ?? []),
+    sourceOf(site, declared) {
+      const text = texts.get(declared) ?? originalText(site, declared.toString()) ?? declared.toString();
+      texts.set(declared, text);
+      return text;
+    },
+    mapStack: (stack) =>
+      stack.replace(new RegExp(`${scriptName}:(\\d+):(\\d+)`, "g"), (frame, line, column) => {
+        const original = originalPositionFor(map, { line: Number(line), column: Number(column) - 1 });
+        return original.source === null
+          ? frame
+          : `${files.get(original.source)}:${original.line}:${original.column + 1}`;
+      }),
+  };
+}
+
+/** A source map names its sources by URL. */
+function decodeSource(source: string): string {
+  return decodeURIComponent(source.replace(/%(?![\da-f]{2})/gi, "%25"));
+}
+
+/** Reads a site's stack as structured frames, which is far quicker than having it formatted. */
+function callsIn(site: Site, scriptName: string): Position[] {
+  const format = Error.prepareStackTrace;
+  Error.prepareStackTrace = (_error, frames) => frames;
+  const frames = site.stack;
+  Error.prepareStackTrace = format;
+  return (frames as NodeJS.CallSite[])
+    .filter((frame) => frame.getScriptNameOrSourceURL() === scriptName)
+    .map((frame) => ({ line: frame.getLineNumber() ?? 1, column: (frame.getColumnNumber() ?? 1) - 1 }));
+}
+
+/** Finds `text` close to `offset`, preferring what follows it, in time that grows with the distance only. */
+function nearest(code: string, text: string, offset: number): number {
+  for (let reach = 1024; ; reach *= 4) {
+    const ahead = code.slice(offset, offset + reach + text.length).indexOf(text);
+    if (ahead >= 0) return offset + ahead;
+    const start = Math.max(0, offset - reach);
+    const behind = code.slice(start, offset + text.length).lastIndexOf(text);
+    if (behind >= 0) return start + behind;
+    if (reach > code.length) return -1;
+  }
+}

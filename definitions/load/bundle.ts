@@ -1,0 +1,146 @@
+import { readFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
+import { basename, dirname, resolve, sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import {
+  type BuildFailure,
+  build,
+  type Message,
+  type OnResolveArgs,
+  type OnResolveResult,
+  type Plugin,
+  type PluginBuild,
+  transform,
+} from "esbuild";
+import * as tidegate from "../../index.ts";
+import { DefinitionFaults, type Fault } from "../faults.ts";
+
+/** A project's own code as one ES module, whose default export lists the exports of each entry. */
+export interface Bundle {
+  code: string;
+  sourceMap: string;
+  files: string[];
+}
+
+// Declarations must be made by this copy of Tidegate, whichever one the project has installed.
+const RUNNING_COPY = `tidegate ${import.meta.url}`;
+Reflect.set(globalThis, Symbol.for(RUNNING_COPY), tidegate);
+
+const OWN_FOLDER = dirname(fileURLToPath(import.meta.url));
+const TYPESCRIPT = /\.[cm]?ts$/;
+
+/** `packagesFrom` is a second folder from which to look for packages. Throws `DefinitionFaults`. */
+export async function bundleProject(root: string, entries: string[], packagesFrom: string): Promise<Bundle> {
+  const imports = entries.map((file, index) => `import * as m${index} from ${JSON.stringify(file)};`);
+  const contents = `${imports.join("\n")}\nexport default [${entries.map((_, index) => `m${index}`)}];`;
+  const requireBase = JSON.stringify(resolve(root, "tidegate.config.ts"));
+  try {
+    const { outputFiles, metafile } = await build({
+      stdin: { contents, resolveDir: root },
+      absWorkingDir: root,
+      outfile: "project.mjs",
+      bundle: true,
+      write: false,
+      metafile: true,
+      sourcemap: "external",
+      format: "esm",
+      platform: "node",
+      target: `node${process.versions.node}`,
+      // Resolve packages as Node does, and drop nothing.
+      conditions: [],
+      mainFields: ["main"],
+      treeShaking: false,
+      ignoreAnnotations: true,
+      logLevel: "silent",
+      banner: { js: `const require = process.getBuiltinModule("node:module").createRequire(${requireBase});` },
+      plugins: [runningCopy, installedPackages(root, packagesFrom), ownLocation],
+    });
+    const text = (suffix: string): string => outputFiles.find(({ path }) => path.endsWith(suffix))?.text ?? "";
+    const inputs = Object.keys(metafile.inputs).filter(
+      (input) => input !== "<stdin>" && !input.startsWith("tidegate:"),
+    );
+    return { code: text(".mjs"), sourceMap: text(".map"), files: inputs.map((input) => resolve(root, input)) };
+  } catch (error) {
+    if (error instanceof Error && "errors" in error)
+      throw new DefinitionFaults((error as BuildFailure).errors.map(faultOf));
+    throw error;
+  }
+}
+
+function faultOf({ text, location }: Message): Fault {
+  const missing = /^Could not resolve "([^"]+)"/.exec(text)?.[1];
+  const fix = missing?.startsWith(".") ? "Check the path." : "Install the package, or check its name.";
+  const suggestion =
+    location?.suggestion && text.startsWith("No matching") ? ` Did you mean "${location.suggestion}"?` : "";
+  const cause = text.replace('"tidegate:tidegate"', '"tidegate"');
+  return {
+    file: location?.file ?? "definitions",
+    line: location?.line ?? 1,
+    message: missing ? `cannot find "${missing}". ${fix}` : `${cause}.${suggestion}`,
+  };
+}
+
+const runningCopy: Plugin = {
+  name: "running-copy",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^tidegate$/ }, ({ path }) => ({ path, namespace: "tidegate" }));
+    bundler.onLoad({ filter: /^/, namespace: "tidegate" }, () => ({
+      contents: `export const { ${Object.keys(tidegate)} } = globalThis[Symbol.for(${JSON.stringify(RUNNING_COPY)})];`,
+    }));
+  },
+};
+
+/** Leaves packages for Node to load, by absolute path. Path aliases and TypeScript workspaces are bundled. */
+function installedPackages(root: string, packagesFrom: string): Plugin {
+  const find = async (
+    bundler: PluginBuild,
+    { path, kind, resolveDir }: OnResolveArgs,
+  ): Promise<OnResolveResult | undefined> => {
+    const folders = [resolveDir, packagesFrom, ...(/^zod(\/|$)/.test(path) ? [OWN_FOLDER] : [])];
+    for (const folder of folders) {
+      const found = await bundler.resolve(path, { kind, resolveDir: folder, pluginData: "plain" });
+      if (found.errors.length > 0) continue;
+      const installed = found.path.includes(`${sep}node_modules${sep}`) || !found.path.startsWith(root + sep);
+      if (!installed || TYPESCRIPT.test(found.path) || found.path.endsWith(".json")) return { path: found.path };
+      return { path: kind.startsWith("require") ? found.path : pathToFileURL(found.path).href, external: true };
+    }
+    return undefined;
+  };
+  return {
+    name: "installed-packages",
+    setup(bundler) {
+      const answers = new Map<string, Promise<OnResolveResult | undefined>>();
+      bundler.onResolve({ filter: /^[^./]/ }, (request) => {
+        if (request.pluginData === "plain" || isBuiltin(request.path)) return undefined;
+        const key = `${request.kind}\n${request.resolveDir}\n${request.path}`;
+        if (!answers.has(key)) answers.set(key, find(bundler, request));
+        return answers.get(key);
+      });
+    },
+  };
+}
+
+/** Lets each module go on knowing where it is, though it runs from a bundle. */
+const ownLocation: Plugin = {
+  name: "own-location",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.[cm]?[jt]s$/, namespace: "file" }, async ({ path }) => {
+      const source = await readFile(path, "utf8");
+      if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
+      const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
+      const define = {
+        "import.meta.url": JSON.stringify(pathToFileURL(path).href),
+        "import.meta.filename": file,
+        "import.meta.dirname": folder,
+        __filename: file,
+        __dirname: folder,
+      };
+      const loader = TYPESCRIPT.test(path) ? "ts" : "js";
+      // On a syntax error the bundler reads the file itself, and reports it with the others.
+      return transform(source, { loader, define, sourcefile: basename(path), sourcemap: "inline" }).then(
+        ({ code }) => ({ contents: code, loader: "js" as const }),
+        () => undefined,
+      );
+    });
+  },
+};
