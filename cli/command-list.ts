@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import type { Cli } from "./cli.ts";
+
+interface CommandModule {
+  /**
+   * Adds the command's arguments, options and action. The process ends when the action does, whatever user code has
+   * left open. To fail, throw a `Refusal`, or set `process.exitCode`.
+   */
+  define(command: Command, cli: Cli): void;
+}
+
+/** Only the module of the command that is asked for is loaded. */
+export const COMMANDS: Record<string, { summary: string; load(): Promise<CommandModule> }> = {
+  check: { summary: "report every fault in the definitions", load: () => import("./commands/check.ts") },
+};
