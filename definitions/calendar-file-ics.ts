@@ -1,9 +1,10 @@
 import { createRequire } from "node:module";
 import type ICAL from "ical.js";
 import { Refusal } from "../rules/refusal.ts";
-import { DAY, dateOfDay, dayOfDate, SECOND } from "../rules/time/days.ts";
+import { DAY, dateOfDay, dayOfDate, partsOfDay, SECOND } from "../rules/time/days.ts";
 
 type Library = typeof ICAL;
+type Rule = InstanceType<Library["Recur"]>;
 type Entry = InstanceType<Library["Component"]>;
 
 /** Fixed, so that the same file gives the same manifest on any day. */
@@ -11,6 +12,7 @@ const LAST_YEAR_OF_ENDLESS_RULES = 2060;
 const MOST_DAYS_EXAMINED = 200_000;
 
 const MIDNIGHT = /^(\d{4}-\d\d-\d\d)(T::|T00:00:00Z?)?$/;
+const WITHIN_A_DAY = /HOUR|MINUTE|SECOND/;
 const END_OF_DAY = /T23:59:\d\dZ?$/;
 
 /** The days that the file's all-day entries cover. */
@@ -73,14 +75,15 @@ function startsOf(ical: Library, entry: Entry, start: number, count: (days: numb
   const starts = rules.length === 0 ? [start] : [];
   for (const property of rules) {
     try {
-      const rule = property.getFirstValue() as InstanceType<Library["Recur"]>;
+      const rule = property.getFirstValue() as Rule;
+      if (WITHIN_A_DAY.test(rule.toString())) refuse(entry, "repeats within a day", "Make it all-day, or remove it.");
       const lastYear = rule.until?.year ?? (rule.count ? 9999 : LAST_YEAR_OF_ENDLESS_RULES);
       const iterator = rule.iterator(ical.Time.fromDateString(dateOfDay(start)));
       // The library would search for ever for a day that cannot be, such as 30 February in a daily rule.
       const matches = iterator.check_contracting_rules.bind(iterator);
       iterator.check_contracting_rules = () => {
         count(1);
-        return iterator.last.year > lastYear || matches();
+        return iterator.last.year > lastYear || (matches() && !hasSpilled(rule, start, iterator.last.day));
       };
       for (let time = iterator.next(); time && time.year <= lastYear; time = iterator.next()) {
         starts.push(dayOfDate(time.toString()));
@@ -91,6 +94,12 @@ function startsOf(ical: Library, entry: Entry, start: number, count: (days: numb
     }
   }
   return [...starts, ...daysOf(entry, "rdate")];
+}
+
+/** The library turns a yearly 29 February into 1 March, where the standard has no occurrence. */
+function hasSpilled({ freq, parts }: Rule, start: number, dayOfMonth: number): boolean {
+  if (freq !== "YEARLY" || parts.BYDAY || parts.BYYEARDAY || parts.BYWEEKNO) return false;
+  return (parts.BYMONTHDAY ?? [partsOfDay(start).dayOfMonth]).every((wanted) => wanted > 0 && wanted !== dayOfMonth);
 }
 
 /** In days. An entry's end is excluded, but some programs write its last day's last minute, or its start again. */

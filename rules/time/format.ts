@@ -42,6 +42,15 @@ const FIELDS = new Map<string, (reading: Reading) => string | number | undefined
 /** Spellings from other tools, some of which would give a plausible but wrong value. */
 const MEANT = new Map(Object.entries({ YYYY: "yyyy", YY: "yy", DD: "dd", hh: "HH", SS: "ss", T: "'T'", Z: "XXX" }));
 
+const QUOTE_LETTERS = `Put plain letters in single quotes, as in "'dt='yyyy/MM/dd".`;
+
+/** Patterns that are well formed, but cannot be what was meant. */
+const SLIPS = [
+  { shape: /y[-/._]?mm|mm[-/._]?[dy]/, cause: 'has "mm", the minute, in a date', fix: 'Write "MM" for the month.' },
+  { shape: /H:?MM/, cause: 'has "MM", the month, in a time', fix: 'Write "mm" for the minute.' },
+  { shape: /[A-Za-z]=/, cause: 'has a field where a name belongs, before "="', fix: QUOTE_LETTERS },
+];
+
 const TOKEN = /''|'(?:[^']|'')+'|'|%[A-Za-z]|([A-Za-z])\1*/g;
 
 /** Writes a clock's reading by a pattern in the style of Java's and Spark's. Other letters must be quoted. */
@@ -49,28 +58,23 @@ export function formatWall(wall: number, offset: number, pattern: string): strin
   const day = Math.floor(wall / DAY);
   const reading = { ...partsOfDay(day), day, minuteOfDay: Math.floor((wall - day * DAY) / MINUTE), offset };
   const refuse = (cause: string, fix: string): never => {
-    throw new Refusal("invalid", `The date pattern "${pattern}" ${cause}. ${fix}`, { fix });
+    throw new Refusal("invalid", `The date pattern "${pattern}" ${cause}. ${fix}`);
   };
-  const used = new Set<string>();
+  const unquoted = pattern.replace(/'[^']*'/g, " ");
   const text = pattern.replace(TOKEN, (token) => {
     if (token === "''") return "'";
     if (token === "'") return refuse("has a quote that is not closed", "Close it, or write '' for a quote itself.");
     if (token.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'");
     if (token.startsWith("%")) return refuse(`has "${token}"`, "Write fields as in yyyy-MM-dd HH:mm:ss.");
     const field = FIELDS.get(token) ?? refuse(`has "${token}", which is not a field`, fixFor(token));
-    used.add(token.charAt(0));
     return `${field(reading)}`;
   });
-  if (used.has("m") && !used.has("H") && !used.has("M") && (used.has("y") || used.has("d"))) {
-    refuse('has "mm", the minute, in a date', 'Write "MM" for the month.');
-  }
-  if (/HH?:MM/.test(pattern.replace(/'[^']*'/g, "")))
-    refuse('has "MM", the month, in a time', 'Write "mm" for the minute.');
-  return text;
+  const slip = SLIPS.find(({ shape }) => shape.test(unquoted));
+  return slip ? refuse(slip.cause, slip.fix) : text;
 }
 
 function fixFor(token: string): string {
   const meant = MEANT.get(token);
   if (meant) return `Write "${meant}".`;
-  return `Put plain letters in single quotes, as in "'dt='yyyy/MM/dd". The fields are ${[...FIELDS.keys()].join(", ")}.`;
+  return `${QUOTE_LETTERS} The fields are ${[...FIELDS.keys()].join(", ")}.`;
 }

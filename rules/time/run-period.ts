@@ -1,9 +1,19 @@
 import type { CalendarSpec, Grain, Unit } from "../manifest.ts";
 import { Refusal } from "../refusal.ts";
 import { addOnDays, MOST_OFF_DAYS } from "./calendar.ts";
-import { DAY, dayOfDate, firstOfMonth, HOUR, MINUTE, partsOfDay } from "./days.ts";
+import { DAY, dayOfDate, firstOfMonth, HOUR, partsOfDay } from "./days.ts";
 import { formatWall } from "./format.ts";
-import { coarser, GRAIN_LENGTH, grainOf, keyOfWall, type Period, periodAt, unitAt, wallOfKey } from "./period.ts";
+import {
+  coarser,
+  GRAIN_LENGTH,
+  grainOf,
+  keyOfWall,
+  type Period,
+  periodAt,
+  periodOfKey,
+  unitAt,
+  wallOfKey,
+} from "./period.ts";
 import { spanOver } from "./window.ts";
 import { offsetAt, startOfWall, wallAt } from "./zone.ts";
 
@@ -69,12 +79,22 @@ function readUnit(unit: PeriodUnit): Unit | CalendarSpec {
 /** Periods of up to an hour move in real time, and longer ones by the wall clock, as their schedules do. */
 function byOwnLength(period: Period, count: number, zone: string): Period {
   const grain = grainOf(period.key);
-  if (grain === "day") return byWallClock(period, count * DAY, zone);
-  const length = period.end - period.start;
-  const wallLength = wallAt(period.end, zone) - wallOfKey(period.key);
-  const skipped = keyOfWall(wallAt(period.start, zone), grain) !== keyOfWall(wallOfKey(period.key), grain);
-  if (length > HOUR || skipped) return byWallClock(period, count * Math.max(wallLength, GRAIN_LENGTH[grain]), zone);
-  return inRealTime(period, grain === "hour" ? count : (count * length) / MINUTE, grain, zone);
+  if (!isInRealTime(period, zone)) return byWallClock(period, count * lengthOf(period, zone), zone);
+  return inRealTime(period, count * (lengthOf(period, zone) / GRAIN_LENGTH[grain]), grain, zone);
+}
+
+function isInRealTime({ key, start, end }: Period, zone: string): boolean {
+  return grainOf(key) !== "day" && end - start <= HOUR && periodAt(start, grainOf(key), zone).key === key;
+}
+
+/** How long it would be on a day without a clock change. */
+function lengthOf(period: Period, zone: string): number {
+  const grain = grainOf(period.key);
+  if (grain === "day") return DAY;
+  const length = isInRealTime(period, zone)
+    ? period.end - period.start
+    : wallAt(period.end, zone) - wallOfKey(period.key);
+  return Math.max(length, GRAIN_LENGTH[grain]);
 }
 
 function byUnit(period: Period, count: number, unit: Unit | CalendarSpec, zone: string): Period {
@@ -100,16 +120,12 @@ function dayAfter(day: number, count: number, unit: Exclude<Unit, "minute" | "ho
 
 function byWallClock(period: Period, distance: number, zone: string): Period {
   const grain = grainOf(period.key);
-  const wall = wallOfKey(period.key);
-  // The clocks' reading at the end says nothing of the length where they have just been changed.
-  const realLength = Math.max(period.end - period.start, GRAIN_LENGTH[grain]);
-  const endsAtChange = offsetAt(period.end - 1, zone) !== offsetAt(period.end, zone);
-  const length = grain === "day" ? DAY : endsAtChange ? realLength : wallAt(period.end, zone) - wall;
-  return {
-    key: keyOfWall(wall + distance, grain),
-    start: startOfWall(wall + distance, zone),
-    end: startOfWall(wall + distance + length, zone),
-  };
+  const wall = wallOfKey(period.key) + distance;
+  const length = lengthOf(period, zone);
+  const moved = periodOfKey(keyOfWall(wall, grain), zone);
+  if (length === GRAIN_LENGTH[grain]) return moved;
+  const end = startOfWall(wall + length, zone);
+  return { ...moved, end: length <= HOUR ? Math.min(end, moved.start + length) : end };
 }
 
 /** A unit finer than the key's gives a key of that unit. */

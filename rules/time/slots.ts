@@ -62,13 +62,19 @@ function byRealMinutes({ times, step }: Rhythm, day: number, previous: boolean, 
     const distance = Math.abs(neighbour - instant);
     return change > 0 && distance <= 2 * step + change ? distance : step;
   };
-  const starts = previous ? instants.map((at, index) => at - stepFrom(at, instants[index - 1])) : instants;
+  const starts: number[] = [];
+  for (const [index, at] of instants.entries()) {
+    const before = instants[index - 1];
+    const start = previous ? at - stepFrom(at, before) : at;
+    // A step back from midnight can overshoot a period that has shrunk.
+    starts.push(before !== undefined && start <= (starts.at(-1) ?? before) ? before : start);
+  }
 
   return instants.flatMap((at, index) => {
     const start = starts[index] ?? at;
     if (dayAt(start, zone) !== day) return [];
     const fullEnd = previous ? at : at + stepFrom(at, instants[index + 1]);
-    const end = Math.max(start, Math.min(fullEnd, starts[index + 1] ?? Infinity));
+    const end = Math.min(fullEnd, starts[index + 1] ?? Infinity);
     return { key: periodAt(start, "minute", zone).key, start, end, at, firingDay: dayAt(at, zone) };
   });
 }
