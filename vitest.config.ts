@@ -1,13 +1,19 @@
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
 // Generous, since they only catch hangs: Temporal may be running under emulation on a busy machine.
 const UNIT_TIMEOUT_MS = 60_000;
 const SERVER_TIMEOUT_MS = 240_000;
 
+const source = (file: string): string => join(import.meta.dirname, file);
+
 export default defineConfig({
+  // Examples import the package by name, and tests must not depend on a build.
+  resolve: { alias: { "tidegate/testing": source("testing.ts"), tidegate: source("index.ts") } },
   test: {
     projects: [
       {
+        extends: true,
         test: {
           name: "unit",
           include: ["**/*.test.{ts,tsx}"],
@@ -17,6 +23,7 @@ export default defineConfig({
         },
       },
       {
+        extends: true,
         test: {
           name: "servers",
           include: ["test/**/*.test.ts"],
