@@ -11,6 +11,7 @@ type Entry = InstanceType<Library["Component"]>;
 const LAST_YEAR_OF_ENDLESS_RULES = 2060;
 const MOST_DAYS_EXAMINED = 200_000;
 
+const FOLD = /(?:\r\n?|\n)[ \t]/g;
 const MIDNIGHT = /^(\d{4}-\d\d-\d\d)(T::|T00:00:00Z?)?$/;
 const WITHIN_A_DAY = /HOUR|MINUTE|SECOND/;
 const END_OF_DAY = /T23:59:\d\dZ?$/;
@@ -42,9 +43,14 @@ export function datesInIcs(text: string): string[] {
 }
 
 function parseEntries(ical: Library, text: string): Entry[] {
+  // The library would pass over an entry whose BEGIN line ends in a space.
+  const lines = text
+    .trim()
+    .replace(FOLD, "")
+    .split(/[\r\n]+/);
   let entries: Entry[];
   try {
-    const parsed = ical.parse(text.trim().replace(/\r\n?/g, "\n"));
+    const parsed = ical.parse(lines.map((line) => line.trimEnd()).join("\n"));
     const calendars: unknown[][] = typeof parsed[0] === "string" ? [parsed] : parsed;
     entries = calendars.flatMap((calendar) => new ical.Component(calendar).getAllSubcomponents("vevent"));
   } catch (error) {

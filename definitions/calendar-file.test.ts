@@ -125,6 +125,10 @@ describe("an iCalendar file", () => {
     expect(read(file)).toEqual(["2026-12-25", "2027-12-27", "2030-12-25"]);
   });
 
+  test("spaces at the ends of lines change nothing", () => {
+    expect(read(ics([on(20270503)]).replaceAll("\r\n", " \n"))).toEqual(["2027-05-03"]);
+  });
+
   test("an endless rule runs through 2060", () => {
     expect(read(ics([on(20270101), "RRULE:FREQ=YEARLY"])).at(-1)).toBe("2060-01-01");
   });

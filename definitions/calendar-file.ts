@@ -18,7 +18,7 @@ export function readCalendarFile(path: string, options: { dateOrder?: DateOrder 
     });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    throw new Refusal(error.kind, `calendar file ${path}: ${error.message}`, { fix: error.fix });
+    throw new Refusal(error.kind, `calendar file ${path}: ${error.message}.`, { fix: error.fix });
   }
 }
 
