@@ -11,6 +11,12 @@ export type { Log, NodeContext, UpstreamRun } from "./definitions/context.ts";
 export type { Duration } from "./definitions/duration.ts";
 export { type EventHandle, type EventOptions, event, externalEvent } from "./definitions/event.ts";
 export type { TriggerInput, TriggerOptions } from "./definitions/input.ts";
+export { type ChannelOptions, channel } from "./definitions/kinds/channel.ts";
+export { type Connection, type ConnectionOptions, connection } from "./definitions/kinds/connection.ts";
+export { type ArrivedFile, type FileArrivedOptions, fileArrived } from "./definitions/kinds/file-arrived.ts";
+export type { PollContext, PollOptions } from "./definitions/kinds/poll.ts";
+export type { SyncOutput } from "./definitions/kinds/sync.ts";
+export type { Row, Rows } from "./definitions/kinds/sync-steps.ts";
 export type { Edge, NodeHandle, NodeOptions, RetryOptions } from "./definitions/node.ts";
 export type { NodeBuilder } from "./definitions/node-builder.ts";
 export {

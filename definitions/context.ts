@@ -32,6 +32,8 @@ export interface NodeContext<Input = Record<string, unknown>, Params = JsonObjec
     event: EventHandle<unknown, Sent>,
     occurrence?: { period?: string; payload?: NoInfer<Sent> },
   ): Promise<void>;
+  /** Reads a variable of the worker's environment, and keeps its value out of logs, errors and outputs. */
+  secret(envName: string): string;
   log: Log;
   /** Aborted when the node times out or the run is terminated. */
   signal: AbortSignal;

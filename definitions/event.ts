@@ -4,6 +4,7 @@ import type { CalendarHandle } from "./calendar.ts";
 import { Declaration, optionOf } from "./declaration.ts";
 import type { Duration } from "./duration.ts";
 import { type EventInput, Input } from "./input.ts";
+import type { PollOptions } from "./kinds/poll.ts";
 import { type Site, siteOf } from "./site.ts";
 
 export interface EventOptions<Schema extends z.ZodType = z.ZodType> {
@@ -12,6 +13,8 @@ export interface EventOptions<Schema extends z.ZodType = z.ZodType> {
   /** How long an occurrence counts after it was received. By default, for ever. */
   validFor?: Duration;
   payload?: Schema;
+  /** Looks for occurrences on a schedule, for a source that cannot send them. */
+  poll?: PollOptions<NoInfer<z.input<Schema>>>;
   timeZone?: string;
   description?: string;
 }

@@ -1,6 +1,7 @@
 import type { Json } from "../../rules/manifest.ts";
 import { redactorOf, spellingsOf } from "../../rules/redaction.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { mapText } from "./output.ts";
 
 const known = new Set<string>();
 let redactKnown = redactorOf([]);
@@ -24,10 +25,13 @@ export function redact(text: string): string {
   return redactKnown(text);
 }
 
+/** Gives back the same value if it holds no secret. */
 export function redactJson(value: Json): Json {
-  if (known.size === 0) return value;
-  if (typeof value === "string") return redact(value);
-  if (value === null || typeof value !== "object") return value;
-  if (Array.isArray(value)) return value.map(redactJson);
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key), redactJson(item)]));
+  return known.size > 0 && holdsSecret(value) ? mapText(value, redact) : value;
+}
+
+function holdsSecret(value: Json): boolean {
+  if (typeof value === "string") return redact(value) !== value;
+  if (value === null || typeof value !== "object") return false;
+  return Array.isArray(value) ? value.some(holdsSecret) : Object.entries(value).some(holdsSecret);
 }

@@ -4,6 +4,7 @@ import { optionOf } from "../declaration.ts";
 import { durationSchema } from "../duration.ts";
 import type { EventHandle } from "../event.ts";
 import type { Report } from "../faults.ts";
+import { PollTask, pollSchema } from "../kinds/poll.ts";
 import { readOptions } from "../read-options.ts";
 import { descriptionSchema, grainSchema, jsonSchemaOfZod, zoneSchema } from "../values.ts";
 import type { Compilation } from "./compilation.ts";
@@ -14,11 +15,12 @@ const eventOptions = z.strictObject({
   validFor: durationSchema.optional(),
   timeZone: zoneSchema.optional(),
   payload: jsonSchemaOfZod.optional(),
+  poll: pollSchema.optional(),
 });
 
 export function compileEvent(handle: EventHandle, compilation: Compilation, report: Report): EventSpec {
   const options = readOptions(eventOptions, handle.options, report);
-  return {
+  const spec: EventSpec = {
     name: handle.name,
     description: options.description ?? "",
     // A faulty cycle must not make the event a queue, which would cause further faults.
@@ -27,4 +29,6 @@ export function compileEvent(handle: EventHandle, compilation: Compilation, repo
     timeZone: options.timeZone ?? compilation.timeZone,
     payload: options.payload ?? null,
   };
+  if (options.poll) compilation.include(new PollTask(handle, spec, options.poll));
+  return spec;
 }

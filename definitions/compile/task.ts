@@ -5,6 +5,7 @@ import { NOTICE_KINDS } from "../channel.ts";
 import { optionOf } from "../declaration.ts";
 import { compareText, type Report } from "../faults.ts";
 import { codeSchema, functionKind } from "../function-node.ts";
+import { PollTask, pollDefaults } from "../kinds/poll.ts";
 import { LIMITS } from "../limits.ts";
 import { Edge, type NodeDeclaration } from "../node.ts";
 import { readOptions } from "../read-options.ts";
@@ -31,12 +32,14 @@ type Options = Partial<z.output<typeof taskOptions>>;
 
 export function compileTask(
   handle: TaskHandle,
-  defaults: Defaults,
+  projectDefaults: Defaults,
   compilation: Compilation,
   report: Report,
 ): { task: DeclaredTask; trigger: TriggerSpec | undefined } {
   const { name, site } = handle;
   const subject = subjectOf(handle);
+  const polls = handle instanceof PollTask ? handle.polls : null;
+  const defaults = polls === null ? projectDefaults : pollDefaults(projectDefaults);
   const options = readOptions(taskOptions, handle.options, report);
   const setting = <Key extends keyof Defaults>(key: Key): Defaults[Key] => (options as Defaults)[key] ?? defaults[key];
   const reporter = (node: NodeDeclaration): Report =>
@@ -63,7 +66,7 @@ export function compileTask(
     pool: setting("pool") ?? null,
     params: options.params ?? null,
     notify: compileNotify(setting("notify") ?? [], compilation),
-    polls: null,
+    polls,
     nodes: [...nodes.values()].map((node) => node.spec),
   };
   const params = optionOf(handle.options, "params") as z.ZodType | undefined;

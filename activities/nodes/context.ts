@@ -1,0 +1,101 @@
+import { format } from "node:util";
+import type { Log, NodeContext, UpstreamRun } from "../../definitions/context.ts";
+import type { EventHandle } from "../../definitions/event.ts";
+import type { DeclaredTask, TaskHandle } from "../../definitions/task.ts";
+import type { EdgeSpec, Json, JsonObject, LogLevel, NodeSpec, Reference } from "../../rules/manifest.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { runPeriod } from "../../rules/time/run-period.ts";
+import type { NodeJob, NodeResult, NodeServices } from "./contract.ts";
+import { fitted } from "./failure.ts";
+import { fingerprintOf, seriesNamer } from "./fingerprint.ts";
+import { toJson } from "./output.ts";
+import type { NodeCall } from "./runner.ts";
+import { readSecret } from "./secrets.ts";
+
+export async function contextOf(
+  task: DeclaredTask,
+  node: NodeSpec,
+  job: NodeJob,
+  services: NodeServices,
+): Promise<NodeContext> {
+  const params = structuredClone(job.params);
+  return {
+    period: runPeriod(job.period, job.timeZone),
+    input: inputOf(node.after, job.results),
+    params: task.params ? ((await fitted(task.params, params, "params")) as JsonObject) : params,
+    event(event) {
+      const newest = occurrencesOf(event, job).at(-1);
+      if (newest) return newest.payload;
+      throw new Refusal("not-found", `No occurrence of the event "${event.name}" released this run.`, {
+        fix: "Put the event in the trigger's after. For runs started by hand, use occurrences(), which may be empty.",
+      });
+    },
+    occurrences: (event) => occurrencesOf(event, job),
+    upstream: <Outputs>(upstream: TaskHandle<Outputs, never>) =>
+      services.upstream(referenceTo(upstream, job)) as Promise<UpstreamRun<Outputs>[]>,
+    send: senderOf(job.idempotencyKey, job, services),
+    secret: readSecret,
+    log: logOf(services),
+    signal: services.signal,
+    attempt: job.attempt,
+    idempotencyKey: job.idempotencyKey,
+  };
+}
+
+/** The context of one item or round of a loop, whose effects are told apart from those of the others. */
+export function contextOfPart({ context, job, services }: NodeCall<unknown>, part: string): NodeContext {
+  const idempotencyKey = `${job.idempotencyKey}:${part}`;
+  return { ...context, idempotencyKey, send: senderOf(idempotencyKey, job, services) };
+}
+
+export function referenceTo(handle: { project: string | null; name: string }, job: NodeJob): Reference {
+  return { project: handle.project ?? job.project, name: handle.name };
+}
+
+/** Copied, so that in one process a node cannot change what another node, or its next attempt, is given. */
+function inputOf(edges: EdgeSpec[], results: Map<string, NodeResult>): Record<string, unknown> {
+  const entries = edges.flatMap(({ as, node, on, when }): [string, unknown][] => {
+    const result = results.get(node);
+    if (!result) return [];
+    if (on === "always") return [[as, { status: result.status, output: result.output, error: result.error }]];
+    if (result.status !== on || (when !== null && result.output !== when)) return [];
+    return [[as, on === "failed" ? result.error : result.output]];
+  });
+  return structuredClone(Object.fromEntries(entries));
+}
+
+function occurrencesOf<Payload>(
+  handle: EventHandle<Payload, never>,
+  job: NodeJob,
+): { period: string; payload: Payload }[] {
+  const { project, name } = referenceTo(handle, job);
+  const schema = handle.payloadSchema;
+  return job.occurrences
+    .filter(({ event }) => event.project === project && event.name === name)
+    .map(({ period, payload }) => ({ period, payload: schema ? schema.parse(payload) : (payload as Payload) }));
+}
+
+/** What the sender gave, as JSON, if the event's schema accepts it. */
+export async function payloadFor(event: EventHandle<unknown, never>, given: unknown): Promise<Json> {
+  const payload = toJson(given ?? null, "payload");
+  if (event.payloadSchema) await fitted(event.payloadSchema, payload, "payload");
+  return payload;
+}
+
+function senderOf(idempotencyKey: string, job: NodeJob, services: NodeServices): NodeContext["send"] {
+  const nameOf = seriesNamer();
+  return async (handle, { period, payload: given } = {}) => {
+    const event = referenceTo(handle, job);
+    const payload = await payloadFor(handle, given);
+    const key = fingerprintOf([idempotencyKey, nameOf([event.project, event.name, period ?? null, payload])]);
+    await services.sendEvent(event, { period, payload, key });
+  };
+}
+
+function logOf(services: NodeServices): Log {
+  const at =
+    (level: LogLevel) =>
+    (...parts: unknown[]): void =>
+      services.log(level, format(...parts));
+  return Object.assign(at("info"), { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") });
+}

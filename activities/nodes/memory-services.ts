@@ -1,0 +1,57 @@
+import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { DirtyRow, NodeServices, NodeStatistics, RunOutputs } from "./contract.ts";
+
+export interface MemoryServices extends NodeServices {
+  logs: { level: LogLevel; message: string }[];
+  /** The last that were reported. */
+  statistics: NodeStatistics | undefined;
+  dirtyRows: DirtyRow[];
+  items: Map<number, Json>;
+  /** One for each key. */
+  sent: { event: Reference; period?: string; payload: Json; key: string }[];
+  invoked: { task: Reference; period?: string; params: JsonObject }[];
+  notified: { channel: string; title: string; text: string }[];
+}
+
+/** Services for one node of one run, which keep what happened. `given` supplies what has to come from outside. */
+export function memoryServices(
+  given: Partial<Pick<NodeServices, "signal" | "log" | "upstream" | "invoke">> = {},
+): MemoryServices {
+  const sentKeys = new Set<string>();
+  const services: MemoryServices = {
+    logs: [],
+    statistics: undefined,
+    dirtyRows: [],
+    items: new Map(),
+    sent: [],
+    invoked: [],
+    notified: [],
+    signal: given.signal ?? new AbortController().signal,
+    log: given.log ?? ((level, message) => services.logs.push({ level, message })),
+    report(statistics) {
+      services.statistics = statistics;
+    },
+    async keepDirtyRows(rows) {
+      for (const row of rows) services.dirtyRows.push(row);
+    },
+    finishedItems: async () => new Map(services.items),
+    async finishItem(index, output) {
+      services.items.set(index, structuredClone(output));
+    },
+    async sendEvent(event, occurrence) {
+      if (!sentKeys.has(occurrence.key)) services.sent.push({ event, ...occurrence });
+      sentKeys.add(occurrence.key);
+    },
+    upstream: given.upstream ?? (async (): Promise<RunOutputs[]> => []),
+    async invoke(task, run) {
+      services.invoked.push({ task, ...run });
+      if (given.invoke) return given.invoke(task, run);
+      throw new Refusal("unavailable", `The task "${task.name}" cannot be invoked without a server.`);
+    },
+    async notify(channel, message) {
+      services.notified.push({ channel, ...message });
+    },
+  };
+  return services;
+}

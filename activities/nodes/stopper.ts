@@ -1,0 +1,67 @@
+/** `setTimeout` fires at once when given more. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Tells a node to stop when its run is terminated or its time is up, and gives it a while to do so. */
+export class Stopper {
+  timedOut = false;
+  readonly #controller = new AbortController();
+  readonly signal: AbortSignal = this.#controller.signal;
+  readonly #abandonment = new AbortController();
+  readonly #unfinished: Promise<unknown>[] = [];
+  readonly #outer: AbortSignal;
+  readonly #endsAt: number;
+  readonly #graceMs: number;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(outer: AbortSignal, timeLeftMs: number | null, graceMs: number) {
+    this.#outer = outer;
+    this.#endsAt = performance.now() + (timeLeftMs ?? Number.POSITIVE_INFINITY);
+    this.#graceMs = graceMs;
+    outer.addEventListener("abort", this.#terminate);
+    if (outer.aborted) this.#terminate();
+    this.#watchClock();
+  }
+
+  readonly seeThrough = <Result>(work: Promise<Result>): Promise<Result> => {
+    this.#unfinished.push(work);
+    return work;
+  };
+
+  /** The work's result, or `undefined` if it had to be abandoned. */
+  async waitFor<Result>(work: Promise<Result>): Promise<Result | undefined> {
+    const abandoned = new Promise<undefined>((resolve) => {
+      this.#abandonment.signal.onabort = () => resolve(undefined);
+    });
+    try {
+      const result = await Promise.race([work, abandoned]);
+      // Code that blocks the event loop can end late without the timer having had its turn.
+      this.#watchClock();
+      return result;
+    } finally {
+      clearTimeout(this.#timer);
+      this.#outer.removeEventListener("abort", this.#terminate);
+    }
+  }
+
+  readonly #terminate = (): void => this.#stop(new DOMException("The node was told to stop.", "AbortError"));
+
+  readonly #watchClock = (): void => {
+    if (this.signal.aborted) return;
+    clearTimeout(this.#timer);
+    const leftMs = this.#endsAt - performance.now();
+    this.timedOut = leftMs <= 0;
+    if (this.timedOut) this.#stop(new DOMException("The node timed out.", "TimeoutError"));
+    else this.#timer = setTimeout(this.#watchClock, Math.min(leftMs, LONGEST_TIMER_MS));
+  };
+
+  #stop(reason: Error): void {
+    if (this.signal.aborted) return;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(async () => {
+      await Promise.allSettled(this.#unfinished);
+      // What was seen through gets a turn to hand in its result.
+      setImmediate(() => this.#abandonment.abort());
+    }, this.#graceMs);
+    this.#controller.abort(reason);
+  }
+}
