@@ -11,5 +11,8 @@ interface CommandModule {
 
 /** Only the module of the command that is asked for is loaded. */
 export const COMMANDS: Record<string, { summary: string; load(): Promise<CommandModule> }> = {
+  init: { summary: "write a small working project", load: () => import("./commands/init.ts") },
   check: { summary: "report every fault in the definitions", load: () => import("./commands/check.ts") },
+  next: { summary: "show when a task's schedules fire", load: () => import("./commands/next.ts") },
+  diff: { summary: "show what the changes since a git ref will do", load: () => import("./commands/diff.ts") },
 };

@@ -1,4 +1,4 @@
-import { type CalendarSpec, MANIFEST_FORMAT, type Manifest } from "../rules/manifest.ts";
+import type { CalendarSpec, Manifest } from "../rules/manifest.ts";
 import { CalendarHandle, compileCalendar } from "./calendar.ts";
 import { ChannelHandle } from "./channel.ts";
 import { checkCompiled } from "./compile/check.ts";
@@ -11,6 +11,7 @@ import { compileTask } from "./compile/task.ts";
 import type { Defaults } from "./compile/task-defaults.ts";
 import { ConfigHandle, type ConfigOptions } from "./config.ts";
 import { Declaration } from "./declaration.ts";
+import { emptyManifest } from "./empty-manifest.ts";
 import { EventHandle } from "./event.ts";
 import { compareText, DefinitionFaults } from "./faults.ts";
 import { Input } from "./input.ts";
@@ -55,12 +56,6 @@ export function compile(declarations: unknown[], { config, root = process.cwd() 
   checkCompiled(manifest, (kind, name) => names.get(kind)?.get(name)?.site ?? configs[0]?.site, compilation);
   if (compilation.faults.length > 0) throw new DefinitionFaults(compilation.faults);
   return { manifest, tasks, files: [...compilation.files].sort(compareText) };
-}
-
-/** The manifest of a project that declares nothing. */
-export function emptyManifest(project: string): Manifest {
-  const lists = { calendars: [], schedules: [], events: [], channels: [], tasks: [], plans: [], triggers: [] };
-  return { format: MANIFEST_FORMAT, project, timeZone: "UTC", pools: {}, ...lists };
 }
 
 function collect(values: unknown[], compilation: Compilation): void {

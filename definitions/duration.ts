@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { LIMITS } from "./limits.ts";
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const MAX_DAYS = 3660;
 const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d) ?/g;
 
 /** Such as `"90s"`, `"2m"`, `"36h"`, `"7d"` or `"1h30m"`. */
@@ -21,7 +21,7 @@ export function readDuration(text: string): number | undefined {
 export const delaySchema = z.unknown().transform((value, context): number => {
   const ms = typeof value === "string" && value.length < 50 ? readDuration(value) : undefined;
   if (ms === undefined) context.addIssue('is not a duration. Write one like "90s", "2m", "36h" or "7d".');
-  else if (ms > MAX_DAYS * UNIT_MS.d) context.addIssue(`is over the limit of ${MAX_DAYS} days.`);
+  else if (ms > LIMITS.durationDays * UNIT_MS.d) context.addIssue(`is over the limit of ${LIMITS.durationDays} days.`);
   return ms ?? Number.NaN;
 });
 

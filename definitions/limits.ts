@@ -6,6 +6,7 @@ export const LIMITS = {
   inputsInTrigger: 10_000,
   schedulesInTrigger: 100,
   tags: 50,
+  durationDays: 3660,
   attempts: 1000,
   poolSlots: 100_000,
   calendarDates: 50_000,

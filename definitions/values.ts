@@ -13,15 +13,24 @@ export type Weekday = (typeof WEEKDAYS)[number];
 // Dots alone would be read as a step in a URL's path.
 const NAME = new RegExp(`^(?!\\.+$)[\\p{L}\\p{M}\\p{Nd}_.-]{1,${LIMITS.nameLength}}$`, "u");
 
+const NOT_A_DAY = 'is not a day of the month. Use 1 to 31, or "last".';
 export const NOT_A_NAME = `is not a name. Use 1 to ${LIMITS.nameLength} letters, digits, "-", "_" or ".".`;
 
 export const nameSchema = z.string().regex(NAME, NOT_A_NAME);
-export const descriptionSchema = z.string().max(LIMITS.descriptionLength);
-export const labelSchema = z.string().min(1).max(200);
+const textSchema = z.string().regex(/^[^\0\p{Cs}]*$/u, "holds a character that cannot be stored.");
+export const descriptionSchema = textSchema.max(LIMITS.descriptionLength);
+export const labelSchema = textSchema.min(1).max(200);
 export const grainSchema = z.enum(["minute", "hour", "day"]);
 export const joinSchema = z.enum(["all", "any"]);
+export const modeSchema = z.enum(["normal", "dry-run", "paused"]);
+export const overlapSchema = z.enum(["queue", "parallel", "skip", "newest"]);
+export const logLevelSchema = z.enum(["debug", "info", "warn", "error"]);
 export const dateSchema = z.iso.date('is not a date. Write one like "2027-03-01".');
 export const weekdaySchema = z.enum(WEEKDAYS).transform((day) => WEEKDAYS.indexOf(day) + 1);
+
+export const monthDaySchema = z.union([z.int().min(1, NOT_A_DAY).max(31, NOT_A_DAY), z.literal("last")], NOT_A_DAY);
+export const unitSchema = z.enum(["minute", "hour", "day", "week", "month", "year"]);
+export const poolsSchema = z.record(nameSchema, z.int().min(1).max(LIMITS.poolSlots));
 
 export const zoneSchema = z.string().refine(isTimeZone, {
   error: ({ input }) => {

@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import { catalogOf } from "../../rules/catalog.ts";
+import { checkTriggers } from "../../rules/check.ts";
 import type { Manifest } from "../../rules/manifest.ts";
-import { checkManifest } from "../check-manifest.ts";
+import { checkManifest, type ManifestFault, triggerSubject } from "../check-manifest.ts";
 import { placeOf, type Site } from "../site.ts";
 import type { Compilation } from "./compilation.ts";
 
@@ -10,10 +12,17 @@ export function checkCompiled(
   siteOf: (kind: string, name: string) => Site | undefined,
   compilation: Compilation,
 ): void {
-  for (const { kind, name, message } of checkManifest(manifest)) {
+  const add = ({ kind, name, message }: ManifestFault): void => {
     const trigger = kind === "trigger" ? compilation.triggerSites.get(name) : undefined;
-    if (trigger?.sound === false) continue;
+    if (trigger?.sound === false) return;
     const site = trigger?.site ?? siteOf(kind, name);
     compilation.fault(site ? placeOf(site) : { file: join(compilation.root, "definitions"), line: 1 }, message);
+  };
+  for (const fault of checkManifest(manifest)) add(fault);
+  // Periods cannot be worked out from faulty declarations.
+  if (compilation.faults.length > 0) return;
+  const now = Date.now();
+  for (const { trigger, message } of checkTriggers(catalogOf([manifest], now), manifest.project, now)) {
+    add({ kind: "trigger", name: trigger, message: `${triggerSubject(trigger)}: ${message}` });
   }
 }

@@ -20,7 +20,7 @@ export class Compilation {
   /** Grows while it is walked, as declarations refer to others. */
   readonly declarations = new Set<Declaration>();
   /** Where each trigger was declared. Those with a faulty `on` or `after` cannot be judged further. */
-  readonly triggerSites = new Map<string, { site: Site; subject: string; sound: boolean }>();
+  readonly triggerSites = new Map<string, { site: Site; sound: boolean }>();
   readonly groupTasks = new Map<Declaration, Reference[]>();
   project = "default";
   timeZone = "UTC";

@@ -2,13 +2,10 @@ import { z } from "zod";
 import type { ConfigHandle } from "../config.ts";
 import { optionOf } from "../declaration.ts";
 import { compareText } from "../faults.ts";
-import { LIMITS } from "../limits.ts";
 import { readOptions } from "../read-options.ts";
-import { nameSchema, zoneSchema } from "../values.ts";
+import { nameSchema, poolsSchema, zoneSchema } from "../values.ts";
 import type { Compilation } from "./compilation.ts";
 import { type Defaults, taskDefaults } from "./task-defaults.ts";
-
-export const poolsSchema = z.record(nameSchema, z.int().min(1).max(LIMITS.poolSlots));
 
 const configOptions = z.strictObject({
   project: nameSchema.optional(),

@@ -9,8 +9,10 @@ import {
   ascending,
   dateSchema,
   descriptionSchema,
+  monthDaySchema,
   oneOrMore,
   timeSchema,
+  unitSchema,
   weekdaySchema,
   zoneSchema,
 } from "../values.ts";
@@ -27,13 +29,9 @@ const common = z.strictObject({
   effective: z.strictObject({ from: dateSchema.optional(), through: dateSchema.optional() }).optional(),
   catchUp: z.enum(["all", "latest", "none"]).optional(),
 });
-const every = z.enum(["minute", "hour", "day", "week", "month", "year"]);
+const every = unitSchema;
 const at = timeSchema.optional();
 const between = z.tuple([timeSchema, timeSchema]).optional();
-export const monthDaySchema = z.custom<MonthDay>(
-  (day) => day === "last" || (typeof day === "number" && Number.isInteger(day) && day >= 1 && day <= 31),
-  'is not a day of the month. Use 1 to 31, or "last".',
-);
 const monthDays = oneOrMore(monthDaySchema).transform((days): MonthDay[] => [
   ...ascending(days.filter((day) => day !== "last")),
   ...(days.includes("last") ? (["last"] as const) : []),

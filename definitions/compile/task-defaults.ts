@@ -3,7 +3,15 @@ import { type DeadlineSpec, type NoticeKind, PRIORITIES } from "../../rules/mani
 import { ChannelHandle, NOTICE_KINDS } from "../channel.ts";
 import { delaySchema, durationSchema } from "../duration.ts";
 import { LIMITS } from "../limits.ts";
-import { labelSchema, nameSchema, oneOrMore, timeSchema } from "../values.ts";
+import {
+  labelSchema,
+  logLevelSchema,
+  modeSchema,
+  nameSchema,
+  oneOrMore,
+  overlapSchema,
+  timeSchema,
+} from "../values.ts";
 import { retrySchema } from "./nodes.ts";
 
 const TROUBLE: NoticeKind[] = ["failure", "timeout", "deadline"];
@@ -32,13 +40,13 @@ const notifySchema = z.preprocess(
 export const taskDefaults = z.strictObject({
   owner: labelSchema.optional(),
   tags: z.array(labelSchema).max(LIMITS.tags).optional(),
-  mode: z.enum(["normal", "dry-run", "paused"]).optional(),
+  mode: modeSchema.optional(),
   priority: z.enum(PRIORITIES).optional(),
-  overlap: z.enum(["queue", "parallel", "skip", "newest"]).optional(),
+  overlap: overlapSchema.optional(),
   retry: retrySchema.optional(),
   timeout: durationSchema.optional(),
   deadline: deadlineSchema.optional(),
-  logLevel: z.enum(["debug", "info", "warn", "error"]).optional(),
+  logLevel: logLevelSchema.optional(),
   resourceGroup: nameSchema.optional(),
   pool: nameSchema.optional(),
   notify: oneOrMore(notifySchema, 0).optional(),

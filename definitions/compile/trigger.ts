@@ -11,7 +11,7 @@ import { GroupHandle } from "../plan.ts";
 import { readWhole } from "../read-options.ts";
 import { ScheduleHandle } from "../schedule.ts";
 import { TaskHandle } from "../task.ts";
-import { grainSchema, joinSchema, oneOrMore } from "../values.ts";
+import { grainSchema, joinSchema, oneOrMore, unitSchema } from "../values.ts";
 import type { Compilation } from "./compilation.ts";
 
 const inputSchema = z
@@ -34,7 +34,6 @@ export const triggerOptions = z.strictObject({
   cycle: grainSchema.optional(),
 });
 
-export const unitSchema = z.enum(["minute", "hour", "day", "week", "month", "year"]);
 const reach = { from: z.int(), to: z.int() };
 const unitWindow = z.object({ unit: unitSchema, ...reach });
 const calendarWindow = z.object({ unit: z.instanceof(CalendarHandle), ...reach });
@@ -65,7 +64,7 @@ export function compileTrigger(
       report("after is empty, so nothing would start it. Give it an input, or leave it out.");
     return undefined;
   }
-  compilation.triggerSites.set(name, { site: declaration.site, subject, sound });
+  compilation.triggerSites.set(name, { site: declaration.site, sound });
   return {
     name,
     plan,

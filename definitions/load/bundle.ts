@@ -12,6 +12,7 @@ import {
   type PluginBuild,
   transform,
 } from "esbuild";
+// biome-ignore lint/style/noRestrictedImports: a project that imports "tidegate" is handed the public names.
 import * as tidegate from "../../index.ts";
 import { DefinitionFaults, type Fault } from "../faults.ts";
 

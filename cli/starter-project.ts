@@ -1,0 +1,92 @@
+// The files that `init` writes.
+
+const PIPELINE = `import { event, plan, schedule, task } from "tidegate";
+import { z } from "zod";
+
+// Each day's period runs at 02:00 on the day after, when its data is complete.
+const nightly = schedule("nightly", { every: "day", at: "02:00", for: "previous" });
+
+// Another system sends this, by HTTP or with \`tidegate event send\`.
+export const ratesLanded = event("rates-landed", {
+  cycle: "day",
+  payload: z.object({ euroToDollar: z.number().positive() }),
+});
+
+export const orders = task("orders", {
+  retry: { attempts: 3, delay: "1m" },
+  nodes(node) {
+    const extract = node("extract", {
+      run({ period, log }) {
+        log(\`Reading the orders of \${period.key}\`);
+        return [{ euros: 120 }, { euros: 80 }];
+      },
+    });
+    const total = node("total", {
+      after: { extract },
+      run: ({ input }) => input.extract.reduce((sum, order) => sum + order.euros, 0),
+    });
+    return { total };
+  },
+});
+
+export const revenue = task("revenue", {
+  async run({ period, upstream, event, log }) {
+    const [run] = await upstream(orders);
+    const dollars = (run?.outputs.total ?? 0) * event(ratesLanded).euroToDollar;
+    log(\`Revenue for \${period.key}: \${dollars} dollars\`);
+    return { dollars };
+  },
+});
+
+// \`revenue\` starts once it has the orders and the rates of the same day, whichever comes first.
+export const daily = plan("daily", {
+  groups(group) {
+    const load = group("load", { tasks: [orders], on: nightly });
+    group("report", { tasks: [revenue], after: [load, ratesLanded] });
+  },
+});
+`;
+
+const TSCONFIG = {
+  compilerOptions: {
+    target: "es2023",
+    module: "preserve",
+    strict: true,
+    allowImportingTsExtensions: true,
+    skipLibCheck: true,
+    noEmit: true,
+  },
+};
+
+const WORKFLOW = `name: Tidegate
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm ci
+      - run: npx tidegate check
+      - run: npx tidegate diff "origin/$GITHUB_BASE_REF" --markdown >> "$GITHUB_STEP_SUMMARY"
+`;
+
+/** By path. The example is apart, since a project that has definitions has no use for it. */
+export function settingsFiles(project: string, version: string): Record<string, string> {
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  return {
+    "package.json": json({ private: true, type: "module", dependencies: { tidegate: `^${version}`, zod: "^4" } }),
+    "tidegate.config.ts": `import { config } from "tidegate";\n\nexport default config({ project: "${project}", timeZone: "UTC" });\n`,
+    "tsconfig.json": json(TSCONFIG),
+    ".gitignore": "node_modules/\n.tidegate/\n",
+    ".github/workflows/tidegate.yml": WORKFLOW,
+  };
+}
+
+export const EXAMPLE_FILES: Record<string, string> = { "definitions/pipeline.ts": PIPELINE };
