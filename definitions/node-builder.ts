@@ -1,4 +1,5 @@
 import type { JsonObject } from "../rules/manifest.ts";
+import { nameOf } from "./declaration.ts";
 import { type FunctionMethod, functionKind } from "./function-node.ts";
 import { type BranchMethod, branchKind } from "./kinds/branch.ts";
 import { type HttpMethod, httpKind } from "./kinds/http.ts";
@@ -47,7 +48,7 @@ const KINDS: NodeKind[] = [
 export function nodeBuilder(nodes: NodeDeclaration[]): NodeBuilder<never> {
   const methodFor = (kind: NodeKind): ((name: string, options: unknown) => NodeHandle) =>
     function declare(name, options = {}) {
-      const node = { name, kind, options, site: siteOf(declare) };
+      const node = { name: nameOf(name), kind, options, site: siteOf(declare) };
       nodes.push(node);
       return new NodeHandle(node);
     };

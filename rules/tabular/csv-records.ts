@@ -18,12 +18,15 @@ const LINE_BREAK = /\r\n?|\n/g;
 
 export class CsvSplitter {
   readonly #separator: number;
+  readonly #nulls: string[] | undefined;
   #pending = "";
   #line = 1;
   /** An unfinished record is scanned again only once it has doubled, which keeps a long one linear. */
   #scanAt = 0;
 
-  constructor(separator: string) {
+  /** `nulls` are more ways to write an empty cell. Quoted, they are text. */
+  constructor(separator: string, nulls?: string[]) {
+    this.#nulls = nulls;
     this.#separator = separator.charCodeAt(0);
   }
 
@@ -72,8 +75,9 @@ export class CsvSplitter {
         if (code === separator || code === LF || code === CR) break;
       }
       if (!isLast && (at === text.length || (code === CR && at + 1 === text.length))) return -1;
-      if (quoted === undefined) cells.push(at === from ? null : text.slice(from, at));
-      else if (at === from || text.slice(from, at).trim() === "") cells.push(quoted);
+      const bare = text.slice(from, at);
+      if (quoted === undefined) cells.push(at === from || this.#nulls?.includes(bare) ? null : bare);
+      else if (bare.trim() === "") cells.push(quoted);
       else throw unclosedQuote(this.#line);
       if (at < text.length && code === separator) continue;
       records.push({ line: this.#line, cells });

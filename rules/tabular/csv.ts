@@ -43,12 +43,13 @@ export function columnKey(name: string): string {
 /** `columns` are names that the header is expected to hold: a row with all of them is the header. */
 export function sniffLayout(
   start: string,
-  options: { isWhole: boolean; separator?: string | undefined; columns?: string[] | undefined },
+  options: { isWhole: boolean; separator?: string; columns?: string[]; headerLine?: number },
 ): CsvLayout {
   const declared = SEPARATOR_LINE.exec(start)?.[1];
+  const fromLine = options.headerLine ?? (declared === undefined ? 1 : 2);
   const given = options.separator ?? declared;
   const readings = (given === undefined ? SEPARATORS : [given]).map((separator) => {
-    const records = sample(start, separator, options.isWhole).slice(declared === undefined ? 0 : 1);
+    const records = sample(start, separator, options.isWhole).filter(({ line }) => line >= fromLine);
     return { separator, records, ...commonWidth(records) };
   });
   const wanted = options.columns?.map(columnKey) ?? [];
@@ -62,7 +63,7 @@ export function sniffLayout(
   const filled = Math.max(0, ...records.filter(({ cells }) => cells.length === width).map(filledWidth));
   const first = records.find((record) => filledWidth(record) >= filled || looksLikeValue(record.cells[0]));
   const doubtful = first !== records[0] && (first?.cells.some(looksLikeValue) ?? false);
-  return { separator, firstLine: first?.line ?? (declared === undefined ? 1 : 2), doubtful };
+  return { separator, firstLine: first?.line ?? fromLine, doubtful };
 }
 
 function sample(start: string, separator: string, isWhole: boolean): CsvRecord[] {

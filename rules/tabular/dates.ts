@@ -1,5 +1,6 @@
 // Dates and times as people and spreadsheets spell them.
 import { Refusal } from "../refusal.ts";
+import { Ambiguity, valueInWords } from "./ambiguity.ts";
 
 export type DateOrder = "dmy" | "mdy";
 
@@ -85,7 +86,7 @@ function monthAndDay(text: string, date: DateParts, options: DateOptions): [numb
   const readsAlike = date.year?.length === 4 && (first === second || (first > 12 && second > 12));
   if (order === undefined && !readsAlike) {
     const fix = 'Set dateOrder to "dmy" or "mdy", or write dates as yyyy-MM-dd.';
-    throw refuse(text, "is ambiguous: the day or the month could come first", fix, options);
+    throw new Ambiguity(`${valueInWords(text, options.line)} is ambiguous: the day or the month could come first`, fix);
   }
   return order === "dmy" ? [second, first] : [first, second];
 }
@@ -108,6 +109,5 @@ function pad(value: number, digits = 2): string {
 }
 
 function refuse(text: string, fault: string, fix: string, { line }: DateOptions): Refusal {
-  const place = line === undefined ? "" : `line ${line}: `;
-  return new Refusal("invalid", `${place}${JSON.stringify(text.slice(0, LONGEST))} ${fault}`, { fix });
+  return new Refusal("invalid", `${valueInWords(text, line)} ${fault}`, { fix });
 }

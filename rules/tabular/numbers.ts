@@ -1,5 +1,6 @@
 // Numbers as people and spreadsheets spell them. They stay text, so no digit is lost.
 import { Refusal } from "../refusal.ts";
+import { Ambiguity, valueInWords } from "./ambiguity.ts";
 
 export type DecimalMark = "." | ",";
 
@@ -22,14 +23,15 @@ export function readNumber(text: string, { decimalMark, line }: NumberOptions = 
   const withComma = decimalMark === "." ? undefined : readWith(",", text);
   const number = withPoint ?? withComma;
   if (number !== undefined && number === (withComma ?? withPoint)) return number;
-  const subject = `${line === undefined ? "" : `line ${line}: `}${JSON.stringify(text.slice(0, 80))}`;
+  const subject = valueInWords(text, line);
   if (number === undefined) {
     const mark = decimalMark ? ` with the decimal mark "${decimalMark}"` : "";
     throw new Refusal("invalid", `${subject} is not a number${mark}`, { fix: "Write it like 1234.56, with no unit." });
   }
-  throw new Refusal("invalid", `${subject} is ambiguous: it could be ${withPoint} or ${withComma}`, {
-    fix: 'Set decimalMark to "." or ",".',
-  });
+  throw new Ambiguity(
+    `${subject} is ambiguous: it could be ${withPoint} or ${withComma}`,
+    'Set decimalMark to "." or ",".',
+  );
 }
 
 /** The mark that a number such as 12,5 can only have. It settles the others in its column. */

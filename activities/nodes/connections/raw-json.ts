@@ -1,0 +1,65 @@
+// JSON that keeps every digit. Node 20 has neither JSON.rawJSON nor a reviver that sees the source text.
+import { randomUUID } from "node:crypto";
+import type { Json } from "../../../rules/manifest.ts";
+import { hexOf } from "./session.ts";
+
+/** JSON text that is written back as it was read. */
+export class RawJson {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  toString(): string {
+    return this.text;
+  }
+
+  toJSON(): string {
+    return this.text;
+  }
+}
+
+const MARK = randomUUID();
+const MARKED = new RegExp(`"${MARK}(\\d+)"`, "g");
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/g;
+const MAY_LOSE_DIGITS = /[\d.]{16}|\d[eE][-+]?\d{3}/;
+const MAY_BE_RESPELLED = /[\d.]{16}|\d[eE]|\.\d*0(?!\d)|\.0{6}/;
+
+/** Whether `Number(text)` has the value that the text has. */
+export function fitsNumber(text: string): boolean {
+  const digits = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+|(?<!0)0+$/g, "");
+  return !MAY_LOSE_DIGITS.test(text) || (Number.isFinite(Number(text)) && digits(text) === digits(`${Number(text)}`));
+}
+
+/** Numbers that would lose their `value`, or even just their `spelling` (1.50), become `RawJson`. */
+export function parseJson(text: string, keep: "value" | "spelling"): unknown {
+  if (!(keep === "value" ? MAY_LOSE_DIGITS : MAY_BE_RESPELLED).test(text)) return JSON.parse(text);
+  const marked = text.replace(STRING_OR_NUMBER, (token) =>
+    token[0] === '"' || (keep === "value" ? fitsNumber(token) : `${Number(token)}` === token)
+      ? token
+      : `"${MARK}${token}"`,
+  );
+  if (marked.length === text.length) return JSON.parse(text);
+  return JSON.parse(marked, (_key, value) =>
+    typeof value === "string" && value.startsWith(MARK) ? new RawJson(value.slice(MARK.length)) : value,
+  );
+}
+
+/** Numbers that a double cannot hold become text, as big integers and decimals do. */
+export function plainJson(text: string): Json {
+  return JSON.parse(JSON.stringify(parseJson(text, "value")));
+}
+
+/** One line of JSON. Binary data and numbers that are not finite become text. */
+export function stringifyJson(value: unknown): string {
+  const raws: string[] = [];
+  const text = JSON.stringify(value, function replace(this: Record<string, unknown>, key, converted: unknown) {
+    const item = this[key];
+    if (item instanceof RawJson || typeof item === "bigint") return `${MARK}${raws.push(String(item)) - 1}`;
+    if (item instanceof Uint8Array) return hexOf(item);
+    return typeof item === "number" && !Number.isFinite(item) ? String(item) : converted;
+  });
+  if (raws.length === 0) return text;
+  return text.replace(MARKED, (_match, index) => raws[Number(index)]?.replace(/[\r\n]/g, " ") ?? "");
+}

@@ -1,0 +1,90 @@
+// Sources give text where a row schema wants numbers, booleans and dates. This reads it before the schema is asked.
+import type { z } from "zod";
+import type { Row } from "../../../definitions/kinds/sync-steps.ts";
+import { fitsNumber, RawJson } from "../connections/raw-json.ts";
+import { BadValue, type Item } from "./items.ts";
+import { hasOffset, type Spelling } from "./spelling.ts";
+
+interface Definition {
+  type: string;
+  format?: string;
+  local?: boolean;
+  checks?: z.core.$ZodType[];
+  shape?: Record<string, z.core.$ZodType>;
+  innerType?: z.core.$ZodType;
+  in?: z.core.$ZodType;
+}
+
+/** What a schema takes in, under its wrappers, and the wrappers' names. */
+function inputOf(schema: z.core.$ZodType, wrappers: string[] = []): Definition & { wrappers: string[] } {
+  const definition = schema._zod.def as Definition;
+  const inner = definition.innerType ?? definition.in;
+  return inner ? inputOf(inner, [...wrappers, definition.type]) : { ...definition, wrappers };
+}
+
+/** The fields of an object schema; none for any other. */
+export function fieldsOf(schema: z.ZodType): { name: string; isOptional: boolean; schema: z.core.$ZodType }[] {
+  return Object.entries(inputOf(schema).shape ?? {}).map(([name, field]) => {
+    return { name, isOptional: field._zod.optin !== undefined, schema: field };
+  });
+}
+
+export function fieldReader(schema: z.ZodType, spelling: Spelling): (row: Row, item: Item) => Row {
+  const fields = fieldsOf(schema).map(({ name, isOptional, schema }) => {
+    const input = inputOf(schema);
+    const empty = isOptional && !input.wrappers.includes("nullable") ? undefined : null;
+    return { name, empty, type: input.type, read: textReader(name, input, spelling) };
+  });
+  return (given, item) => {
+    const row = { ...given };
+    for (const { name, empty, type, read } of fields) {
+      const value = row[name];
+      if (value === null) row[name] = empty;
+      else if (typeof value === "string") {
+        if (read) row[name] = isBlank(value) ? empty : read(value, item);
+      } else if (value instanceof RawJson && (read || type === "string"))
+        row[name] = read?.(value.text, item) ?? value.text;
+      else if (typeof value === "number" && read && (type === "bigint" || type === "boolean")) {
+        row[name] = read(String(value), item);
+      }
+    }
+    return row;
+  };
+}
+
+export function isBlank(text: string): boolean {
+  return !(text.charCodeAt(0) > 32) && text.trim() === "";
+}
+
+function textReader(
+  name: string,
+  input: Definition,
+  spelling: Spelling,
+): ((text: string, item: Item) => unknown) | undefined {
+  const formatted = [input, ...(input.checks ?? []).map((check) => check._zod.def as Definition)].find((d) => d.format);
+  const inUtc = (iso: string): string => `${spelling.wallTime(iso, "UTC", name)}Z`;
+  switch (input.type === "string" ? `${formatted?.format} text` : input.type) {
+    case "number":
+      return (text, item) => {
+        const number = spelling.number(text, name, item);
+        if (number.length < 16 || fitsNumber(number)) return Number(number);
+        throw new BadValue(name, "has more digits than z.number() can hold; use z.string() or z.bigint()");
+      };
+    case "bigint":
+      return (text, item) => BigInt(spelling.integer(text, name, item));
+    case "boolean":
+      return (text, item) => spelling.boolean(text, name, item);
+    case "date":
+      return (text, item) => new Date(inUtc(spelling.dateTime(text, name, item)));
+    case "date text":
+      return (text, item) => spelling.dateTime(text, name, item).split("T", 1)[0];
+    case "datetime text":
+      return (text, item) => {
+        const iso = spelling.dateTime(text, name, item);
+        if (iso.endsWith("Z")) return iso;
+        return formatted?.local && !hasOffset(iso) ? iso.padEnd(19, "T00:00:00") : inUtc(iso);
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,116 @@
+import type { Row, Step } from "../../../definitions/kinds/sync-steps.ts";
+import { Refusal } from "../../../rules/refusal.ts";
+import { parseJson, RawJson } from "../connections/raw-json.ts";
+import { BadValue, checkNames, type Item } from "./items.ts";
+import { fieldReader, fieldsOf } from "./schema-fields.ts";
+import type { Spelling } from "./spelling.ts";
+import type { Tally } from "./tally.ts";
+
+/** Gives `undefined` for a row that is filtered out. */
+type Apply = (row: Row, item: Item) => Row | undefined | Promise<Row | undefined>;
+
+/** The source's columns that the steps name, up to the first step whose needs cannot be known. */
+export function columnsNamed(steps: readonly Step[]): { name: string; isOptional: boolean }[] {
+  const [step, ...rest] = steps;
+  if (!step || step.kind === "map") return [];
+  if (step.kind === "filter") return columnsNamed(rest);
+  if (step.kind === "schema") return fieldsOf(step.schema);
+  const later = columnsNamed(rest).filter(({ name }) => !Object.values(step.names).includes(name));
+  return [...Object.keys(step.names).map((name) => ({ name, isOptional: false })), ...later];
+}
+
+/** The columns that come out of the steps, if that can be known without a row. */
+export function columnsAfter(steps: readonly Step[], source: string[] | undefined): string[] | undefined {
+  return steps.reduce((names, step) => {
+    if (step.kind === "filter") return names;
+    if (step.kind === "rename") return names && checkNames(names.map((name) => renamed(name, step.names)));
+    const definition = step.kind === "schema" ? (step.schema.def as { shape?: object; catchall?: unknown }) : {};
+    return definition.shape && !definition.catchall ? Object.keys(definition.shape) : undefined;
+  }, source);
+}
+
+function renamed(name: string, names: Record<string, string>): string {
+  return Object.hasOwn(names, name) ? (names[name] ?? name) : name;
+}
+
+/** Gives a function that takes a batch through the steps, and leaves out the rows that are dirty or filtered. */
+export function stepRunner(
+  steps: readonly Step[],
+  spelling: Spelling,
+  tally: Tally,
+): (items: Item[]) => Promise<Item[]> {
+  const applies = steps.map((step) => applyOf(step, spelling));
+  return async (items) => {
+    const kept: Item[] = [];
+    for (const item of items) {
+      if (item.fault) {
+        tally.refuse(item.line, item.fault, item.row);
+        continue;
+      }
+      try {
+        let row: Row | undefined = item.row;
+        for (const apply of applies) {
+          const result = apply(row, item);
+          row = result instanceof Promise ? await result : result;
+          if (row === undefined) break;
+        }
+        if (row === undefined) tally.filtered++;
+        else {
+          item.row = row;
+          kept.push(item);
+        }
+      } catch (error) {
+        if (error instanceof BadValue) tally.refuse(item.line, error, item.row);
+        else throw error instanceof Refusal ? error : new Error(`A step failed on line ${item.line}`, { cause: error });
+      }
+    }
+    return kept;
+  };
+}
+
+/** Steps see a JSON column's objects and arrays. Other JSON stays apart from text and from NULL. */
+export function openJson(value: unknown): unknown {
+  return value instanceof RawJson && /^\s*[[{]/.test(value.text) ? parseJson(value.text, "value") : value;
+}
+
+function applyOf(step: Step, spelling: Spelling): Apply {
+  switch (step.kind) {
+    case "rename":
+      return (row) => {
+        const next: Row = {};
+        for (const name in row) next[renamed(name, step.names)] = row[name];
+        return next;
+      };
+    case "filter":
+      return (row) => {
+        const verdict = step.keep(row);
+        return verdict instanceof Promise
+          ? verdict.then((keeps) => (keeps ? row : undefined))
+          : verdict
+            ? row
+            : undefined;
+      };
+    case "map":
+      return (row, { line }) => {
+        const next = step.change(row);
+        return next instanceof Promise ? next.then((value) => asRow(value, line)) : asRow(next, line);
+      };
+    case "schema": {
+      const readFields = fieldReader(step.schema, spelling);
+      return (row, item) => {
+        const result = step.schema.safeParse(readFields(row, item));
+        if (result.success) return asRow(result.data, item.line);
+        const faults = result.error.issues.map(({ path, message }) => [path.join(".") || "row", message] as const);
+        const [column = "row", message = ""] = faults[0] ?? [];
+        throw new BadValue(column, message, faults.map((fault) => fault.join(": ")).join("; "));
+      };
+    }
+  }
+}
+
+function asRow(value: unknown, line: number): Row {
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Row;
+  throw new Refusal("invalid", `A step did not give an object for line ${line}.`, {
+    fix: "Return the row. To leave one out, use filter.",
+  });
+}
