@@ -16,7 +16,7 @@ const LONGEST_MONTHS = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /** How a message names a trigger: as its group, or its task. */
 export function triggerSubject(name: string): string {
-  return `${String(name).includes("/") ? "group" : "task"} "${name}"`;
+  return `${name.includes("/") ? "group" : "task"} "${name}"`;
 }
 
 /** Everything that a manifest of the right shape can have wrong within itself. Other projects are not looked at. */
@@ -103,7 +103,7 @@ function* scheduleFaults({ recurrence, effective, roll }: ScheduleSpec): Iterabl
   }
   if (recurrence.every === "cron") {
     const fault = cronFault(recurrence.cron);
-    if (fault) yield `cron "${recurrence.cron}": ${fault}`;
+    if (fault) yield `cron "${recurrence.cron}" ${fault}.`;
   }
   if (recurrence.every === "year") {
     const longest = Math.max(...recurrence.months.map((month) => LONGEST_MONTHS[month - 1] ?? 0));

@@ -8,10 +8,15 @@ export abstract class Declaration {
   readonly site: Site;
 
   constructor(name: string, options: unknown, site: Site) {
-    this.name = name;
+    this.name = nameOf(name);
     this.options = options;
     this.site = site;
   }
+}
+
+/** Anything but text becomes the empty name, which `check` reports. */
+export function nameOf(given: unknown): string {
+  return typeof given === "string" ? given : "";
 }
 
 export type OneOrMore<Item> = Item | readonly Item[];

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Grain, Json, Unit } from "../rules/manifest.ts";
 import type { CalendarHandle } from "./calendar.ts";
-import { Declaration, optionOf } from "./declaration.ts";
+import { Declaration, nameOf, optionOf } from "./declaration.ts";
 import type { Duration } from "./duration.ts";
 import { type EventInput, Input } from "./input.ts";
 import type { PollOptions } from "./kinds/poll.ts";
@@ -56,5 +56,5 @@ export function externalEvent<Schema extends z.ZodType = z.ZodType<Json, Json>>(
   name: string,
   options: { payload?: Schema } = {},
 ): EventHandle<z.output<Schema>, z.input<Schema>> {
-  return new EventHandle(name, options, siteOf(externalEvent), String(project));
+  return new EventHandle(name, options, siteOf(externalEvent), nameOf(project));
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { NodeContext } from "./context.ts";
+import type { MustBeJson } from "./json-type.ts";
 import type { ContextOf, Edges, Join, NodeHandle, NodeKind, NodeOptions, NoEdges } from "./node.ts";
 
 /** The schema of an option that is the user's code. */
@@ -15,5 +16,5 @@ export const functionKind: NodeKind<{ run: (context: NodeContext) => unknown }> 
 
 export type FunctionMethod<Params> = <Output, After extends Edges = NoEdges, J extends Join = "all">(
   name: string,
-  options: NodeOptions<After, J> & { run(context: ContextOf<After, J, Params>): Output },
+  options: NodeOptions<After, J> & { run(context: ContextOf<After, J, Params>): Output } & MustBeJson<Output>,
 ) => NodeHandle<Awaited<Output>>;

@@ -78,7 +78,7 @@ function reportIssue(issue: z.core.$ZodIssue, above: PropertyKey[], raw: unknown
 }
 
 function shown(value: unknown): string {
-  if (value instanceof Declaration) return `(the ${value.kind} "${String(value.name)}")`;
+  if (value instanceof Declaration) return `(the ${value.kind} "${value.name}")`;
   if (typeof value === "string") {
     return JSON.stringify(value.length > SHOWN_LENGTH ? `${value.slice(0, SHOWN_LENGTH)}…` : value);
   }

@@ -2,9 +2,10 @@ import type { z } from "zod";
 import type { JsonObject, LogLevel, Mode, Priority, TaskSpec } from "../rules/manifest.ts";
 import type { Notify } from "./channel.ts";
 import type { NodeContext } from "./context.ts";
-import { type Built, build, type OneOrMore } from "./declaration.ts";
+import { type Built, build, nameOf, type OneOrMore } from "./declaration.ts";
 import type { Duration } from "./duration.ts";
 import { Runnable, type TriggerOptions } from "./input.ts";
+import type { MustBeJson } from "./json-type.ts";
 import type { DeclaredNode, Edge, NodeDeclaration, NoEdges, RetryOptions } from "./node.ts";
 import { type NodeBuilder, nodeBuilder } from "./node-builder.ts";
 import { type Site, siteOf } from "./site.ts";
@@ -95,7 +96,7 @@ export interface DeclaredTask {
 /** Declares a task: one function (`run`), or a graph of nodes (`nodes`). */
 export function task<Schema extends z.ZodType = z.ZodType<JsonObject, JsonObject>, Output = never, Returned = void>(
   name: string,
-  options: TaskOptions<Schema, Output, Returned>,
+  options: TaskOptions<Schema, Output, Returned> & MustBeJson<Output>,
 ): TaskHandle<OutputsOf<Output, Returned>, z.input<Schema>> {
   return new TaskHandle(name, options, siteOf(task));
 }
@@ -105,5 +106,5 @@ export function externalTask<Outputs = JsonObject, Params = JsonObject>(
   project: string,
   name: string,
 ): TaskHandle<Outputs, Params> {
-  return new TaskHandle(name, {}, siteOf(externalTask), String(project));
+  return new TaskHandle(name, {}, siteOf(externalTask), nameOf(project));
 }

@@ -32,7 +32,7 @@ export class Compilation {
   /** Has the declaration compiled too, and gives its name. */
   include(declaration: Declaration): string {
     this.declarations.add(declaration);
-    return String(declaration.name);
+    return declaration.name;
   }
 
   refer(handle: TaskHandle<unknown, never> | EventHandle<unknown, never>): Reference {
@@ -50,11 +50,12 @@ export class Compilation {
   /** Checks a name, which must not yet be in `taken`, and adds it. False if it was there. */
   claimName(named: Named, taken: Map<string, Named>, report: Report): boolean {
     if (!nameSchema.safeParse(named.name).success) report(`that ${NOT_A_NAME}`);
-    const first = taken.get(String(named.name));
+    const first = taken.get(named.name);
     if (!first) {
-      taken.set(String(named.name), named);
+      taken.set(named.name, named);
       return true;
     }
+    if (named.name === "") return false;
     const { file, line } = placeOf(first.site);
     report(`the name is also declared at ${projectPath(this.root, file)}:${line}. Rename one of them.`);
     return false;
@@ -87,5 +88,5 @@ export class Compilation {
 }
 
 export function subjectOf({ kind, name }: Declaration): string {
-  return kind === "config" ? kind : `${kind} "${String(name)}"`;
+  return kind === "config" ? kind : `${kind} "${name}"`;
 }
