@@ -10,8 +10,16 @@ export function spellingsOf(secret: string): string[] {
   const wholes = [secret.trim()];
   const parts = secret.split("\n").map((line) => line.trim());
   const url = URL.parse(secret);
+  // Not `url.password`: a database's URL may list several hosts, which `URL` refuses.
+  const [, user, password] = /^[\w+:-]+:\/\/([^:/]*):([^/?#]+)@/.exec(secret.trim()) ?? [];
+  if (password) {
+    const basicAuthentication = btoa(
+      String.fromCharCode(...new TextEncoder().encode(percentDecoded(`${user}:${password}`))),
+    );
+    wholes.push(password, percentDecoded(password), basicAuthentication);
+  }
   if (url) {
-    wholes.push(url.password, percentDecoded(url.password), url.searchParams.get("password") ?? "");
+    wholes.push(url.searchParams.get("password") ?? "");
     for (const [name, value] of url.searchParams) if (/key|token|secret|sig/i.test(name)) parts.push(value);
     if (url.protocol.startsWith("http")) parts.push(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
   }

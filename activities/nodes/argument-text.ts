@@ -4,9 +4,8 @@ import { toJson } from "./output.ts";
 
 /** A value as a script or a server gets it: a date in ISO 8601, and anything else that is not text as JSON. */
 export function textOf(value: unknown, name: string): string {
-  if (value instanceof Date) return value.toISOString();
   if (typeof value === "bigint") return String(value);
-  const json = toJson(value, name);
+  const json = toJson(value, name, { datesAsText: true });
   return typeof json === "string" ? json : JSON.stringify(json);
 }
 

@@ -93,7 +93,7 @@ async function bodyOf(
   if (settings.form) return new URLSearchParams(fieldsOf(await entriesOf(settings.form, context)));
   if (settings.json === undefined) return undefined;
   if (!headers.has("content-type")) headers.set("content-type", "application/json");
-  return JSON.stringify(toJson(await compute(settings.json, context), "json"));
+  return JSON.stringify(toJson(await compute(settings.json, context), "json", { datesAsText: true }));
 }
 
 async function textOfAnswer(response: Response, request: string): Promise<string> {

@@ -29,7 +29,7 @@ export function mapText(value: Json, change: (text: string) => string): Json {
  * Copies a value that is JSON, and refuses one that `JSON.stringify` would silently change, naming the path from
  * `root`. Only properties that are `undefined` are left out.
  */
-export function toJson(value: unknown, root: string): Json {
+export function toJson(value: unknown, root: string, { datesAsText = false } = {}): Json {
   const path: (string | number)[] = [];
   const holders = new Set<object>();
   let bytes = 0;
@@ -65,6 +65,7 @@ export function toJson(value: unknown, root: string): Json {
 
   function copy(item: unknown): Json {
     if (typeof item === "string") return copyText(item);
+    if (datesAsText && item instanceof Date) return copyText(item.toISOString());
     if (item === null || typeof item === "boolean" || (typeof item === "number" && Number.isFinite(item))) {
       spend(String(item).length);
       return item;
@@ -75,7 +76,7 @@ export function toJson(value: unknown, root: string): Json {
     if (holders.has(item)) refuse("refers back to an object that holds it", "Leave that reference out.");
     if (holders.size === OUTPUT_DEPTH) refuse(`is nested more than ${OUTPUT_DEPTH} deep`, "Flatten it.");
     holders.add(item);
-    spend(1);
+    const spentBefore = bytes;
     const copied = Array.isArray(item)
       ? Array.from(item, (element, index) => copyAt(index, element))
       : Object.fromEntries(
@@ -86,6 +87,8 @@ export function toJson(value: unknown, root: string): Json {
               return [copyText(key), copyAt(key, property)];
             }),
         );
+    // Each entry has paid for a comma, and the last one's is the closing bracket.
+    spend(bytes === spentBefore ? 2 : 1);
     holders.delete(item);
     return copied;
   }

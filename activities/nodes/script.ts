@@ -11,7 +11,7 @@ import { fitted, messageOf } from "./failure.ts";
 import { recordable } from "./guarded-services.ts";
 import { OUTPUT_BYTES, tooLarge } from "./output.ts";
 import { inheritedEnvironment } from "./process/environment.ts";
-import { runProcess } from "./process/run-process.ts";
+import { type ProcessPlan, runProcess } from "./process/run-process.ts";
 import type { NodeCall } from "./runner.ts";
 import { readSecret } from "./secrets.ts";
 
@@ -32,37 +32,38 @@ export function runPython(call: ScriptCall): Promise<unknown> {
 }
 
 async function runScript(call: ScriptCall, program: string[]): Promise<unknown> {
-  const { settings, context, graceMs } = call;
+  const { settings, context } = call;
   const cwd = resolve(call.directory, settings.cwd ?? ".");
   if (!existsSync(cwd)) throw new Refusal("not-found", `The folder ${cwd} does not exist on this worker.`);
   const args = (await compute(settings.args ?? [], context)).map((value, index) => textOf(value, `args[${index}]`));
   const env = await environmentOf(call);
+  const output = await call.seeThrough(runInScratch(call, { command: [...program, ...args], cwd, env }));
+  return settings.output ? fitted(settings.output, output, "output") : output;
+}
 
+async function runInScratch(call: ScriptCall, plan: Pick<ProcessPlan, "command" | "cwd" | "env">): Promise<unknown> {
   const scratch = await mkdtemp(join(tmpdir(), "tidegate-node-"));
   try {
     const outputFile = join(scratch, "output.json");
     const last = { stdout: "", stderr: "" };
-    const running = runProcess({
-      command: [...program, ...args],
-      cwd,
-      env: { ...env, TIDEGATE_OUTPUT: outputFile },
+    const ending = await runProcess({
+      ...plan,
+      env: { ...plan.env, TIDEGATE_OUTPUT: outputFile },
       scratch,
-      signal: context.signal,
-      graceMs,
+      signal: call.context.signal,
+      graceMs: call.graceMs,
       onLine(stream, line) {
         const plain = stripVTControlCharacters(line);
         if (plain.trim()) last[stream] = plain;
         call.services.log(stream === "stdout" ? "info" : "warn", plain);
       },
-    });
-    const ending = await call.seeThrough(running).catch(explainTooLong);
+    }).catch(explainTooLong);
     if (ending !== 0) {
       const how = typeof ending === "number" ? `exited with code ${ending}` : `was killed by ${ending}`;
       const lastWords = recordable(last.stderr || last.stdout, QUOTED_LENGTH);
       throw new Refusal("invalid", `The script ${how}${lastWords ? `: ${lastWords}` : "."}`);
     }
-    const output = await outputIn(outputFile);
-    return settings.output ? await fitted(settings.output, output, "output") : output;
+    return await outputIn(outputFile);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

@@ -5,6 +5,7 @@ import type { NodeContext } from "../context.ts";
 import { type Duration, delaySchema } from "../duration.ts";
 import type { EventHandle } from "../event.ts";
 import { codeSchema } from "../function-node.ts";
+import { LIMITS } from "../limits.ts";
 import type { NodeKind } from "../node.ts";
 import type { ScheduleHandle } from "../schedule.ts";
 import { TaskHandle } from "../task.ts";
@@ -12,6 +13,8 @@ import { sourceOfOptions } from "./computed.ts";
 
 export const MOST_POLLED_PERIODS = 2000;
 
+const SUFFIX = ".poll";
+const LONGEST_EVENT_NAME = LIMITS.nameLength - SUFFIX.length;
 const CYCLE_MS: Record<Grain, number> = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 
 /** `period` is the event's, and not that of the poll's run. */
@@ -55,6 +58,9 @@ const pollKind: NodeKind<PollSettings> = {
     if (spec.cycle && lookBackMs / CYCLE_MS[spec.cycle] >= MOST_POLLED_PERIODS) {
       context.fault(`lookBack reaches the limit of ${MOST_POLLED_PERIODS} periods. Shorten it.`);
     }
+    if ([...spec.name].length > LONGEST_EVENT_NAME) {
+      context.fault(`an event with a poll has a name of at most ${LONGEST_EVENT_NAME} characters. Shorten it.`);
+    }
     return sourceOfOptions({ event: spec.name, lookBackMs, check }, context);
   },
 };
@@ -66,7 +72,7 @@ export class PollTask extends TaskHandle {
   constructor(event: EventHandle, spec: EventSpec, poll: z.output<typeof pollSchema>) {
     const { check, lookBack, timeout = "10m", ...options } = poll;
     const description = `Looks for occurrences of the event "${event.name}".`;
-    super(`${event.name}.poll`, { ...options, description, timeout, overlap: "skip", nodes() {} }, event.site);
+    super(event.name + SUFFIX, { ...options, description, timeout, overlap: "skip", nodes() {} }, event.site);
     this.polls = event.name;
     const lookBackMs = lookBack ?? (spec.cycle === "minute" ? CYCLE_MS.hour : CYCLE_MS.day);
     this.nodes.push({ name: "poll", kind: pollKind, options: { event, spec, check, lookBackMs }, site: event.site });
