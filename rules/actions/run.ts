@@ -1,0 +1,221 @@
+// Runs that operators ask for: run, retry and mark-success.
+import type { Task } from "../catalog.ts";
+import { runId } from "../ledger/ids.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
+import type { JsonObject } from "../manifest.ts";
+import { keptNodes, nodeNamed } from "../nodes/graph.ts";
+import { Refusal } from "../refusal.ts";
+import { createRun, periodOfRun, waitingRun } from "../runs/create.ts";
+import { endRun } from "../runs/end.ts";
+import { queueRun, releaseRun } from "../runs/queue.ts";
+import { currentRelease, type Fact, isRun, lastEnded, recordRelease } from "../runs/release.ts";
+import type { Period } from "../time/period.ts";
+import { claimPeriod } from "../triggers/fire.ts";
+import { examine, findingsOf } from "../triggers/inputs.ts";
+import { reopen, rerunDownstream, triggerWithInputs } from "../triggers/rerun.ts";
+import type { Actor } from "./actor.ts";
+
+export interface RunOptions {
+  params?: JsonObject | undefined;
+  downstream?: Downstream | undefined;
+  /** Wait for the task's inputs, as a triggered run does. */
+  checkInputs?: boolean | undefined;
+}
+
+export interface RetryOptions extends RunOptions {
+  /** Where to start again: by default from the beginning. The other nodes keep their outputs. */
+  from?: "failed" | { node: string } | undefined;
+  /** Start a run that never started without waiting for its inputs. */
+  force?: boolean | undefined;
+}
+
+export function runTask(
+  ledger: Ledger,
+  actor: Actor,
+  task: Task,
+  period: Period,
+  options: RunOptions & { until?: string | undefined },
+): Run {
+  const { until, params } = options;
+  if (until === undefined) return runPeriod(ledger, actor, task, period, "run", options, {});
+  nodeNamed(task.spec, until);
+  const details = { by: actor.name, until, ...(params && { params }) };
+  const run = createRun(ledger, task, period, { cause: "run", downstream: "none", details });
+  recordRelease(ledger, [run], inputsNow(ledger, task, period));
+  queueRun(ledger, run);
+  return run;
+}
+
+/** Releases the period's waiting record if it has one, else makes its next run. */
+export function runPeriod(
+  ledger: Ledger,
+  actor: Actor,
+  task: Task,
+  period: Period,
+  cause: "run" | "backfill",
+  options: RunOptions,
+  extra: RunDetails,
+): Run {
+  const details = { by: actor.name, ...(options.params && { params: options.params }), ...extra };
+  const state = ledger.stateOf(task.id, period.key);
+  if (state?.status !== "waiting")
+    return makeRun(ledger, actor, task, period, cause, { downstream: "none", ...defined(options) }, details);
+  ledger.addDetails(state, details);
+  if (options.downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
+  if (!options.checkInputs) forceRelease(ledger, task, state);
+  return state;
+}
+
+/** Asked twice, it returns the first retry. */
+export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryOptions): Run {
+  const task = liveTaskOf(ledger, run);
+  const earlier = run.details.retriedAs && ledger.run(run.details.retriedAs);
+  if (earlier) return earlier;
+  const period = periodOfRun(run);
+  if (run.status === "waiting")
+    return runPeriod(ledger, actor, task, period, "run", { ...options, checkInputs: !options.force }, {});
+  if (run.stage !== null) throw stillUnderWay(task, run);
+
+  const { until } = run.details;
+  const params = options.params ? { ...run.details.params, ...options.params } : run.details.params;
+  const nodes = options.from ? keptNodes(ledger, task.spec, run, options.from) : [];
+  const details = {
+    by: actor.name,
+    ...(params && { params }),
+    ...(until !== undefined && { until }),
+    ...(nodes.length > 0 && { keep: { run: runId(run), nodes } }),
+  };
+  const checkInputs = until === undefined && (options.checkInputs || (run.startedAt === null && !options.force));
+  const downstream = until === undefined ? (options.downstream ?? "waiting") : "none";
+  const retry = makeRun(ledger, actor, task, period, "retry", { downstream, checkInputs }, details, run);
+  ledger.addDetails(run, { retriedAs: runId(retry) });
+  return retry;
+}
+
+/** Makes the period's state `succeeded`. A run that has ended stays as it was, and a new one says so. */
+export function markSuccess(
+  ledger: Ledger,
+  actor: Actor,
+  task: Task,
+  period: Period,
+  downstream: Downstream = "waiting",
+): Run {
+  const state = ledger.stateOf(task.id, period.key);
+  if (state?.status === "succeeded" && !state.stale) return state;
+  if (state?.status === "running") throw stillUnderWay(task, state);
+  const run = state && state.stage !== null ? state : createRun(ledger, task, period, { cause: "mark-success" });
+  ledger.runs.update(run, { downstream });
+  ledger.addDetails(run, { by: actor.name });
+  recordRelease(ledger, [run], inputsNow(ledger, task, period));
+  if (downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
+  endRun(ledger, run, "succeeded", `${actor.name} marked it as succeeded.`);
+  return run;
+}
+
+/** Lets one run go on without one of its inputs. A period that has no record yet gets one. */
+export function waiveInput(ledger: Ledger, actor: Actor, task: Task, period: Period, input: string): Run {
+  const state = ledger.stateOf(task.id, period.key);
+  if (state?.details.waived?.includes(input)) return state;
+  const trigger = triggerWithInputs(task, state?.triggerId);
+  const names = new Set(
+    trigger?.inputs.flatMap(({ name, sources }) => [name, ...sources.map((source) => source.name)]),
+  );
+  if (!trigger || !names.has(input)) {
+    throw new Refusal("invalid", `Task "${task.name}" has no input "${input}".`, {
+      field: "input",
+      fix: names.size > 0 ? `Its inputs include ${[...names].slice(0, 10).join(", ")}.` : "It waits for nothing.",
+    });
+  }
+  if (state && state.stage !== "inputs" && (state.stage !== null || state.startedAt !== null)) {
+    throw new Refusal("conflict", `${task.name} ${period.key} is not waiting for inputs: it is ${state.status}.`);
+  }
+  const run =
+    waitingRun(ledger, task, period.key) ?? createRun(ledger, task, period, { cause: "run", triggerId: trigger.id });
+  ledger.addDetails(run, { by: actor.name, waived: [...(run.details.waived ?? []), input] });
+  reopen(ledger, trigger, period);
+  return run;
+}
+
+export function liveTaskOf(ledger: Ledger, run: Run): Task {
+  const task = ledger.taskOf(run);
+  if (task.removed)
+    throw new Refusal("conflict", `Task "${task.name}" has been removed.`, { fix: "Declare it again and deploy." });
+  return task;
+}
+
+/** What a run that is not fired reads: whatever its inputs have for the period now. */
+export function inputsNow(ledger: Ledger, task: Task, period: Period): Fact[] {
+  const trigger = triggerWithInputs(task);
+  if (!trigger) return [];
+  const view = { asOf: ledger.now, ignoreExpiry: true };
+  const findings = trigger.sources.flatMap((source) => {
+    if (trigger.spec.match === "period") return findingsOf(ledger, source, period, view);
+    const alone = { ...trigger, inputs: [{ ...source.input, sources: [source] }] };
+    return examine(ledger, alone, null, view).findings;
+  });
+  return findings.flatMap(({ fact, state }) => {
+    if (!fact || state === "revoked") return [];
+    return (isRun(fact) ? lastEnded(ledger, fact.taskId, fact.period) : fact) ?? [];
+  });
+}
+
+function makeRun(
+  ledger: Ledger,
+  actor: Actor,
+  task: Task,
+  period: Period,
+  cause: Cause,
+  options: RunOptions,
+  details: RunDetails,
+  retried?: Run,
+): Run {
+  const trigger = options.checkInputs ? triggerWithInputs(task, retried?.triggerId) : undefined;
+  const superseded = details.until === undefined ? waitingRun(ledger, task, period.key) : undefined;
+  if (superseded) {
+    throw new Refusal(
+      "conflict",
+      `${task.name} ${period.key} has a newer run, ${runId(superseded)}, which is waiting.`,
+      {
+        fix: `Release it with \`tidegate run ${task.name} --period ${period.key}\`.`,
+      },
+    );
+  }
+  const run = createRun(ledger, task, period, {
+    cause,
+    downstream: options.downstream,
+    triggerId: trigger?.id ?? null,
+    details,
+  });
+  if (options.downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
+  if (trigger) reopen(ledger, trigger, period);
+  else {
+    // Only period matching can tell from a period what its inputs are. Otherwise a retry reads what its run read.
+    const byPeriod = triggerWithInputs(task)?.spec.match === "period";
+    recordRelease(
+      ledger,
+      [run],
+      retried?.releaseId && !byPeriod ? currentRelease(ledger, retried) : inputsNow(ledger, task, period),
+    );
+    releaseRun(ledger, run);
+  }
+  return run;
+}
+
+function forceRelease(ledger: Ledger, task: Task, run: Run): void {
+  if (run.stage === "inputs") {
+    claimPeriod(ledger, run);
+    recordRelease(ledger, [run], inputsNow(ledger, task, periodOfRun(run)));
+  }
+  queueRun(ledger, run);
+}
+
+function defined({ downstream, checkInputs }: RunOptions): RunOptions {
+  return downstream ? { downstream, checkInputs } : { checkInputs };
+}
+
+function stillUnderWay(task: Task, run: Run): Refusal {
+  return new Refusal("conflict", `${task.name} ${run.period} is still ${run.status}.`, {
+    fix: run.status === "paused" ? "Resume it instead." : "Wait for it to end, or terminate it first.",
+  });
+}

@@ -1,0 +1,149 @@
+// A task's deadline is watched one period at a time, whether or not that period has a run.
+
+import type { Task } from "./catalog.ts";
+import type { Expected } from "./expected.ts";
+import { countsAsState, type Ledger } from "./ledger/ledger.ts";
+import type { DeadlineWatch } from "./ledger/records.ts";
+import type { DeadlineSpec } from "./manifest.ts";
+import { notify } from "./notices.ts";
+import { DAY } from "./time/days.ts";
+import type { Period } from "./time/period.ts";
+import { durationInWords } from "./time/words.ts";
+import { addDays, dateAt, instantAt } from "./time/zone.ts";
+import { triggerWithInputs } from "./triggers/rerun.ts";
+import { explain } from "./why/explain.ts";
+import { nearestPeriod, nextDue } from "./windows.ts";
+
+const RECENT_RUNS = 10;
+const SOONEST_CHECK_MS = 60_000;
+const LATEST_CHECK_MS = 3_600_000;
+const MOST_ANCESTORS = 2000;
+const BATCH = 200;
+
+export function deadlineOf(task: Task, period: Expected): number | null {
+  const { deadline } = task.spec;
+  return deadline && deadlineAfter(deadline, period.at, task.cadence.timeZone);
+}
+
+function deadlineAfter({ afterMs, at }: DeadlineSpec, dueAt: number, zone: string): number {
+  const earliest = dueAt + afterMs;
+  if (at === null) return earliest;
+  const date = dateAt(earliest, zone);
+  const sameDay = instantAt(date, at, zone);
+  return sameDay > dueAt && sameDay >= earliest ? sameDay : instantAt(addDays(date, 1), at, zone);
+}
+
+/** Starts watching from the first period whose deadline is still ahead. */
+export function watchDeadline(ledger: Ledger, task: Task): void {
+  const { deadline } = task.spec;
+  const earliest = ledger.now - (deadline?.afterMs ?? 0) - (deadline?.at === null ? 0 : 2 * DAY);
+  // A period that fell due before the task was first deployed was never going to run.
+  let period = deadline && !task.removed ? nextDue(task.timeline, Math.max(earliest, task.since)) : undefined;
+  while (period && (deadlineOf(task, period) as number) < ledger.now) period = periodAfter(task, period);
+  watchPeriod(ledger, task, period);
+}
+
+/** Raises the alerts that are due: once when a deadline looks lost, and once when it is missed. */
+export function checkDeadlines(ledger: Ledger, project: string): void {
+  if ((ledger.deadlines.by.due.find(project)?.checkAt ?? Number.POSITIVE_INFINITY) > ledger.now) return;
+  for (const watch of ledger.deadlines.by.due.list(project, "", BATCH))
+    if (watch.checkAt <= ledger.now) check(ledger, watch);
+}
+
+function check(ledger: Ledger, watch: DeadlineWatch): void {
+  const task = ledger.taskOf(watch);
+  const period = task.timeline.find(watch.period);
+  if (!period) return watchDeadline(ledger, task);
+  const { now } = ledger;
+  const run = ledger.stateOf(task.id, period.key);
+  const doneAt = run?.status === "succeeded" ? run.endedAt : null;
+  const done =
+    doneAt !== null ||
+    ledger.runs.by.period.find(task.id, period.key, (each) => each.status === "succeeded" && countsAsState(each));
+  const causes = (): string =>
+    explain(ledger, task, period)
+      .rootCauses.slice(0, 5)
+      .map(({ summary }) => summary)
+      .join("\n");
+
+  if (now >= watch.deadlineAt && (!done || (run?.number === 1 && (doneAt as number) > watch.deadlineAt))) {
+    notify(
+      ledger,
+      task,
+      ["deadline"],
+      run ?? period.key,
+      "missed its deadline",
+      `It was due to be done by ${new Date(watch.deadlineAt).toISOString()}.\n${causes()}`,
+    );
+  }
+  if (done || now >= watch.deadlineAt) return watchPeriod(ledger, task, periodAfter(task, period));
+
+  const slack = watch.deadlineAt - expectedEnd(ledger, task, period, new Map());
+  if (slack < 0 && !watch.warned) {
+    notify(
+      ledger,
+      task,
+      ["deadline"],
+      run ?? period.key,
+      "is likely to miss its deadline",
+      `Going by recent runs it will be about ${durationInWords(Math.ceil(-slack / 60_000) * 60_000)} late.\n${causes()}`,
+    );
+  }
+  const warned = watch.warned || slack < 0;
+  const next = now + Math.min(Math.max(slack, SOONEST_CHECK_MS), LATEST_CHECK_MS);
+  ledger.deadlines.update(watch, { warned, checkAt: warned ? watch.deadlineAt : Math.min(next, watch.deadlineAt) });
+}
+
+/** When a period will end if it and its unfinished ancestors take as long as they recently did. */
+function expectedEnd(ledger: Ledger, task: Task, period: Expected, known: Map<string, number>): number {
+  const key = `${task.id} ${period.key}`;
+  const { now } = ledger;
+  const remembered = known.get(key);
+  if (remembered !== undefined || known.size >= MOST_ANCESTORS) return remembered ?? now;
+  known.set(key, now);
+  const run = ledger.stateOf(task.id, period.key);
+  if (run?.status === "succeeded" || run?.status === "skipped") return now;
+
+  let start = run?.stage === "running" ? (run.startedAt as number) : Math.max(now, period.at);
+  const trigger = !run || run.stage === "inputs" ? triggerWithInputs(task) : undefined;
+  if (trigger?.spec.match === "period") {
+    const ends = trigger.inputs.map(({ sources }) =>
+      sources
+        .flatMap(({ task: input, link }) =>
+          input ? link.needs(period).periods.map((each) => expectedEnd(ledger, input, each, known)) : [],
+        )
+        .reduce((latest, end) => Math.max(latest, end), now),
+    );
+    start = Math.max(start, trigger.spec.join === "all" ? Math.max(...ends) : Math.min(...ends));
+  }
+  const end = Math.max(now, start + usualDuration(ledger, task));
+  known.set(key, end);
+  return end;
+}
+
+function usualDuration(ledger: Ledger, task: Task): number {
+  const durations = ledger.runs.by.newest
+    .list(task.id, "", RECENT_RUNS)
+    .filter((run) => run.status === "succeeded" && run.startedAt !== null && !run.dry && countsAsState(run))
+    .map((run) => (run.endedAt as number) - (run.startedAt as number))
+    .sort((a, b) => a - b);
+  return durations[durations.length >> 1] ?? 0;
+}
+
+function periodAfter(task: Task, period: Period): Expected | undefined {
+  return nearestPeriod(task.timeline, period.start + 1, "from");
+}
+
+function watchPeriod(ledger: Ledger, task: Task, period: Expected | undefined): void {
+  const watch = ledger.deadlines.by.task.find(task.id);
+  if (!period) {
+    if (watch) ledger.deadlines.delete(watch);
+    return;
+  }
+  const deadlineAt = deadlineOf(task, period) as number;
+  // Its ancestors may be late already, but a period that is days off is not worth an alert yet.
+  const checkAt = Math.min(deadlineAt, Math.max(ledger.now + 1, period.at - LATEST_CHECK_MS));
+  const fields = { period: period.key, deadlineAt, checkAt, warned: watch?.period === period.key && watch.warned };
+  if (watch) ledger.deadlines.update(watch, fields);
+  else ledger.deadlines.insert({ taskId: task.id, project: task.project, ...fields });
+}

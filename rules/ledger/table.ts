@@ -1,0 +1,252 @@
+// Rows kept in ordered, partitioned indexes. A simulation holds every row. The engine holds only those that it has
+// loaded: reading past them records a gap, which the store fills before the transition is run again.
+
+export type PartitionKey = string | number;
+
+export interface IndexDefinition<Row> {
+  /** The partition's key, or `null` to leave the row out of the index. */
+  key(row: Row): PartitionKey | null;
+  /** The second part of the key, if it has one. */
+  subkey?(row: Row): string;
+  /** Negative if `a` is read first. It must tell all rows of a partition apart. */
+  order?(a: Row, b: Row): number;
+  /** The fields that can change and that the above depend on. */
+  follows?: (keyof Row)[];
+}
+
+/** Rows that were read but are not loaded: the first `limit` of a partition. */
+export interface Gap {
+  table: string;
+  index: string;
+  key: PartitionKey;
+  subkey: string;
+  limit: number;
+}
+
+export interface Change {
+  table: string;
+  row: object;
+  kind: "insert" | "update" | "delete";
+  /** For an update: the values that it replaced. */
+  before: object | null;
+  undo(): void;
+}
+
+/** What a partly loaded ledger notes while a transition runs. */
+export interface Journal {
+  gaps: Map<string, Gap>;
+  changes: Change[];
+}
+
+const FIRST_LIMIT = 4;
+const NO_ROWS: never[] = [];
+
+export class Index<Row extends object> {
+  readonly follows: (keyof Row)[];
+  readonly #name: { table: string; index: string };
+  readonly #definition: IndexDefinition<Row>;
+  readonly #order: (a: Row, b: Row) => number;
+  readonly #journal: Journal | null;
+  /** Each partition is stored last row first, so that the rows that change most are cheap to add and remove. */
+  readonly #partitions = new Map<string, Map<PartitionKey, Row[]>>();
+  /** `last` is the last row loaded, or `null` if the partition is loaded whole. */
+  readonly #loaded = new Map<string, { limit: number; last: Row | null }>();
+  #build: (() => void) | null;
+
+  constructor(
+    name: { table: string; index: string },
+    definition: IndexDefinition<Row>,
+    journal: Journal | null,
+    build: (() => void) | null,
+  ) {
+    this.#name = name;
+    this.#definition = definition;
+    this.#order = definition.order ?? (() => 0);
+    this.follows = definition.follows ?? [];
+    this.#journal = journal;
+    this.#build = build;
+  }
+
+  /** The first row of a partition, or the first that passes `test`. */
+  find(key: PartitionKey, subkey = "", test?: (row: Row) => boolean): Row | undefined {
+    const rows = this.#readable(key, subkey);
+    for (let at = rows.length - 1; at >= 0; at--) {
+      const row = rows[at] as Row;
+      if (!test || test(row)) return row;
+    }
+    if (this.#journal) this.#noteGap(key, subkey, FIRST_LIMIT);
+    return undefined;
+  }
+
+  list(key: PartitionKey, subkey = "", limit = Number.POSITIVE_INFINITY): Row[] {
+    const rows = this.#readable(key, subkey);
+    if (this.#journal && rows.length < limit) this.#noteGap(key, subkey, limit);
+    return rows.length === 0 ? NO_ROWS : rows.slice(Math.max(0, rows.length - limit)).reverse();
+  }
+
+  *rows(): Generator<Row> {
+    for (const partitions of this.#partitions.values()) for (const rows of partitions.values()) yield* rows;
+  }
+
+  /** Returns the row that is there already, if one has the same place. */
+  add(row: Row): Row | undefined {
+    const key = this.#definition.key(row);
+    if (key === null) return undefined;
+    const subkey = this.#definition.subkey?.(row) ?? "";
+    let partitions = this.#partitions.get(subkey);
+    if (!partitions) {
+      partitions = new Map();
+      this.#partitions.set(subkey, partitions);
+    }
+    const rows = partitions.get(key);
+    if (!rows) return void partitions.set(key, [row]);
+    const at = this.#place(rows, row);
+    const there = rows[at];
+    if (there && this.#order(there, row) === 0) return there;
+    if (at === rows.length) rows.push(row);
+    else rows.splice(at, 0, row);
+    return undefined;
+  }
+
+  remove(row: Row): void {
+    const key = this.#definition.key(row);
+    if (key === null) return;
+    const rows = this.#partitions.get(this.#definition.subkey?.(row) ?? "")?.get(key);
+    if (!rows) return;
+    if (rows[rows.length - 1] === row) return void rows.pop();
+    const at = this.#place(rows, row);
+    if (rows[at] === row) rows.splice(at, 1);
+  }
+
+  markLoaded({ key, subkey, limit }: Gap, rows: Row[]): void {
+    const last = rows.length < limit ? null : { ...(rows.at(-1) as Row) };
+    this.#loaded.set(`${key}\n${subkey}`, { limit, last });
+  }
+
+  #readable(key: PartitionKey, subkey: string): Row[] {
+    if (this.#build) {
+      const build = this.#build;
+      this.#build = null;
+      build();
+    }
+    const rows = this.#partitions.get(subkey)?.get(key) ?? NO_ROWS;
+    if (!this.#journal) return rows;
+    const loaded = this.#loaded.get(`${key}\n${subkey}`);
+    if (!loaded) return NO_ROWS;
+    // Rows that sort after the last one loaded may have unloaded rows before them.
+    return loaded.last ? rows.slice(this.#place(rows, loaded.last)) : rows;
+  }
+
+  #noteGap(key: PartitionKey, subkey: string, wanted: number): void {
+    const loaded = this.#loaded.get(`${key}\n${subkey}`);
+    if (loaded?.last === null) return;
+    const gaps = (this.#journal as Journal).gaps;
+    const id = `${this.#name.table}\n${this.#name.index}\n${key}\n${subkey}`;
+    const limit = Math.max(wanted, FIRST_LIMIT, (loaded?.limit ?? 0) * 8, gaps.get(id)?.limit ?? 0);
+    gaps.set(id, { ...this.#name, key, subkey, limit });
+  }
+
+  /** The first position whose row is not read after `row`. */
+  #place(rows: Row[], row: Row): number {
+    let low = 0;
+    let high = rows.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.#order(rows[middle] as Row, row) > 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+export class Table<Row extends object, Name extends string> {
+  readonly by: Record<Name, Index<Row>>;
+  readonly #name: string;
+  readonly #journal: Journal | null;
+  readonly #primary: Index<Row>;
+  /** The other indexes that are in use. One that nothing reads costs nothing. */
+  readonly #others: Index<Row>[] = [];
+
+  /** The first index holds every row, and its key and order identify a row. */
+  constructor(name: string, journal: Journal | null, definitions: Record<Name, IndexDefinition<Row>>) {
+    this.#name = name;
+    this.#journal = journal;
+    const indexes = Object.entries<IndexDefinition<Row>>(definitions).map(([indexName, definition], position) => {
+      const build = (): void => {
+        for (const row of this.#primary.rows()) index.add(row);
+        this.#others.push(index);
+      };
+      const index: Index<Row> = new Index(
+        { table: name, index: indexName },
+        definition,
+        journal,
+        position === 0 ? null : build,
+      );
+      return [indexName, index] as const;
+    });
+    this.by = Object.fromEntries(indexes) as Record<Name, Index<Row>>;
+    this.#primary = indexes[0]?.[1] as Index<Row>;
+  }
+
+  /** If the table has a row with the same identity, that one stays, and is returned. */
+  insert(row: Row): Row {
+    const there = this.#add(row);
+    if (!there)
+      this.#journal?.changes.push({
+        table: this.#name,
+        row,
+        kind: "insert",
+        before: null,
+        undo: () => this.#remove(row),
+      });
+    return there ?? row;
+  }
+
+  update(row: Row, patch: Partial<Row>): void {
+    if (this.#journal) {
+      const before: Partial<Row> = {};
+      for (const field in patch) before[field] = row[field];
+      this.#journal.changes.push({
+        table: this.#name,
+        row,
+        kind: "update",
+        before,
+        undo: () => this.#assign(row, before),
+      });
+    }
+    this.#assign(row, patch);
+  }
+
+  delete(row: Row): void {
+    this.#remove(row);
+    this.#journal?.changes.push({ table: this.#name, row, kind: "delete", before: null, undo: () => this.#add(row) });
+  }
+
+  rows(): Iterable<Row> {
+    return this.#primary.rows();
+  }
+
+  /** Takes the stored rows of a gap. The ledger must have no changes. */
+  fill(gap: Gap, rows: Row[]): void {
+    for (const row of rows) this.#add(row);
+    this.by[gap.index as Name].markLoaded(gap, rows);
+  }
+
+  #add(row: Row): Row | undefined {
+    const there = this.#primary.add(row);
+    if (!there) for (const index of this.#others) index.add(row);
+    return there;
+  }
+
+  #remove(row: Row): void {
+    this.#primary.remove(row);
+    for (const index of this.#others) index.remove(row);
+  }
+
+  #assign(row: Row, patch: Partial<Row>): void {
+    const moved = this.#others.filter((index) => index.follows.some((field) => field in patch));
+    for (const index of moved) index.remove(row);
+    Object.assign(row, patch);
+    for (const index of moved) index.add(row);
+  }
+}

@@ -1,0 +1,100 @@
+import { holdsOwnPeriod, type Window } from "./cadence.ts";
+import type { Expected, Timeline } from "./expected.ts";
+import { Memo } from "./memo.ts";
+import { grainOf, type Period, periodAt, periodOfKey, type Span } from "./time/period.ts";
+import { spanOver } from "./time/window.ts";
+import { dateAt } from "./time/zone.ts";
+import { LOOK_BACK_DAYS, laidIn, nearestPeriod, periodsInWindow, windowSpan } from "./windows.ts";
+
+export interface Needs {
+  periods: Expected[];
+  /** They come from an earlier window, since the period's own has nothing. */
+  lookedBack: boolean;
+  /** Why there are none. */
+  absent: string | null;
+}
+
+/** Maps a trigger's periods to those of one input, and back. Triggers of the same shape share one. */
+export class Link {
+  readonly #waiting: Timeline;
+  readonly #input: Timeline;
+  readonly #window: Window | null;
+  readonly #looksBack: boolean;
+  readonly #scheduled: boolean;
+  readonly #needs = new Memo<Needs>();
+  readonly #holders = new Memo<Expected[]>();
+
+  constructor(waiting: Timeline, input: Timeline, window: Window | null, looksBack: boolean, scheduled: boolean) {
+    this.#waiting = waiting;
+    this.#input = input;
+    this.#window = window;
+    this.#looksBack = looksBack;
+    this.#scheduled = scheduled;
+  }
+
+  /** The input's periods that must be met for one of the trigger's. */
+  needs(period: Period): Needs {
+    return this.#needs.get(period.key) ?? this.#needs.set(period.key, this.#findNeeds(period));
+  }
+
+  /** The trigger's periods that need one of the input's. */
+  holders(period: Period): Expected[] {
+    return this.#holders.get(period.key) ?? this.#holders.set(period.key, this.#findHolders(period));
+  }
+
+  #findNeeds(period: Period): Needs {
+    const zone = this.#waiting.timeZone;
+    const periods = periodsInWindow(this.#input, period, zone, this.#window);
+    if (periods.length > 0) return { periods, lookedBack: false, absent: null };
+    const none = (absent: string): Needs => ({ periods, lookedBack: false, absent });
+    if (!this.#looksBack) return none("has no period in its window");
+
+    const { start } = windowSpan(period, zone, this.#window);
+    const { endsAt, grain, timeZone } = this.#input;
+    const from = grain === "day" ? periodOfKey(dateAt(start, zone), timeZone).start : start;
+    if (endsAt !== null && from >= endsAt) return none("has a schedule that has ended");
+    const latest = nearestPeriod(this.#input, from, "before");
+    if (!latest) return none(`has no period in the ${LOOK_BACK_DAYS} days before its window`);
+    const earlier = this.#earlierWindow(period, laidIn(latest, zone));
+    return { periods: earlier.length > 0 ? earlier : [latest], lookedBack: true, absent: null };
+  }
+
+  /** The window moved back until its last unit holds `latest`. */
+  #earlierWindow(period: Period, latest: Period): Expected[] {
+    const zone = this.#waiting.timeZone;
+    const window = this.#window;
+    if (window) return periodsInWindow(this.#input, latest, zone, { ...window, from: window.from - window.to, to: 0 });
+    if (grainOf(period.key) === "day")
+      return periodsInWindow(this.#input, periodAt(latest.start, "day", zone), zone, null);
+    const length = Math.max(period.end - period.start, 1);
+    const start = period.start - Math.ceil((period.start - latest.start) / length) * length;
+    return periodsInWindow(this.#input, { start, end: start + length }, zone, null);
+  }
+
+  #findHolders(period: Period): Expected[] {
+    const zone = this.#waiting.timeZone;
+    const reach = this.#reach(period);
+    return this.#waiting
+      .periods({ start: periodAt(reach.start, "day", zone).start, end: reach.end })
+      .filter((each) => each.end >= reach.start && this.needs(each).periods.some(({ key }) => key === period.key));
+  }
+
+  /** A span that every holder overlaps. */
+  #reach(period: Period): Span {
+    const zone = this.#waiting.timeZone;
+    const window = this.#window;
+    const { start, end } = laidIn(period, zone);
+    let last = Math.max(start, end - 1);
+    if (this.#looksBack && (this.#scheduled || !holdsOwnPeriod(window) || this.#waiting.eras)) {
+      const next = nearestPeriod(this.#input, Math.max(period.end, period.start + 1), "from");
+      last = next ? Math.max(last, laidIn(next, zone).start - 1) : spanOver(last, zone, "day", 0, LOOK_BACK_DAYS).end;
+    }
+    if (!window) return { start, end: last + 1 };
+    // Counting on days from an off day is not symmetric, so reach one further each way.
+    const slack = typeof window.unit === "object" ? 1 : 0;
+    return {
+      start: spanOver(start, zone, window.unit, -window.to - slack, -window.to - slack).start,
+      end: spanOver(last, zone, window.unit, slack - window.from, slack - window.from).end,
+    };
+  }
+}

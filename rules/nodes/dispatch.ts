@@ -1,0 +1,23 @@
+// What the rules tell a run's workflow. It decides nothing itself, and holds no graph.
+
+/** A node to run. */
+export interface Dispatch {
+  node: string;
+  resourceGroup?: string;
+  quick?: true;
+  /** How long to wait first, after a failed attempt. */
+  delayMs?: number;
+  /** It waits for a run that it invoked: try it again when the workflow is told that one has ended. */
+  suspended?: true;
+}
+
+export interface Step {
+  next: Dispatch[];
+  /** Other nodes may be ready too: ask for them. */
+  more?: true;
+  /** The run has ended. */
+  end?: { status: string; reason: string | null };
+}
+
+/** A step names at most this many nodes, and a workflow runs at most this many at once. */
+export const MOST_DISPATCHES = 500;

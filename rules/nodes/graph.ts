@@ -1,0 +1,57 @@
+import { runId } from "../ledger/ids.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Run } from "../ledger/records.ts";
+import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
+import { Refusal } from "../refusal.ts";
+
+export interface Graph {
+  nodes: Map<string, NodeSpec>;
+  /** The edges that leave each node. */
+  successors: Map<string, { edge: EdgeSpec; to: NodeSpec }[]>;
+}
+
+const graphs = new WeakMap<TaskSpec, Graph>();
+
+export function graphOf(spec: TaskSpec): Graph {
+  let graph = graphs.get(spec);
+  if (graph) return graph;
+  graph = { nodes: new Map(), successors: new Map() };
+  for (const to of spec.nodes) {
+    graph.nodes.set(to.name, to);
+    graph.successors.set(to.name, []);
+    for (const edge of to.after) graph.successors.get(edge.node)?.push({ edge, to });
+  }
+  graphs.set(spec, graph);
+  return graph;
+}
+
+export function nodeNamed(spec: TaskSpec, name: string): NodeSpec {
+  const node = graphOf(spec).nodes.get(name);
+  if (node) return node;
+  const some = spec.nodes.slice(0, 10).map((each) => each.name);
+  throw new Refusal("invalid", `Task "${spec.name}" has no node "${name}".`, {
+    fix: `Its nodes include ${some.join(", ")}.`,
+  });
+}
+
+/** A node and its ancestors. */
+export function nodesUntil(spec: TaskSpec, name: string): Set<string> {
+  const { nodes } = graphOf(spec);
+  const names = new Set([name]);
+  for (const each of names) for (const edge of nodes.get(each)?.after ?? []) names.add(edge.node);
+  return names;
+}
+
+/** The nodes whose results a retry keeps: those that succeeded, unless they come after one that runs again. */
+export function keptNodes(ledger: Ledger, spec: TaskSpec, run: Run, from: "failed" | { node: string }): string[] {
+  const id = runId(run);
+  const again = new Set(from === "failed" ? [] : [nodeNamed(spec, from.node).name]);
+  const kept: string[] = [];
+  for (const { name, after } of spec.nodes) {
+    const status = ledger.nodes.by.name.find(name, id)?.status;
+    const ended = status === "succeeded" || status === "skipped";
+    if (!ended || after.some((edge) => again.has(edge.node))) again.add(name);
+    else if (status === "succeeded" && !again.has(name)) kept.push(name);
+  }
+  return kept;
+}

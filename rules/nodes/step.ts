@@ -1,0 +1,177 @@
+// Stepping a run's node graph. Each ended node touches only its successors, so a step's cost does not grow with the graph.
+import { runId } from "../ledger/ids.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { NodeRun, Run } from "../ledger/records.ts";
+import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
+import { endRun, stopRun } from "../runs/end.ts";
+import { settingsOf } from "../settings.ts";
+import { type Dispatch, MOST_DISPATCHES, type Step } from "./dispatch.ts";
+import { graphOf, nodesUntil } from "./graph.ts";
+
+export type NodeEnd = Pick<NodeRun, "status"> & Partial<NodeRun>;
+
+/** Readies the first nodes of a run that has just started. */
+export function openNodes(ledger: Ledger, run: Run): Step {
+  const task = ledger.taskOf(run);
+  const { spec } = task;
+  const { resourceGroup } = settingsOf(ledger, task);
+  if (resourceGroup !== null) ledger.addDetails(run, { resourceGroup });
+  const workflowId = `${run.project}/${task.name}/${run.period}/${run.number}~${run.createdAt.toString(36)}`;
+  ledger.runs.update(run, { workflowId, nodesLeft: spec.nodes.length });
+  const stepper = new Stepper(ledger, run, spec);
+  for (const node of spec.nodes) if (node.after.length === 0) stepper.release(node, newNode(ledger, run, node.name));
+  return stepper.finish();
+}
+
+/** Records how a node ended, and readies or skips those that waited for it. */
+export function settleNode(ledger: Ledger, run: Run, spec: TaskSpec, record: NodeRun, end: NodeEnd): Step {
+  const stepper = new Stepper(ledger, run, spec);
+  stepper.settle(record, end);
+  return stepper.finish();
+}
+
+/** The nodes that should be under way, apart from those that the workflow knows are. */
+export function readyNodes(ledger: Ledger, run: Run, spec: TaskSpec, active: string[]): Step {
+  if (run.stage === null || run.details.stop) return stepOf(run, []);
+  const known = new Set(active);
+  const records = ledger.nodes.by.unfinished.list(runId(run), "", active.length + MOST_DISPATCHES + 1);
+  const { nodes } = graphOf(spec);
+  return stepOf(
+    run,
+    records
+      .filter(({ name }) => !known.has(name))
+      .map((record) => dispatchOf(ledger, run, nodes.get(record.name) as NodeSpec, record)),
+  );
+}
+
+/** Ends a run whose nodes have stopped, or whose workflow was closed from outside. */
+export function closeRun(ledger: Ledger, run: Run, reason: string): void {
+  if (run.stage !== "running") return;
+  for (const record of ledger.nodes.by.unfinished.list(runId(run))) {
+    stopInvoked(ledger, record);
+    ledger.nodes.update(record, { status: "terminated", endedAt: ledger.now });
+  }
+  const { stop } = run.details;
+  endRun(ledger, run, stop?.status ?? "terminated", stop?.reason ?? reason);
+}
+
+export function stopInvoked(ledger: Ledger, { invoked }: NodeRun): void {
+  const run = invoked === null ? undefined : ledger.run(invoked);
+  if (run) stopRun(ledger, run, "terminated", "The node that invoked it stopped.");
+}
+
+export function dispatchOf(ledger: Ledger, run: Run, node: NodeSpec, record: NodeRun): Dispatch {
+  const resourceGroup = node.resourceGroup ?? run.details.resourceGroup;
+  const delayMs = (record.readyAt ?? 0) - ledger.now;
+  return {
+    node: node.name,
+    // A local activity runs on the workflow's own worker, so it cannot serve a resource group.
+    ...(resourceGroup === undefined ? node.quick && { quick: true } : { resourceGroup }),
+    ...(delayMs > 0 && { delayMs }),
+  };
+}
+
+export function stepOf(run: Run, next: Dispatch[]): Step {
+  if (run.stage === null) return { next: [], end: { status: run.status, reason: run.reason } };
+  if (run.details.stop) return { next: [] };
+  return next.length > MOST_DISPATCHES ? { next: next.slice(0, MOST_DISPATCHES), more: true } : { next };
+}
+
+class Stepper {
+  readonly #ledger: Ledger;
+  readonly #run: Run;
+  readonly #spec: TaskSpec;
+  readonly #ended: NodeRun[] = [];
+  readonly #ready: Dispatch[] = [];
+  readonly #included: Set<string> | undefined;
+  readonly #kept: Set<string>;
+
+  constructor(ledger: Ledger, run: Run, spec: TaskSpec) {
+    this.#ledger = ledger;
+    this.#run = run;
+    this.#spec = spec;
+    const { until, keep } = run.details;
+    this.#included = until === undefined ? undefined : nodesUntil(spec, until);
+    this.#kept = new Set(keep?.nodes);
+  }
+
+  /** Its join is met. */
+  release(node: NodeSpec, record: NodeRun): void {
+    const { until, keep } = this.#run.details;
+    const earlier = this.#kept.has(node.name) ? this.#ledger.nodes.by.name.find(node.name, keep?.run) : undefined;
+    if (node.disabled) this.settle(record, { status: "skipped", reason: "It is disabled." });
+    else if (this.#included?.has(node.name) === false)
+      this.settle(record, { status: "skipped", reason: `The run stops at "${until}".` });
+    else if (earlier)
+      this.settle(record, { status: "succeeded", chose: earlier.chose, keptFrom: earlier.keptFrom ?? earlier.runId });
+    else {
+      this.#ledger.nodes.update(record, { status: "ready", readyAt: this.#ledger.now });
+      this.#ready.push(dispatchOf(this.#ledger, this.#run, node, record));
+    }
+  }
+
+  settle(record: NodeRun, end: NodeEnd): void {
+    this.#ledger.nodes.update(record, { ...end, endedAt: this.#ledger.now });
+    this.#ended.push(record);
+  }
+
+  finish(): Step {
+    const ledger = this.#ledger;
+    const run = this.#run;
+    const { nodes, successors } = graphOf(this.#spec);
+    for (const ended of this.#ended) {
+      if (ended.status === "failed" && !nodes.get(ended.name)?.optional && !run.details.failure) {
+        ledger.addDetails(run, {
+          failure: { reason: `Node "${ended.name}" failed: ${ended.reason}`, timedOut: ended.timedOut },
+        });
+      }
+      for (const { edge, to } of successors.get(ended.name) ?? []) this.#follow(edge, ended, to);
+    }
+    ledger.runs.update(run, { nodesLeft: run.nodesLeft - this.#ended.length });
+    if (run.nodesLeft === 0) {
+      const { stop, failure } = run.details;
+      endRun(ledger, run, stop?.status ?? (failure ? "failed" : "succeeded"), (stop ?? failure)?.reason ?? null);
+    }
+    return stepOf(run, this.#ready);
+  }
+
+  #follow(edge: EdgeSpec, from: NodeRun, to: NodeSpec): void {
+    const { nodes } = this.#ledger;
+    const record = nodes.by.name.find(to.name, from.runId) ?? newNode(this.#ledger, this.#run, to.name);
+    if (record.status !== "waiting") return;
+    const taken = edge.on === "always" || (edge.on === from.status && (edge.when === null || edge.when === from.chose));
+    nodes.update(record, taken ? { edgesTaken: record.edgesTaken + 1 } : { edgesLost: record.edgesLost + 1 });
+    const needed = to.join === "all" ? to.after.length : 1;
+    if (record.edgesTaken >= needed) this.release(to, record);
+    else if (to.after.length - record.edgesLost < needed) {
+      const what =
+        from.status === "succeeded" && edge.when !== null
+          ? `chose "${from.chose}"`
+          : from.status === "skipped"
+            ? "was skipped"
+            : from.status;
+      this.settle(record, { status: "skipped", reason: `"${from.name}" ${what}.` });
+    }
+  }
+}
+
+function newNode(ledger: Ledger, run: Run, name: string): NodeRun {
+  return ledger.nodes.insert({
+    runId: runId(run),
+    name,
+    status: "waiting",
+    edgesTaken: 0,
+    edgesLost: 0,
+    attempts: [],
+    lease: 0,
+    losses: 0,
+    readyAt: null,
+    attemptAt: null,
+    endedAt: null,
+    reason: null,
+    timedOut: false,
+    chose: null,
+    keptFrom: null,
+    invoked: null,
+  });
+}

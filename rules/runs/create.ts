@@ -1,0 +1,73 @@
+import type { Task } from "../catalog.ts";
+import { runId } from "../ledger/ids.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
+import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
+import type { Period } from "../time/period.ts";
+import { markStale } from "./release.ts";
+
+export interface NewRun {
+  cause: Cause;
+  downstream?: Downstream;
+  generation?: number | null;
+  triggerId?: number | null;
+  scheduledAt?: number | null;
+  details?: RunDetails;
+}
+
+const NO_DETAILS: RunDetails = Object.freeze({});
+
+/** Makes the period's next run, waiting for its inputs. */
+export function createRun(ledger: Ledger, task: Task, period: Period, fields: NewRun): Run {
+  const newest = ledger.runs.by.period.find(task.id, period.key);
+  const replaced = newest && ledger.stateOf(task.id, period.key);
+  const run = ledger.runs.insert({
+    project: task.project,
+    taskId: task.id,
+    period: period.key,
+    number: (newest?.number ?? 0) + 1,
+    periodStart: period.start,
+    periodEnd: period.end,
+    status: "waiting",
+    stage: "inputs",
+    cause: fields.cause,
+    reason: null,
+    generation: fields.generation ?? null,
+    triggerId: fields.triggerId ?? null,
+    downstream: fields.downstream ?? "waiting",
+    releaseId: null,
+    stale: false,
+    dry: false,
+    version: null,
+    priority: 3,
+    pool: null,
+    scheduledAt: fields.scheduledAt ?? null,
+    createdAt: ledger.now,
+    queuedAt: null,
+    startedAt: null,
+    endedAt: null,
+    limitAt: null,
+    workflowId: null,
+    nodesLeft: 0,
+    details: fields.details ?? NO_DETAILS,
+  });
+  if (replaced && countsAsState(run)) markStale(ledger, runId(replaced));
+  return run;
+}
+
+export function periodOfRun(run: Pick<Run, "period" | "periodStart" | "periodEnd">): Period {
+  return { key: run.period, start: run.periodStart, end: run.periodEnd };
+}
+
+/** The newest run that a firing of the period has made, or will release. */
+export function triggeredRun(ledger: Ledger, task: Task, period: string): Run | undefined {
+  return ledger.runs.by.period.find(task.id, period, isTriggered);
+}
+
+export function waitingRun(ledger: Ledger, task: Task, period: string): Run | undefined {
+  const run = ledger.stateOf(task.id, period);
+  return run?.stage === "inputs" ? run : undefined;
+}
+
+function isTriggered(run: Run): boolean {
+  return run.generation !== null;
+}

@@ -1,0 +1,112 @@
+// What happens to a run once its inputs are met: it waits for its previous period, is paused or skipped, or queues.
+import type { Task } from "../catalog.ts";
+import type { Expected } from "../expected.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Lane, Run } from "../ledger/records.ts";
+import { PRIORITIES } from "../manifest.ts";
+import { settingsOf } from "../settings.ts";
+import { nearestPeriod } from "../windows.ts";
+import { endRun } from "./end.ts";
+import { takeTurn } from "./turns.ts";
+
+export const LANES: Lane[] = ["serial", "parallel", "backfill"];
+
+export function releaseRun(ledger: Ledger, run: Run): void {
+  const task = ledger.taskOf(run);
+  if (task.spec.afterPrevious && unmetPrevious(ledger, task, run)) {
+    ledger.runs.update(run, { stage: "previous", limitAt: null });
+  } else queueRun(ledger, run);
+}
+
+/** The previous period that was not skipped, unless it has succeeded or nothing earlier is on record. */
+export function unmetPrevious(ledger: Ledger, task: Task, run: Run): Expected | undefined {
+  const lowest = ledger.runs.by.oldest.find(task.id)?.periodStart ?? run.periodStart;
+  let previous = nearestPeriod(task.timeline, run.periodStart, "before");
+  while (previous && previous.start >= lowest) {
+    const status = ledger.stateOf(task.id, previous.key)?.status;
+    if (status === "succeeded") return undefined;
+    if (status !== "skipped") return previous;
+    previous = nearestPeriod(task.timeline, previous.start, "before");
+  }
+  return undefined;
+}
+
+export function queueRun(ledger: Ledger, run: Run): void {
+  const task = ledger.taskOf(run);
+  if (divert(ledger, task, run)) return;
+  const { overlap } = task.spec;
+  if (followsOverlap(run) && (overlap === "skip" || overlap === "newest")) {
+    const ahead = overlap === "skip" ? firstUnderWay(ledger, task) : displaceOlder(ledger, task, run);
+    if (ahead)
+      return endRun(ledger, run, "skipped", `Overlap is "${overlap}", and ${ahead.period} was ${ahead.status}.`);
+  }
+  enterLane(ledger, task, run);
+}
+
+/** Places a task's queued runs again, after its settings or its definition changed. */
+export function requeue(ledger: Ledger, task: Task): void {
+  for (const run of LANES.flatMap((lane) => ledger.runs.by.stage.list(task.id, lane))) {
+    if (run.pool !== null) ledger.poolTurns.add(`${run.project}/${run.pool}`);
+    if (!divert(ledger, task, run)) enterLane(ledger, task, run);
+  }
+}
+
+export function pauseRun(ledger: Ledger, run: Run, reason: string): void {
+  ledger.runs.update(run, { status: "paused", stage: "paused", reason, pool: null, limitAt: null });
+  takeTurn(ledger, run);
+}
+
+/** Applies holds and the task's mode. True if the run is not to be queued. */
+function divert(ledger: Ledger, task: Task, run: Run): boolean {
+  const { mode } = settingsOf(ledger, task);
+  const hold = holdOn(ledger, task, run, mode === "paused");
+  if (hold) pauseRun(ledger, run, hold);
+  else if (mode === "dry-run") {
+    ledger.runs.update(run, { dry: true, startedAt: ledger.now, version: task.version });
+    endRun(ledger, run, "succeeded", "A dry run: no code was run.");
+  }
+  return hold !== undefined || mode === "dry-run";
+}
+
+function holdOn(ledger: Ledger, task: Task, run: Run, taskIsPaused: boolean): string | undefined {
+  const { hold, resumed, by } = run.details;
+  if (hold !== undefined) return hold;
+  // A rerun was asked of another task, so it does not override this one's pause.
+  if (resumed || (by !== undefined && run.cause !== "rerun")) return undefined;
+  if (ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(run.period)) return "The period was paused.";
+  return taskIsPaused ? "The task was paused." : undefined;
+}
+
+function enterLane(ledger: Ledger, task: Task, run: Run): void {
+  const isParallel = task.spec.overlap === "parallel" && (followsOverlap(run) || run.cause === "invoke");
+  ledger.runs.update(run, {
+    status: "queued",
+    stage: run.details.backfill ? "backfill" : isParallel ? "parallel" : "serial",
+    reason: null,
+    priority: PRIORITIES.indexOf(settingsOf(ledger, task).priority) + 1,
+    pool: null,
+    queuedAt: run.queuedAt ?? ledger.now,
+    limitAt: null,
+  });
+  takeTurn(ledger, run);
+}
+
+/** Runs made by operators, catch-up or queue events always queue, and displace nothing. */
+export function followsOverlap({ cause, details }: Run): boolean {
+  return (cause === "schedule" || cause === "inputs") && details.by === undefined && !details.resumed;
+}
+
+function firstUnderWay(ledger: Ledger, task: Task): Run | undefined {
+  const running = ledger.runs.by.stage.find(task.id, "running", ({ details }) => details.backfill === undefined);
+  return running ?? ledger.runs.by.stage.find(task.id, "serial");
+}
+
+/** Skips the queued runs that are older than `run`, and returns one that is newer. */
+function displaceOlder(ledger: Ledger, task: Task, run: Run): Run | undefined {
+  const queued = ledger.runs.by.stage.list(task.id, "serial").filter(followsOverlap);
+  const newer = queued.find(({ periodStart }) => periodStart > run.periodStart);
+  if (newer) return newer;
+  for (const older of queued)
+    endRun(ledger, older, "skipped", `Overlap is "newest", and ${run.period} took its place.`);
+  return undefined;
+}

@@ -1,0 +1,69 @@
+// What released a run, and whether that has since been replaced.
+import { occurrenceId, parseOccurrenceId, runId } from "../ledger/ids.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Occurrence, Run } from "../ledger/records.ts";
+
+export type Fact = Run | Occurrence;
+
+export function isRun(fact: Fact): fact is Run {
+  return "taskId" in fact;
+}
+
+/** Records that `facts` released `runs`. The runs of one firing share the record. */
+export function recordRelease(ledger: Ledger, runs: Run[], facts: Fact[]): void {
+  const [first] = runs;
+  if (!first || facts.length === 0) return;
+  const releaseId = first.releaseId === null ? runId(first) : `${first.releaseId}+${first.taskId}`;
+  let stale = false;
+  for (const fact of facts) {
+    ledger.releases.insert({ releaseId, input: isRun(fact) ? runId(fact) : occurrenceId(fact) });
+    if (isOutdated(ledger, fact)) stale = true;
+  }
+  for (const run of runs) ledger.runs.update(run, { releaseId, stale });
+}
+
+/** The facts that released a run, each replaced by what now stands for its period. */
+export function currentRelease(ledger: Ledger, run: Run): Fact[] {
+  if (run.releaseId === null) return [];
+  return ledger.releases.by.release.list(run.releaseId).flatMap(({ input }): Fact[] => {
+    const fact = parseOccurrenceId(input) ? ledger.occurrence(input) : ledger.run(input);
+    if (!fact) return [];
+    const current = isRun(fact) ? lastEnded(ledger, fact.taskId, fact.period) : renewalOf(ledger, fact);
+    return [current ?? fact];
+  });
+}
+
+export function lastEnded(ledger: Ledger, taskId: number, period: string): Run | undefined {
+  return ledger.runs.by.period.find(taskId, period, (run) => run.stage === null && run.details.until === undefined);
+}
+
+/** Flags the runs that a replaced run or occurrence released, and those that they released in turn. */
+export function markStale(ledger: Ledger, replaced: string): void {
+  const inputs = [replaced];
+  const seen = new Set<string>();
+  for (const input of inputs) {
+    for (const { releaseId } of ledger.releases.by.input.list(input)) {
+      if (seen.has(releaseId)) continue;
+      seen.add(releaseId);
+      for (const run of ledger.runs.by.release.list(releaseId)) {
+        if (run.stale) continue;
+        ledger.runs.update(run, { stale: true });
+        inputs.push(runId(run));
+      }
+    }
+  }
+}
+
+function isOutdated(ledger: Ledger, fact: Fact): boolean {
+  if (isRun(fact)) return fact.stale || ledger.stateOf(fact.taskId, fact.period) !== fact;
+  return renewalOf(ledger, fact)?.digest !== fact.digest;
+}
+
+function renewalOf(ledger: Ledger, occurrence: Occurrence): Occurrence | undefined {
+  const { event, period } = occurrence;
+  const [project = "", name = ""] = event.split("/");
+  // The occurrences of a queue stand each for itself.
+  if (ledger.catalog.projects.get(project)?.events.get(name)?.spec.cycle === null) return occurrence;
+  const newest = ledger.occurrences.by.period.find(event, period);
+  return newest?.revokedAt === null ? newest : undefined;
+}

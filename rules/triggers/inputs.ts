@@ -1,0 +1,178 @@
+// How a trigger's inputs stand for a period, as of an instant. Judging, `why` and the simulator all read this.
+import type { Event, Input, Source, Trigger } from "../catalog.ts";
+import type { Expected } from "../expected.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
+import type { EndStatus, Occurrence, Run } from "../ledger/records.ts";
+import type { Outcome } from "../manifest.ts";
+import type { Fact } from "../runs/release.ts";
+import { expiryOf } from "../settings.ts";
+import type { Period } from "../time/period.ts";
+
+/** `lost`: it cannot be met unless someone runs an input again. */
+export type Standing = "met" | "pending" | "lost";
+
+export type InputState = EndStatus | "under way" | "missing" | "live" | "expired" | "revoked" | "used" | "absent";
+
+/** One period of one source. */
+export interface Finding {
+  source: Source;
+  /** `null` if the source has no period to look at. */
+  period: Expected | Period | null;
+  fact: Fact | null;
+  state: InputState;
+  standing: Standing;
+}
+
+export interface Verdict {
+  standing: Standing;
+  /** If met, what meets it. Otherwise what does not. */
+  findings: Finding[];
+}
+
+export interface Viewpoint {
+  asOf: number;
+  /** For a period that has fired before: expiry undoes nothing. */
+  ignoreExpiry?: boolean;
+  waived?: string[] | undefined;
+}
+
+export function examine(ledger: Ledger, trigger: Trigger, period: Period | null, view: Viewpoint): Verdict {
+  const { inputs, spec } = trigger;
+  const used = spec.match === "latest" && !spec.reuse ? ledger.uses.by.trigger.find(trigger.id)?.inputs : undefined;
+  const verdicts = inputs.map((input): Verdict => {
+    if (view.waived?.includes(input.name)) return { standing: "met", findings: [] };
+    const findings: Finding[] = [];
+    for (const source of input.sources) {
+      if (view.waived?.includes(source.name)) continue;
+      if (spec.match === "latest") findings.push(latestOf(ledger, source, view, used));
+      else for (const finding of findingsOf(ledger, source, period as Period, view)) findings.push(finding);
+    }
+    return judgeInput(input, findings, spec.join);
+  });
+  return combine(verdicts, spec.join);
+}
+
+export function findingsOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding[] {
+  const { periods } = source.link.needs(period);
+  if (periods.length === 0) return [{ source, period: null, fact: null, state: "absent", standing: "lost" }];
+  return periods.map((each) =>
+    source.task
+      ? ofRun(
+          source,
+          each,
+          ledger.runs.by.period.find(source.task.id, each.key, (run) => visible(run, view)),
+          view,
+        )
+      : ofOccurrence(
+          ledger,
+          source,
+          source.event,
+          each,
+          ledger.occurrences.by.period.find(source.event.id, each.key, (one) => one.receivedAt <= view.asOf),
+          view,
+        ),
+  );
+}
+
+export function standingOf(wanted: Outcome, state: InputState): Standing {
+  if (state === "under way" || state === "missing") return "pending";
+  if (wanted === "always") return "met";
+  const failed = state === "failed" || state === "terminated";
+  if (wanted === "failed") return failed ? "met" : "lost";
+  // A failed input leaves the period open for a retry.
+  return state === "succeeded" ? "met" : failed ? "pending" : "lost";
+}
+
+/** The name under which a `match: "latest"` trigger remembers what it used. A renewal is not a fresh occurrence. */
+export function useOf({ source, fact }: Finding): [string, string] {
+  const subject = source.task ? `${source.task.id}` : source.event.id;
+  return [`${subject} ${source.input.on}`, source.task ? `${fact?.period} ${fact?.number}` : `${fact?.period}`];
+}
+
+function visible(run: Run, { asOf }: Viewpoint): boolean {
+  return run.createdAt <= asOf && countsAsState(run);
+}
+
+function ofRun(source: Source, period: Period | null, run: Run | undefined, { asOf }: Viewpoint): Finding {
+  const state = !run ? "missing" : run.endedAt === null || run.endedAt > asOf ? "under way" : (run.status as EndStatus);
+  return { source, period, fact: run ?? null, state, standing: standingOf(source.input.on, state) };
+}
+
+function ofOccurrence(
+  ledger: Ledger,
+  source: Source,
+  event: Event,
+  period: Period | null,
+  occurrence: Occurrence | undefined,
+  view: Viewpoint,
+): Finding {
+  const state = occurrence ? stateOfOccurrence(ledger, event, occurrence, view) : "missing";
+  return { source, period, fact: occurrence ?? null, state, standing: state === "live" ? "met" : "pending" };
+}
+
+function stateOfOccurrence(ledger: Ledger, event: Event, occurrence: Occurrence, view: Viewpoint): InputState {
+  if (occurrence.revokedAt !== null) return "revoked";
+  return view.ignoreExpiry || expiryOf(ledger, event, occurrence) > view.asOf ? "live" : "expired";
+}
+
+function latestOf(ledger: Ledger, source: Source, view: Viewpoint, used: Record<string, string> | undefined): Finding {
+  const fact = source.task
+    ? ledger.runs.by.newest.find(source.task.id, "", (run) => visible(run, view))
+    : latestOccurrence(ledger, source.event, view);
+  const period = fact
+    ? { key: fact.period, start: fact.periodStart, end: (fact as Run).periodEnd ?? fact.periodStart }
+    : null;
+  const finding = source.task
+    ? ofRun(source, period, fact as Run | undefined, view)
+    : ofOccurrence(ledger, source, source.event, period, fact as Occurrence | undefined, view);
+  // A newer run can always come, so nothing is lost for good.
+  if (finding.standing !== "met") return { ...finding, standing: "pending" };
+  const [subject, use] = useOf(finding);
+  return used?.[subject] === use ? { ...finding, state: "used", standing: "pending" } : finding;
+}
+
+function latestOccurrence(ledger: Ledger, event: Event, view: Viewpoint): Occurrence | undefined {
+  const { received, newest, period } = ledger.occurrences.by;
+  const came = (occurrence: Occurrence): boolean => occurrence.receivedAt <= view.asOf;
+  const last = received.find(event.id, "", (each) => came(each) && each.revokedAt === null);
+  // If the last to come has expired then all have, and the whole history need not be read.
+  if (!last || stateOfOccurrence(ledger, event, last, view) === "expired") return last;
+  return newest.find(
+    event.id,
+    "",
+    (each) =>
+      came(each) &&
+      stateOfOccurrence(ledger, event, each, view) === "live" &&
+      period.find(event.id, each.period, came) === each,
+  );
+}
+
+function judgeInput(input: Input, all: Finding[], join: "all" | "any"): Verdict {
+  if (all.length === 0) return { standing: "met", findings: all };
+  // Without looking back, a task of a group that has no period in the window is not waited for.
+  const present = join === "any" ? all.filter(({ state }) => state !== "absent") : all;
+  const findings = present.length > 0 ? present : all;
+  return pick(findings, input.on === "failed" ? "any" : "all", (each) => each);
+}
+
+function combine(verdicts: Verdict[], join: "all" | "any"): Verdict {
+  return verdicts.length === 1 ? (verdicts[0] as Verdict) : pick(verdicts, join, (each) => each.findings);
+}
+
+const DECIDES: Record<"all" | "any", Standing[]> = { all: ["lost", "pending", "met"], any: ["met", "pending", "lost"] };
+
+function pick<Part extends { standing: Standing }>(
+  parts: Part[],
+  join: "all" | "any",
+  findings: (part: Part) => Finding | Finding[],
+): Verdict {
+  const standing = DECIDES[join].find((each) => parts.some((part) => part.standing === each)) as Standing;
+  const deciding: Finding[] = [];
+  for (const part of parts) {
+    if (part.standing !== standing) continue;
+    const found = findings(part);
+    if (Array.isArray(found)) for (const each of found) deciding.push(each);
+    else deciding.push(found);
+  }
+  return { standing, findings: deciding };
+}

@@ -1,0 +1,174 @@
+import type { Trigger } from "../catalog.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Judgment, Run, Wake } from "../ledger/records.ts";
+import { createRun, periodOfRun, waitingRun } from "../runs/create.ts";
+import { periodAt, periodOfKey } from "../time/period.ts";
+import { laidIn } from "../windows.ts";
+import { claimPeriod, factsOf, fire, releaseAll, skip } from "./fire.ts";
+import { examine, type Finding, findingsOf, useOf, type Verdict, type Viewpoint } from "./inputs.ts";
+import { isTimed, judgmentFor } from "./judgment.ts";
+import { noteHeldUp, TICK } from "./wake.ts";
+import { findingInWords, findingsInWords } from "./words.ts";
+
+/** Joins of up to this many tasks and events are judged whole at every wake. */
+const NARROW_JOIN = 8;
+
+/** Judges a trigger's oldest wakes in order, each as of its own time, and says whether any are left. */
+export function judgeWakes(ledger: Ledger, trigger: Trigger, most = Number.POSITIVE_INFINITY): boolean {
+  for (const wake of ledger.wakes.by.trigger.list(trigger.id, "", most)) {
+    if (trigger.queue) takeFromQueue(ledger, trigger, wake);
+    else if (trigger.inputs.length > 0) {
+      if (trigger.spec.match === "latest") judgeLatest(ledger, trigger, wake);
+      else judgePeriod(ledger, trigger, wake);
+    }
+    ledger.wakes.delete(wake);
+  }
+  return ledger.wakes.by.trigger.find(trigger.id) !== undefined;
+}
+
+export function viewpointOf(judgment: Judgment | undefined, at: number): Viewpoint {
+  // A wake from before a rerun was ordered must not release it on the inputs that it replaces.
+  return { asOf: Math.max(at, judgment?.reopenedAt ?? at), ignoreExpiry: judgment?.outcome === "fired" };
+}
+
+function takeFromQueue(ledger: Ledger, trigger: Trigger, wake: Wake): void {
+  const event = trigger.sources[0]?.event;
+  const occurrence =
+    event && ledger.occurrences.by.period.find(event.id, wake.period, ({ number }) => number === wake.ordinal);
+  if (!occurrence || occurrence.revokedAt !== null) return;
+  const period = periodAt(occurrence.receivedAt, "minute", trigger.cadence.timeZone);
+  const runs = trigger.tasks.map((task) => createRun(ledger, task, period, { cause: "queue", triggerId: trigger.id }));
+  releaseAll(ledger, runs, [occurrence]);
+}
+
+function judgePeriod(ledger: Ledger, trigger: Trigger, wake: Wake): void {
+  const known = ledger.judgments.by.period.find(trigger.id, wake.period);
+  const period = known || trigger.timetable || wake.period === "" ? undefined : trigger.timeline.find(wake.period);
+  const judgment = known ?? (period && judgmentFor(ledger, trigger, period));
+  if (judgment && judgment.state !== "settled") judge(ledger, trigger, judgment, wake);
+}
+
+function judgeLatest(ledger: Ledger, trigger: Trigger, wake: Wake): void {
+  const open = ledger.judgments.by.open.list(trigger.id);
+  const ticked = open.filter(({ tickAt, reopenedAt }) => reopenedAt === null && tickAt !== null && tickAt <= wake.at);
+  const newest = wake.ordinal === TICK ? ticked.find(({ period }) => period === wake.period) : ticked[0];
+  if (newest) {
+    for (const older of ticked.slice(ticked.indexOf(newest) + 1)) {
+      skip(ledger, trigger, older, `The tick for ${newest.period} came while it still waited: ${older.reason}.`, true);
+    }
+    judge(ledger, trigger, newest, wake);
+  }
+  for (const judgment of open) if (judgment.reopenedAt !== null) judge(ledger, trigger, judgment, wake);
+  if (trigger.timetable) return;
+
+  const { standing, findings } = examine(ledger, trigger, null, { asOf: wake.at });
+  if (standing !== "met") return noteHeldUp(ledger, findings, "");
+  if (!use(ledger, trigger, findings)) return;
+  const { grain, timeZone } = trigger.cadence;
+  const highest = findings.reduce(
+    (most, { period }) => Math.max(most, period ? laidIn(period, timeZone).start : most),
+    Number.NEGATIVE_INFINITY,
+  );
+  const cut = periodAt(highest, grain, timeZone);
+  const period = trigger.cadence.find(cut.key) ?? periodOfKey(cut.key, timeZone);
+  const runs = trigger.tasks.map((task) => createRun(ledger, task, period, { cause: "inputs", triggerId: trigger.id }));
+  releaseAll(ledger, runs, factsOf(findings));
+}
+
+/** Remembers what a `latest` trigger fires on. False if it has fired on exactly that before. */
+function use(ledger: Ledger, trigger: Trigger, findings: Finding[]): boolean {
+  const record = ledger.uses.by.trigger.find(trigger.id) ?? ledger.uses.insert({ triggerId: trigger.id, inputs: {} });
+  const fresh = findings.map(useOf).filter(([subject, used]) => record.inputs[subject] !== used);
+  if (fresh.length > 0) ledger.uses.update(record, { inputs: { ...record.inputs, ...Object.fromEntries(fresh) } });
+  return fresh.length > 0;
+}
+
+function judge(ledger: Ledger, trigger: Trigger, judgment: Judgment, wake: Wake): void {
+  const timed = isTimed(trigger, judgment);
+  if (timed && wake.ordinal !== TICK) return;
+  if (trigger.timetable && (judgment.tickAt === null || judgment.tickAt > viewpointOf(judgment, wake.at).asOf)) return;
+  const isLatest = trigger.spec.match === "latest";
+  const period = periodOfRun(judgment);
+  const view = viewpointOf(judgment, wake.at);
+  const verdict = verdictFor(ledger, trigger, judgment, view);
+
+  if (verdict.standing === "met") {
+    if (isLatest) use(ledger, trigger, verdict.findings);
+    return fire(
+      ledger,
+      trigger,
+      judgment,
+      verdict.findings,
+      judgment.outcome === null && (!isLatest || trigger.timetable !== null),
+    );
+  }
+  const waivers = judgment.reopenedAt === null ? false : releaseWaived(ledger, trigger, judgment, view);
+  const unmet = findingsInWords(verdict.findings, period);
+  if (timed) return skip(ledger, trigger, judgment, `Its inputs were not met at its scheduled time: ${unmet}.`, true);
+  noteHeldUp(ledger, verdict.findings, isLatest ? "" : judgment.period);
+
+  const watched = waivers ? undefined : findingToWatch(trigger, verdict);
+  const watch = watched?.source.index ?? null;
+  if (verdict.standing === "lost") {
+    ledger.judgments.update(judgment, { watch });
+    return skip(ledger, trigger, judgment, `Its inputs can no longer be met: ${unmet}.`, false);
+  }
+  // The others may be met without another judgment, so only the watched one is named.
+  const reason =
+    watched && verdict.findings.length > 1 ? `${findingInWords(watched, period)}, and maybe others` : unmet;
+  ledger.judgments.update(judgment, { watch, reason });
+}
+
+/** The verdict on a period's inputs, which for a rerun also waits for every input that is being run again. */
+export function verdictFor(ledger: Ledger, trigger: Trigger, judgment: Judgment, view: Viewpoint): Verdict {
+  const period = periodOfRun(judgment);
+  const verdict = examine(ledger, trigger, period, view);
+  if (verdict.standing !== "met" || judgment.reopenedAt === null || trigger.spec.match === "latest") return verdict;
+  const rerunning = trigger.sources
+    .filter(({ name, input }) => !view.waived?.includes(name) && !view.waived?.includes(input.name))
+    .flatMap((source) => findingsOf(ledger, source, period, view))
+    .filter((finding) => isBeingRerun(ledger, finding))
+    .map(
+      (finding): Finding => ({
+        ...finding,
+        standing: "pending",
+        state: finding.state === "under way" ? "under way" : "missing",
+      }),
+    );
+  return rerunning.length > 0 ? { standing: "pending", findings: rerunning } : verdict;
+}
+
+function isBeingRerun(ledger: Ledger, { source, period, fact, state }: Finding): boolean {
+  if (!source.task || !period) return false;
+  if (state === "under way") return (fact as Run).cause === "rerun" || (fact as Run).downstream === "all";
+  const holdsPeriod = ledger.backfills.by.running.find(
+    source.task.id,
+    "",
+    ({ downstream, leftFrom, leftTo }) => downstream === "all" && period.start >= leftFrom && period.start < leftTo,
+  );
+  return holdsPeriod !== undefined;
+}
+
+/** Releases the runs whose unmet inputs are all waived, and says whether others with waivers still wait. */
+function releaseWaived(ledger: Ledger, trigger: Trigger, judgment: Judgment, view: Viewpoint): boolean {
+  let waiting = 0;
+  let waivers = false;
+  for (const task of trigger.tasks) {
+    const run = waitingRun(ledger, task, judgment.period);
+    const verdict =
+      run?.details.waived && verdictFor(ledger, trigger, judgment, { ...view, waived: run.details.waived });
+    if (run && verdict?.standing === "met") {
+      claimPeriod(ledger, run);
+      releaseAll(ledger, [run], factsOf(verdict.findings));
+    } else if (run) waiting++;
+    waivers ||= verdict !== undefined && verdict.standing !== "met";
+  }
+  return waivers && waiting > 0;
+}
+
+/** A pseudo-random choice keeps the number of full judgments logarithmic, whatever order the inputs come in. */
+function findingToWatch({ spec, sources }: Trigger, { findings }: Verdict): Finding | undefined {
+  if (sources.length <= NARROW_JOIN || spec.join === "any" || spec.match === "latest") return undefined;
+  const finding = findings[(Math.imul(findings.length, 0x9e3779b1) >>> 8) % findings.length];
+  return finding?.source.input.on === "failed" ? undefined : finding;
+}

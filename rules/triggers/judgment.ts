@@ -1,0 +1,27 @@
+import type { Trigger } from "../catalog.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Judgment } from "../ledger/records.ts";
+import type { Period } from "../time/period.ts";
+
+export function judgmentFor(ledger: Ledger, trigger: Trigger, period: Period): Judgment {
+  return (
+    ledger.judgments.by.period.find(trigger.id, period.key) ??
+    ledger.judgments.insert({
+      triggerId: trigger.id,
+      period: period.key,
+      periodStart: period.start,
+      periodEnd: period.end,
+      state: "open",
+      outcome: null,
+      tickAt: null,
+      reopenedAt: null,
+      watch: null,
+      reason: null,
+    })
+  );
+}
+
+/** Whether it is judged at its scheduled time only. */
+export function isTimed(trigger: Trigger, judgment: Judgment | undefined): boolean {
+  return trigger.timetable !== null && trigger.spec.ifNotReady === "skip" && (judgment?.reopenedAt ?? null) === null;
+}

@@ -1,0 +1,114 @@
+// A schedule's cursor moves up to now, and each firing that it passes makes its runs.
+
+import type { Project, Schedule, Trigger } from "../catalog.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Run, RunDetails } from "../ledger/records.ts";
+import { createRun, type NewRun, triggeredRun, waitingRun } from "../runs/create.ts";
+import { endRun } from "../runs/end.ts";
+import { DAY } from "../time/days.ts";
+import type { Due } from "../time/timetable.ts";
+import { claimPeriod, releaseAll } from "./fire.ts";
+import { findingsOf } from "./inputs.ts";
+import { isTimed, judgmentFor } from "./judgment.ts";
+import { addWake, TICK } from "./wake.ts";
+
+export const MISSED_AFTER_MS = 5 * 60_000;
+export const HORIZON_MS = 10 * 366 * DAY;
+
+export interface TickOptions {
+  /** The Schedule is paused in Temporal, so its periods become paused runs. */
+  paused?: boolean;
+  /** It stops after about this many runs, and leaves the rest due. */
+  mostRuns?: number;
+}
+
+export function nextFiring({ timetable }: Schedule, from: number, before = from + HORIZON_MS): number | null {
+  for (const { at } of timetable.firings(from, before)) return at;
+  return null;
+}
+
+/** Says whether more is due. A spare or repeated tick finds nothing to do. */
+export function tick(ledger: Ledger, project: Project, schedule: Schedule, options: TickOptions = {}): boolean {
+  const { name, catchUp } = schedule.spec;
+  const { now } = ledger;
+  const cursor = ledger.cursors.by.schedule.find(name, project.name);
+  const tasks = schedule.triggers.reduce((sum, trigger) => sum + trigger.tasks.length, 0);
+  const details: RunDetails | undefined = options.paused
+    ? { hold: `Schedule "${name}" was paused in Temporal.` }
+    : undefined;
+  let at = cursor?.nextAt ?? null;
+  if (!cursor || at === null || at > now) return false;
+
+  for (let made = 0; at !== null && at <= now && made < (options.mostRuns ?? Number.POSITIVE_INFINITY); made += tasks) {
+    const next = nextFiring(schedule, at + 1);
+    const missed = now - at > MISSED_AFTER_MS;
+    const isLastMissed = next === null || now - next <= MISSED_AFTER_MS;
+    const dropped = missed && (catchUp === "none" || (catchUp === "latest" && !isLastMissed));
+    const firings = new Map<Trigger["timetable"], Due[]>();
+    for (const trigger of schedule.triggers) {
+      const { timetable } = trigger;
+      if (!firings.has(timetable)) firings.set(timetable, [...(timetable?.firings(at, at + 1) ?? [])]);
+      for (const due of firings.get(timetable) as Due[]) {
+        if (due.schedule !== name) continue;
+        const fields: NewRun = {
+          cause: missed ? "catch-up" : "schedule",
+          generation: 0,
+          triggerId: trigger.id,
+          scheduledAt: at,
+          details,
+        };
+        if (dropped)
+          recordSkipped(ledger, trigger, due, fields, `It was missed during an outage, and catchUp is "${catchUp}".`);
+        else if (trigger.inputs.length === 0) startAll(ledger, trigger, due, fields);
+        else startWaiting(ledger, trigger, due, fields);
+      }
+    }
+    at = next;
+  }
+  ledger.cursors.update(cursor, { nextAt: at });
+  return at !== null && at <= now;
+}
+
+export function recordSkipped(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun, reason: string): void {
+  for (const task of trigger.tasks) {
+    const state = ledger.stateOf(task.id, due.key);
+    const run = state ?? createRun(ledger, task, due, fields);
+    if (run.stage === "inputs" && run.triggerId === trigger.id) endRun(ledger, run, "skipped", reason);
+  }
+}
+
+function startAll(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): void {
+  const runs: Run[] = [];
+  for (const task of trigger.tasks) {
+    const triggered = triggeredRun(ledger, task, due.key);
+    if (!triggered) runs.push(createRun(ledger, task, due, fields));
+    // The task's other trigger has made its record, but this one is the first to fire.
+    else if (triggered.stage === "inputs" && triggered.cause !== "rerun") runs.push(triggered);
+  }
+  releaseAll(ledger, runs, []);
+}
+
+function startWaiting(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): void {
+  const judgment = judgmentFor(ledger, trigger, due);
+  if (judgment.tickAt !== null) return;
+  ledger.judgments.update(judgment, { tickAt: due.at });
+  const { waitAtMostMs } = trigger.spec;
+  for (const task of trigger.tasks) {
+    const early = waitingRun(ledger, task, due.key);
+    if (early) claimPeriod(ledger, early);
+    const run = early ?? (triggeredRun(ledger, task, due.key) ? undefined : createRun(ledger, task, due, fields));
+    if (run?.triggerId === trigger.id && waitAtMostMs !== null)
+      ledger.runs.update(run, { limitAt: due.at + waitAtMostMs });
+  }
+  addWake(ledger, trigger, due.key, due.at, TICK);
+  if (ledger.now === due.at || isTimed(trigger, judgment)) return;
+
+  // The tick is late, and what came since its time woke nobody. An occurrence may even have come and expired.
+  const period = trigger.spec.match === "latest" ? "" : due.key;
+  addWake(ledger, trigger, period, ledger.now);
+  for (const source of period === "" ? [] : trigger.sources.filter(({ event }) => event)) {
+    for (const { fact } of findingsOf(ledger, source, due, { asOf: ledger.now })) {
+      if (fact && "receivedAt" in fact && fact.receivedAt > due.at) addWake(ledger, trigger, period, fact.receivedAt);
+    }
+  }
+}

@@ -1,0 +1,292 @@
+// Why a period has not run, from the same rules that decide whether it does, followed to the root causes.
+import type { Task, Trigger } from "../catalog.ts";
+import { runId } from "../ledger/ids.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Run } from "../ledger/records.ts";
+import { nameFrom, projectNamed } from "../lookup.ts";
+import { graphOf } from "../nodes/graph.ts";
+import { runAhead, slotsOf } from "../runs/admission.ts";
+import { periodOfRun } from "../runs/create.ts";
+import { unmetPrevious } from "../runs/queue.ts";
+import { expiryOf, settingsOf } from "../settings.ts";
+import type { Period } from "../time/period.ts";
+import { examine, type Finding, type Verdict } from "../triggers/inputs.ts";
+import { verdictFor, viewpointOf } from "../triggers/judge.ts";
+import { triggerWithInputs } from "../triggers/rerun.ts";
+import { findingInWords, findingsInWords } from "../triggers/words.ts";
+import type { Explanation, Reason, ReasonCode } from "./reason.ts";
+
+const MOST_CAUSES = 10;
+const MOST_REASONS = 300;
+
+type Answer = [code: ReasonCode, sentence: string, fix?: string | null, causes?: (() => Reason)[]];
+
+export function explain(ledger: Ledger, task: Task, period: Period, most = MOST_REASONS): Explanation {
+  const explainer = new Explainer(ledger, task.project, most);
+  return { reason: explainer.ofTask(task, period), rootCauses: explainer.roots };
+}
+
+/** The trigger's verdict as a judgment made now would have it. */
+export function verdictNow(ledger: Ledger, trigger: Trigger, period: Period, waived?: string[]): Verdict {
+  const judgment = ledger.judgments.by.period.find(trigger.id, period.key);
+  const view = { ...viewpointOf(judgment, ledger.now), waived };
+  return judgment ? verdictFor(ledger, trigger, judgment, view) : examine(ledger, trigger, period, view);
+}
+
+const instant = (at: number): string => new Date(at).toISOString().replace(".000Z", "Z");
+
+class Explainer {
+  readonly roots: Reason[] = [];
+  readonly #ledger: Ledger;
+  readonly #project: string;
+  readonly #seen = new Map<string, Reason>();
+  #left: number;
+
+  constructor(ledger: Ledger, project: string, most: number) {
+    this.#ledger = ledger;
+    this.#project = project;
+    this.#left = most;
+  }
+
+  ofTask(task: Task, period: Period, run = this.#ledger.stateOf(task.id, period.key)): Reason {
+    const key = `${task.id} ${period.key} ${run?.number}`;
+    const seen = this.#seen.get(key);
+    if (seen) return { ...seen, because: [], omitted: seen.because.length + seen.omitted };
+    const [code, sentence, fix = null, causes = []] = run ? this.#ofRun(task, run) : this.#ofNoRun(task, period);
+    const reason: Reason = {
+      code,
+      subject: { kind: "task", project: task.project, name: task.name },
+      period: period.key,
+      runId: run ? runId(run) : null,
+      status: run?.status ?? null,
+      summary: `${nameFrom(this.#project, task)} ${period.key} ${sentence}`,
+      fix,
+      because: [],
+      omitted: 0,
+      ...(code === "running" && run && { awaitedWorkers: this.#awaitedWorkers(task, run) }),
+    };
+    this.#seen.set(key, reason);
+    this.#left--;
+    for (const cause of causes) {
+      if (this.#left > 0 && reason.because.length < MOST_CAUSES) reason.because.push(cause());
+      else reason.omitted++;
+    }
+    if (reason.because.length === 0) this.roots.push(reason);
+    return reason;
+  }
+
+  #command(verb: string, task: Task, period: string): string {
+    // A name that starts with a dash would be read as an option.
+    const name = nameFrom(this.#project, task);
+    return name.startsWith("-")
+      ? `tidegate ${verb} --period ${period} -- ${name}`
+      : `tidegate ${verb} ${name} --period ${period}`;
+  }
+
+  #ofRun(task: Task, run: Run): Answer {
+    const period = periodOfRun(run);
+    const retry = this.#command("retry", task, run.period);
+    const because = run.reason ? `: ${run.reason}` : ".";
+    switch (run.status) {
+      case "succeeded":
+        return [
+          "succeeded",
+          `succeeded${run.stale ? ", but is stale: an input has since been replaced." : because}`,
+          run.stale ? retry : null,
+        ];
+      case "failed":
+      case "terminated":
+      case "skipped": {
+        const trigger =
+          run.startedAt === null && run.generation === null ? triggerWithInputs(task, run.triggerId) : undefined;
+        const verdict = trigger && verdictNow(this.#ledger, trigger, period);
+        const causes = verdict && verdict.standing !== "met" ? this.#causes(verdict.findings, period) : [];
+        return [run.status, `${run.status === "failed" ? "failed" : `was ${run.status}`}${because}`, retry, causes];
+      }
+      case "paused":
+        return ["paused", `is paused${because}`, this.#command("resume", task, run.period)];
+      case "queued":
+        return this.#ofQueued(task, run);
+      case "running":
+        return this.#ofRunning(run);
+      case "waiting": {
+        const previous = run.stage === "previous" ? unmetPrevious(this.#ledger, task, run) : undefined;
+        if (previous) {
+          return [
+            "previous",
+            `waits for its previous period, ${previous.key}, to succeed.`,
+            this.#command("run", task, run.period),
+            [() => this.ofTask(task, previous)],
+          ];
+        }
+        return this.#ofTrigger(task, period, triggerWithInputs(task, run.triggerId), run);
+      }
+    }
+  }
+
+  #ofQueued(task: Task, run: Run): Answer {
+    const ledger = this.#ledger;
+    const behind = (other: Run) => (): Reason => this.ofTask(ledger.taskOf(other), periodOfRun(other), other);
+    const ahead = runAhead(ledger, run);
+    if (ahead)
+      return [
+        "queued-behind",
+        `is queued behind ${ledger.taskOf(ahead).name} ${ahead.period}, which is ${ahead.status}.`,
+        null,
+        [behind(ahead)],
+      ];
+    const pool = run.pool ?? task.spec.pool ?? "";
+    const holders = ledger.runs.by.poolSlots.list(pool, run.project);
+    return [
+      "pool-full",
+      `is queued for pool "${pool}", where ${holders.length} of ${slotsOf(ledger, run.project, pool)} slots are taken.`,
+      null,
+      holders.map(behind),
+    ];
+  }
+
+  #ofRunning(run: Run): Answer {
+    const ledger = this.#ledger;
+    if (run.details.stop) return ["running", `is stopping: ${run.details.stop.reason}`];
+    const nodes = ledger.nodes.by.unfinished.list(runId(run), "", 100);
+    for (const { name, status, reason, readyAt, invoked, attempts } of nodes) {
+      const child = invoked === null ? undefined : ledger.run(invoked);
+      if (child?.stage) {
+        return [
+          "invoking",
+          `is running, and node "${name}" waits for a run that it invoked.`,
+          null,
+          [() => this.ofTask(ledger.taskOf(child), periodOfRun(child), child)],
+        ];
+      }
+      if (status === "ready" && (readyAt ?? 0) > ledger.now) {
+        return [
+          "retrying",
+          `is running. Node "${name}" is tried again at ${instant(readyAt as number)}, after: ${reason}`,
+        ];
+      }
+      if (reason !== null && invoked === null && reason !== attempts.at(-1)?.error) {
+        return ["no-code", `is running, but node "${name}" has not started. ${reason}`, "tidegate worker"];
+      }
+    }
+    const busy = nodes.filter(({ status }) => status === "running").map(({ name }) => `"${name}"`);
+    return [
+      "running",
+      `is running${busy.length > 0 ? ` node ${busy.slice(0, 5).join(", ")}` : ""}, since ${instant(run.startedAt as number)}.`,
+    ];
+  }
+
+  #awaitedWorkers(task: Task, run: Run): (string | null)[] {
+    const { nodes } = graphOf(task.spec);
+    const unfinished = this.#ledger.nodes.by.unfinished
+      .list(runId(run), "", 100)
+      .filter(({ status }) => status === "ready");
+    return [
+      ...new Set(unfinished.map(({ name }) => nodes.get(name)?.resourceGroup ?? run.details.resourceGroup ?? null)),
+    ];
+  }
+
+  #ofNoRun(task: Task, period: Period): Answer {
+    const run = this.#command("run", task, period.key);
+    if (!task.timeline.find(period.key))
+      return ["not-expected", `is not expected: ${task.timeline.whyNot(period.key)}.`, run];
+    const own = task.triggers.filter(({ timeline }) => timeline.find(period.key));
+    const trigger = own.find(({ inputs }) => inputs.length === 0) ?? own[0];
+    if (!trigger) return ["no-trigger", "has not run: no trigger starts it.", `${run} --downstream waiting`];
+    if (trigger.queue)
+      return ["event-missing", `has not run: event ${trigger.sources[0]?.name} did not come in that minute.`];
+    return this.#ofTrigger(task, period, trigger, undefined);
+  }
+
+  #ofTrigger(task: Task, period: Period, trigger: Trigger | undefined, run: Run | undefined): Answer {
+    const ledger = this.#ledger;
+    const start = this.#command("run", task, period.key);
+    const startAndWake = `${start} --downstream waiting`;
+    if (!trigger) return ["no-trigger", "waits, but no trigger starts it.", start];
+    const judgment = ledger.judgments.by.period.find(trigger.id, period.key);
+    const dueAt = trigger.timeline.find(period.key)?.at ?? period.start;
+    const held =
+      settingsOf(ledger, task).mode === "paused" ||
+      run?.details.hold ||
+      ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(period.key);
+    const pause = held ? " It will then be paused." : "";
+
+    if (trigger.timetable && (judgment?.tickAt ?? null) === null) {
+      if (!projectNamed(ledger.catalog, task.project).deployment.firing) {
+        return [
+          "schedules-off",
+          `is scheduled for ${instant(dueAt)}, but schedules do not fire without \`dev --schedules\`.`,
+          startAndWake,
+        ];
+      }
+      if (dueAt > ledger.now) return ["not-due", `is not due until ${instant(dueAt)}.${pause}`];
+      const owed = trigger.spec.on.some(
+        (name) => (ledger.cursors.by.schedule.find(name, task.project)?.nextAt ?? Number.POSITIVE_INFINITY) <= dueAt,
+      );
+      if (owed)
+        return ["tick-owed", `fell due at ${instant(dueAt)}, but no worker has taken its tick.`, "tidegate worker"];
+      const backfill = `tidegate backfill ${nameFrom(this.#project, task)} --from ${period.key} --through ${period.key} --downstream waiting`;
+      return ["before-first-deploy", `fell due at ${instant(dueAt)}, before its schedule was deployed.`, backfill];
+    }
+
+    const verdict = verdictNow(ledger, trigger, period, run?.details.waived);
+    if (verdict.standing !== "met") {
+      const unmet = findingsInWords(verdict.findings, period);
+      return [
+        "inputs",
+        `waits for ${trigger.spec.join === "any" ? "one of " : ""}its inputs: ${unmet}.${pause}`,
+        start,
+        this.#causes(verdict.findings, period),
+      ];
+    }
+    if (ledger.wakes.by.trigger.find(trigger.id))
+      return ["tick-owed", "has its inputs, and a worker is yet to judge them.", "tidegate worker"];
+    return [
+      "not-woken",
+      'has its inputs, but none of them woke it: they came before it was deployed, or ran with downstream "none".',
+      run ? start : startAndWake,
+    ];
+  }
+
+  #causes(findings: Finding[], period: Period): (() => Reason)[] {
+    // What has gone wrong comes before what is merely not done yet.
+    const urgency = ({ state }: Finding): number => Number(state === "missing" || state === "under way");
+    return findings
+      .toSorted((a, b) => urgency(a) - urgency(b))
+      .map((finding) => () => this.#ofFinding(finding, period));
+  }
+
+  #ofFinding(finding: Finding, waiting: Period): Reason {
+    const { source, period, state, fact } = finding;
+    if (source.task && period && state !== "used") return this.ofTask(source.task, period);
+    const subject = source.task ?? source.event;
+    const codes = {
+      expired: "event-expired",
+      revoked: "event-revoked",
+      used: "input-used",
+      absent: "input-absent",
+    } as const;
+    const code = state in codes ? codes[state as keyof typeof codes] : source.task ? "no-trigger" : "event-missing";
+    const expiry =
+      state === "expired" && source.event && fact && "receivedAt" in fact
+        ? ` at ${instant(expiryOf(this.#ledger, source.event, fact))}`
+        : "";
+    const reason: Reason = {
+      code,
+      subject: { kind: source.task ? "task" : "event", project: subject.project, name: subject.name },
+      period: period?.key ?? null,
+      runId: null,
+      status: null,
+      summary: `${findingInWords(finding, waiting)}${expiry}.`,
+      fix:
+        source.event && state !== "used"
+          ? `tidegate event send ${nameFrom(this.#project, subject)} --period ${period?.key ?? waiting.key}`
+          : null,
+      because: [],
+      omitted: 0,
+    };
+    this.#left--;
+    if (!this.roots.some(({ summary }) => summary === reason.summary)) this.roots.push(reason);
+    return reason;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Status } from "../ledger/records.ts";
+
+export const REASON_CODES = [
+  "succeeded",
+  "running",
+  "failed",
+  "terminated",
+  "skipped",
+  "paused",
+  "not-expected",
+  "not-due",
+  "no-trigger",
+  "schedules-off",
+  "before-first-deploy",
+  "tick-owed",
+  "inputs",
+  "not-woken",
+  "previous",
+  "queued-behind",
+  "pool-full",
+  "no-worker",
+  "no-code",
+  "retrying",
+  "invoking",
+  "event-missing",
+  "event-expired",
+  "event-revoked",
+  "input-used",
+  "input-absent",
+] as const;
+export type ReasonCode = (typeof REASON_CODES)[number];
+
+/** Why one period of a task or an event stands as it does. */
+export interface Reason {
+  code: ReasonCode;
+  subject: { kind: "task" | "event"; project: string; name: string };
+  period: string | null;
+  runId: string | null;
+  status: Status | null;
+  /** A sentence that names its subject. */
+  summary: string;
+  /** A command that would move it on. */
+  fix: string | null;
+  /** What it waits for, or was stopped by. */
+  because: Reason[];
+  /** How many more causes there are than `because` shows. */
+  omitted: number;
+  /** For a running run: the resource groups in which a node waits to be picked up; `null` is the default one. */
+  awaitedWorkers?: (string | null)[];
+}
+
+export interface Explanation {
+  reason: Reason;
+  /** The reasons at the far ends of the chain. */
+  rootCauses: Reason[];
+}

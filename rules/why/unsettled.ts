@@ -1,0 +1,48 @@
+import type { Task, Trigger } from "../catalog.ts";
+import type { Expected } from "../expected.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { nameFrom } from "../lookup.ts";
+import { comparePeriods } from "../time/period.ts";
+import { nextDue } from "../windows.ts";
+
+/** Periods that a trigger's next firing needs, but that fell due before their task was deployed and so never run. */
+export interface Unsettled {
+  task: string;
+  from: string;
+  through: string;
+  count: number;
+  neededBy: string[];
+  /** Either one settles them. */
+  commands: string[];
+}
+
+export function unsettledPeriods(ledger: Ledger, triggers: Iterable<Trigger>): Unsettled[] {
+  const found = new Map<Task, { name: string; periods: Map<string, Expected>; neededBy: Set<string> }>();
+  const nextOf = new Map<Trigger["timeline"], Expected | undefined>();
+  for (const trigger of triggers) {
+    if (trigger.spec.match === "latest" || trigger.spec.join === "any" || trigger.sources.length === 0) continue;
+    if (!nextOf.has(trigger.timeline)) nextOf.set(trigger.timeline, nextDue(trigger.timeline, ledger.now));
+    const next = nextOf.get(trigger.timeline);
+    for (const { task, link, input } of next ? trigger.sources : []) {
+      if (!task || task.triggers.length === 0 || input.on === "failed") continue;
+      for (const period of link.needs(next as Expected).periods) {
+        if (period.at >= task.since || ledger.stateOf(task.id, period.key)) continue;
+        const entry = found.get(task) ?? {
+          name: nameFrom(trigger.project, task),
+          periods: new Map(),
+          neededBy: new Set(),
+        };
+        found.set(task, entry);
+        entry.periods.set(period.key, period);
+        entry.neededBy.add(trigger.name);
+      }
+    }
+  }
+  return [...found.values()].map(({ name, periods, neededBy }) => {
+    const keys = [...periods.values()].sort(comparePeriods).map(({ key }) => key);
+    const [from, through] = [keys[0] as string, keys.at(-1) as string];
+    const range = `${name} --from ${from} --through ${through}`;
+    const commands = [`tidegate backfill ${range} --downstream waiting`, `tidegate mark-success ${range}`];
+    return { task: name, from, through, count: keys.length, neededBy: [...neededBy], commands };
+  });
+}

@@ -1,0 +1,78 @@
+// Which of an input's periods lie in a window. Day keys match by date; hour and minute keys match by instant.
+import type { Window } from "./cadence.ts";
+import { acrossEras } from "./eras.ts";
+import type { Expected, Timeline } from "./expected.ts";
+import { isOnDay } from "./time/calendar.ts";
+import { DAY, HOUR } from "./time/days.ts";
+import { grainOf, type Period, periodAt, periodOfKey, type Span } from "./time/period.ts";
+import { spanOver } from "./time/window.ts";
+import { dateAt } from "./time/zone.ts";
+
+/** How far an input with nothing in its window is looked for. */
+export const LOOK_BACK_DAYS = 400;
+
+/** A period as it lies in another zone. */
+export function laidIn(period: Period, zone: string): Period {
+  return grainOf(period.key) === "day" ? periodOfKey(period.key, zone) : period;
+}
+
+export function windowSpan(period: Span, zone: string, window: Window | null): Span {
+  return window ? spanOver(period.start, zone, window.unit, window.from, window.to) : period;
+}
+
+/** The periods that start in a span laid in `zone`, or whose key is coarser than `grain` and that hold its start. */
+export function coversWindow(timeline: Timeline, period: Period, zone: string): Expected[] {
+  const found = periodsInSpan(timeline, period, zone);
+  return timeline.grain === grainOf(period.key)
+    ? found.filter((each) => laidIn(each, zone).start >= period.start)
+    : found;
+}
+
+export function periodsInWindow(timeline: Timeline, period: Span, zone: string, window: Window | null): Expected[] {
+  const found = periodsInSpan(timeline, windowSpan(period, zone, window), zone);
+  const unit = window?.unit;
+  if (typeof unit !== "object") return found;
+  return found.filter((each) => isOnDay(unit, dateAt(laidIn(each, zone).start, zone)));
+}
+
+/** The periods that start in a span laid in `zone`, after any longer one that holds its start. */
+export function periodsInSpan(timeline: Timeline, span: Span, zone: string): Expected[] {
+  if (timeline.eras) return acrossEras(timeline.eras, (era) => periodsInSpan(era, span, zone));
+  const last = Math.max(span.start, span.end - 1);
+  if (timeline.grain === "day") {
+    const { start } = periodOfKey(dateAt(span.start, zone), timeline.timeZone);
+    const { end } = periodOfKey(dateAt(last, zone), timeline.timeZone);
+    return timeline.periods({ start, end });
+  }
+  const starting = timeline.periods({ start: span.start, end: last + 1 });
+  if (starting[0]?.start === span.start) return starting;
+  const before = timeline.periods({ start: periodAt(span.start, "day", timeline.timeZone).start, end: span.start });
+  const holder = before.at(-1);
+  const holds = holder && holder.end > span.start && holder.end - holder.start > span.end - span.start;
+  return holds ? [holder, ...starting] : starting;
+}
+
+/** The nearest period that starts before an instant, or from it on. */
+export function nearestPeriod(timeline: Timeline, instant: number, side: "before" | "from"): Expected | undefined {
+  const limit = LOOK_BACK_DAYS * DAY;
+  for (let near = 0, far = HOUR; near < limit; near = far, far = Math.min(far * 4, limit)) {
+    const found =
+      side === "before"
+        ? timeline.periods({ start: instant - far, end: instant - near }).at(-1)
+        : timeline.periods({ start: instant + near, end: instant + far })[0];
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** The first period that falls due at or after an instant. Periods fall due in order. */
+export function nextDue(timeline: Timeline, instant: number): Expected | undefined {
+  let period = nearestPeriod(timeline, instant, "before") ?? nearestPeriod(timeline, instant, "from");
+  while (period && period.at >= instant) {
+    const earlier = nearestPeriod(timeline, period.start, "before");
+    if (!earlier || earlier.at < instant) return period;
+    period = earlier;
+  }
+  while (period && period.at < instant) period = nearestPeriod(timeline, period.start + 1, "from");
+  return period;
+}
