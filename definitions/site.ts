@@ -27,7 +27,7 @@ export interface Site {
 
 // Enough to reach the declaring module through a few of the user's own functions.
 const FRAMES = 12;
-const FRAME = /^ +at (?:async )?(?:[^(\n]* \()?(.+):(\d+):\d+\)?$/gm;
+const FRAME = /^ +at (?:async )?(?:(?!\/|[A-Z]:\\)[^(\n]* \()?(.+):(\d+):\d+\)?$/gm;
 
 export function placesInStack(stack: string): Place[] {
   return [...stack.matchAll(FRAME)].flatMap(([, where = "", line]) => {

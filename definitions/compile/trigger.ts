@@ -60,8 +60,6 @@ export function compileTrigger(
       (key) => options[key],
     );
     if (sound && idle.length > 0) report(`${idle.join(" and ")} would do nothing without on or after.`);
-    if (options.after && !given("on"))
-      report("after is empty, so nothing would start it. Give it an input, or leave it out.");
     return undefined;
   }
   compilation.triggerSites.set(name, { site: declaration.site, sound });

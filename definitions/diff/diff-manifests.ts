@@ -1,5 +1,5 @@
 import type { Manifest } from "../../rules/manifest.ts";
-import { DAY_MS } from "../../rules/windows.ts";
+import { DAY } from "../../rules/time/days.ts";
 import { emptyManifest } from "../empty-manifest.ts";
 import { type Change, changesBetween } from "./changes.ts";
 import { type AffectedGraph, reachOf } from "./reach.ts";
@@ -25,7 +25,7 @@ export function diffManifests(before: Manifest | null, after: Manifest, now: num
   const { downstream, graph } = reachOf(old, after, newName, changes);
   const tasks = changes.length > 0 ? runChanges(old, after, newName, now) : [];
   const total = (kind: "gained" | "lost" | "moved"): number => tasks.reduce((sum, task) => sum + task[kind].count, 0);
-  const [from, to] = [new Date(now).toISOString(), new Date(now + DAYS_AHEAD * DAY_MS).toISOString()];
+  const [from, to] = [new Date(now).toISOString(), new Date(now + DAYS_AHEAD * DAY).toISOString()];
   const runs = { from, to, gained: total("gained"), lost: total("lost"), moved: total("moved"), tasks };
   return { project: after.project, changes, downstream, runs, graph };
 }

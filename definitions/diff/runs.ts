@@ -1,7 +1,7 @@
 import { catalogOf, type Task } from "../../rules/catalog.ts";
 import type { Timeline } from "../../rules/expected.ts";
 import type { Manifest } from "../../rules/manifest.ts";
-import { DAY_MS } from "../../rules/windows.ts";
+import { DAY } from "../../rules/time/days.ts";
 import { compareText } from "../faults.ts";
 import type { NewName } from "./renames.ts";
 
@@ -55,14 +55,14 @@ function cadencesOf(manifest: Manifest, newName: NewName, now: number): Map<stri
 /** By key. It reaches past both ends, since a period may fall due long after it starts, or before. */
 function dueTimes(timeline: Timeline | undefined, now: number): Map<string, number> {
   const margin = timeline?.grain === "day" ? 35 : 2;
-  const periods = timeline?.periods({ start: now - margin * DAY_MS, end: now + (DAYS_AHEAD + margin) * DAY_MS }) ?? [];
+  const periods = timeline?.periods({ start: now - margin * DAY, end: now + (DAYS_AHEAD + margin) * DAY }) ?? [];
   // A period that only waits for earlier ones is still a run of its own day.
   return new Map(periods.map(({ key, at, start }) => [key, Math.max(at, start)]));
 }
 
 function compare(olds: Map<string, number>, news: Map<string, number>, now: number): Omit<RunChange, "task"> {
   const ahead = (dues: Map<string, number>): string[] =>
-    [...dues].filter(([, at]) => at >= now && at < now + DAYS_AHEAD * DAY_MS).map(([key]) => key);
+    [...dues].filter(([, at]) => at >= now && at < now + DAYS_AHEAD * DAY).map(([key]) => key);
   const listed = (keys: string[]): Periods => ({ count: keys.length, periods: keys.slice(0, KEYS_LISTED) });
   // A period that has fired is not repeated, and one that is moved into the past is skipped.
   const isKept = (key: string): boolean => (news.get(key) ?? Number.NEGATIVE_INFINITY) >= now;

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { originalPositionFor, sourceContentFor, TraceMap } from "@jridgewell/trace-mapping";
+import { originalPositionFor } from "@jridgewell/trace-mapping";
 import type { Locator, Place, Site } from "../site.ts";
 import type { Bundle } from "./bundle.ts";
 import { functionTexts, lastAtMost, lineStarts } from "./function-texts.ts";
@@ -14,10 +14,12 @@ interface Position {
  * Leads from a bundle, which runs under `scriptName`, back to the user's files. A function's text is taken from
  * them: in the bundle its names depend on what other files declare, so an unrelated edit would change it.
  */
-export function bundleLocator({ code, sourceMap }: Bundle, root: string, scriptName: string): Locator {
-  const map = new TraceMap(sourceMap);
+export function bundleLocator({ code, map }: Bundle, root: string, scriptName: string): Locator {
+  // Some stack formatters name the module by its URL.
+  const frames = new RegExp(`(?:${scriptName}|data:text/javascript;base64,[^:]*):(\\d+):(\\d+)`, "g");
   const lines = lineStarts(code);
   const files = new Map(map.resolvedSources.map((source) => [source, resolve(root, decodeSource(source))]));
+  const contents = new Map(map.resolvedSources.map((source, index) => [source, map.sourcesContent?.[index]]));
   const modules = new Map<string, ReturnType<typeof functionTexts>>();
   const positions = new WeakMap<Site, Position[]>();
   const texts = new WeakMap<object, string>();
@@ -34,7 +36,9 @@ export function bundleLocator({ code, sourceMap }: Bundle, root: string, scriptN
   };
   const originalText = (site: Site, text: string): string | undefined => {
     const [call = { line: 1, column: 0 }] = positionsOf(site);
-    const offset = nearest(code, text, (lines[call.line - 1] ?? 0) + call.column);
+    // A module loader may have rewritten what follows a dynamic import.
+    const opening = text.slice(0, text.search(/(?<=\bimport\([^)]*\))|$/));
+    const offset = nearest(code, opening, (lines[call.line - 1] ?? 0) + call.column);
     if (offset < 0) return undefined;
     const index = lastAtMost(lines, offset);
     const { source, line, column } = originalPositionFor(map, {
@@ -42,7 +46,7 @@ export function bundleLocator({ code, sourceMap }: Bundle, root: string, scriptN
       column: offset - (lines[index] ?? 0),
     });
     if (source === null) return undefined;
-    const textAt = modules.get(source) ?? functionTexts(sourceContentFor(map, source) ?? "");
+    const textAt = modules.get(source) ?? functionTexts(contents.get(source) ?? "");
     modules.set(source, textAt);
     return textAt(line, column);
   };
@@ -55,7 +59,7 @@ export function bundleLocator({ code, sourceMap }: Bundle, root: string, scriptN
       return text;
     },
     mapStack: (stack) =>
-      stack.replace(new RegExp(`${scriptName}:(\\d+):(\\d+)`, "g"), (frame, line, column) => {
+      stack.replace(frames, (frame, line, column) => {
         const original = originalPositionFor(map, { line: Number(line), column: Number(column) - 1 });
         return original.source === null
           ? frame

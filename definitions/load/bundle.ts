@@ -1,7 +1,8 @@
-import { readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, dirname, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { TraceMap } from "@jridgewell/trace-mapping";
 import {
   type BuildFailure,
   build,
@@ -15,11 +16,12 @@ import {
 // biome-ignore lint/style/noRestrictedImports: a project that imports "tidegate" is handed the public names.
 import * as tidegate from "../../index.ts";
 import { DefinitionFaults, type Fault } from "../faults.ts";
+import { restoreConst } from "./restore-const.ts";
 
 /** A project's own code as one ES module, whose default export lists the exports of each entry. */
 export interface Bundle {
   code: string;
-  sourceMap: string;
+  map: TraceMap;
   files: string[];
 }
 
@@ -60,7 +62,8 @@ export async function bundleProject(root: string, entries: string[], packagesFro
     const inputs = Object.keys(metafile.inputs).filter(
       (input) => input !== "<stdin>" && !input.startsWith("tidegate:"),
     );
-    return { code: text(".mjs"), sourceMap: text(".map"), files: inputs.map((input) => resolve(root, input)) };
+    const map = new TraceMap(text(".map"));
+    return { code: restoreConst(text(".mjs"), map), map, files: inputs.map((input) => resolve(root, input)) };
   } catch (error) {
     if (error instanceof Error && "errors" in error)
       throw new DefinitionFaults((error as BuildFailure).errors.map(faultOf));
@@ -71,13 +74,11 @@ export async function bundleProject(root: string, entries: string[], packagesFro
 function faultOf({ text, location }: Message): Fault {
   const missing = /^Could not resolve "([^"]+)"/.exec(text)?.[1];
   const fix = missing?.startsWith(".") ? "Check the path." : "Install the package, or check its name.";
-  const suggestion =
-    location?.suggestion && text.startsWith("No matching") ? ` Did you mean "${location.suggestion}"?` : "";
   const cause = text.replace('"tidegate:tidegate"', '"tidegate"');
   return {
     file: location?.file ?? "definitions",
     line: location?.line ?? 1,
-    message: missing ? `cannot find "${missing}". ${fix}` : `${cause}.${suggestion}`,
+    message: missing ? `cannot find "${missing}". ${fix}` : `${cause}.`,
   };
 }
 
@@ -125,8 +126,8 @@ function installedPackages(root: string, packagesFrom: string): Plugin {
 const ownLocation: Plugin = {
   name: "own-location",
   setup(bundler) {
-    bundler.onLoad({ filter: /\.[cm]?[jt]s$/, namespace: "file" }, async ({ path }) => {
-      const source = await readFile(path, "utf8");
+    bundler.onLoad({ filter: /\.[cm]?[jt]s$/, namespace: "file" }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
       if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
       const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
       const define = {

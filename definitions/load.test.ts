@@ -1,0 +1,125 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { loadProject } from "./load.ts";
+import { scratchFolder, writeFiles } from "./scratch-folder.fixture.ts";
+
+const IMPORTS = 'import { calendar, calendarFile, task } from "tidegate";';
+const returning = (code) => `${IMPORTS}\nexport const t = task("t", { run: () => ${code} });`;
+const output = ({ tasks }) => tasks.get("t").nodes.get("run").settings.run();
+const faultsIn = (files) => loadProject(scratchFolder(files)).catch((error) => error.message.split("\n"));
+
+test("loads TypeScript with aliases, packages and top-level await, and skips tests", async () => {
+  const root = scratchFolder({
+    "package.json": '{ "type": "commonjs" }',
+    "tsconfig.json": '{ "compilerOptions": { "paths": { "@/*": ["./lib/*"] } } }',
+    "node_modules/modern/package.json": '{ "type": "module", "exports": { "import": "./main.js" } }',
+    "node_modules/modern/main.js": 'export default "modern";',
+    "node_modules/classic/index.js": 'exports.name = "classic";',
+    "lib/make.ts": `${IMPORTS}\nexport const make = (name: string, run: () => unknown) => task(name, { run });`,
+    "definitions/销售 50%/eu #1/a.ts": `import modern from "modern"; import { name } from "classic"; import { z } from "zod";
+      import { make } from "@/make";
+      enum Size { Big = "big" }
+      const size = await Promise.resolve(z.string().parse(Size.Big));
+      export default [[make("t", () => [modern, name, size, import.meta.url, import.meta.dirname])]];`,
+    "definitions/a.test.ts": 'throw new Error("loaded")',
+    "definitions/.#a.ts": "an editor's lock",
+  });
+  const compiled = await loadProject(root);
+  const file = join(root, "definitions/销售 50%/eu #1/a.ts");
+  expect(output(compiled)).toEqual(["modern", "classic", "big", pathToFileURL(file).href, join(file, "..")]);
+  expect(compiled.manifest.tasks).toMatchObject([
+    { file: "definitions/销售 50%/eu #1/a.ts", folder: "销售 50%/eu #1" },
+  ]);
+  expect(compiled.manifest.tasks[0].nodes[0].source).toContain("import.meta.url");
+  expect(compiled.files).toEqual([file, join(root, "lib/make.ts")]);
+});
+
+test("leaves var, and text that looks like it, as they are", async () => {
+  const root = scratchFolder({
+    "definitions/a.ts": `${returning("[text, early]")}\nconst early = hoisted, text = \`\nvar a\`;\nvar hoisted = 1;`,
+  });
+  expect(output(await loadProject(root))).toEqual(["\nvar a", undefined]);
+});
+
+test("sees fresh code each time", async () => {
+  const root = scratchFolder({
+    "definitions/a.ts": `import { n } from "../n.js";${returning("n")}`,
+    "n.ts": "export const n = 1",
+  });
+  expect(output(await loadProject(root))).toBe(1);
+  writeFiles(root, { "n.ts": "export const n = 2" });
+  expect(output(await loadProject(root))).toBe(2);
+});
+
+test("keeps a node's source as written, wherever the project is and whatever other files declare", async () => {
+  const method = "async run({ log }): Promise<void> {\n  // Why.\n  log(table, 1000);\n}";
+  const module = `${IMPORTS}
+    const table = "orders";
+    export async function named(): Promise<string> { return table; }
+    export const t = task("t", { nodes(node) {
+      node("method", {
+        ${method.replaceAll("\n", "\n        ")} });
+      node("named", { run: named }); node("curried", { run: async (task) => () => table as string });
+    } });`;
+  const [alone, crowded] = await Promise.all([
+    loadProject(scratchFolder({ "definitions/z.ts": module })),
+    loadProject(
+      scratchFolder({
+        "definitions/z.ts": `\ufeff${module.replaceAll("\n", "\r\n")}`,
+        "definitions/a.ts": "export const table = 1, log = 2;",
+      }),
+    ),
+  ]);
+  expect(alone.manifest.tasks[0].nodes.map(({ source }) => source)).toEqual([
+    method,
+    "async function named(): Promise<string> { return table; }",
+    "async (task) => () => table as string",
+  ]);
+  expect(crowded.manifest).toEqual(alone.manifest);
+});
+
+test("reads a calendar file beside the declaring file, and maps a node's stack", async () => {
+  const root = scratchFolder({
+    "definitions/hr/off.csv": "date\n03/05/2027\n",
+    "definitions/hr/a.ts": `${returning("new Error().stack")}
+      export const c = calendar("c", { except: [calendarFile("off.csv", { dateOrder: "dmy" }), "2027-01-01"] });`,
+  });
+  const compiled = await loadProject(root);
+  expect(compiled.manifest.calendars[0].except).toEqual(["2027-01-01", "2027-05-03"]);
+  expect(compiled.files).toContain(join(root, "definitions/hr/off.csv"));
+  expect(compiled.tasks.get("t").mapStack(output(compiled))).toContain(join(root, "definitions/hr/a.ts:2:"));
+});
+
+test.each([
+  [
+    { "definitions/a.ts": "\nconst = 1", "definitions/b.ts": 'import "./gone.ts";' },
+    [/^definitions\/a.ts:2 {2}Expected/, /^definitions\/b.ts:1 {2}cannot find ".\/gone.ts"/],
+  ],
+  [
+    { "definitions/a.ts": 'import { tasks } from "tidegate";\ntasks();' },
+    [/^definitions\/a.ts:1 .*for import "tasks"/],
+  ],
+  [
+    { "definitions/a.ts": `${IMPORTS}\nexport const t = task("t", { on: later, run() {} });\nexport const later = 1;` },
+    [/^definitions\/a.ts:2 .*'later' before initialization/],
+  ],
+  [{ "definitions/a.ts": 'type T = 1;\n\nJSON.parse("{");' }, [/^definitions\/a.ts:3 {2}loading stopped: .*JSON/]],
+  [
+    { "definitions/a.ts": "", "tidegate.config.ts": "export default {};" },
+    [/^tidegate.config.ts:1 .*export default config/],
+  ],
+  [
+    {
+      "definitions/b.ts": returning("1"),
+      "definitions/a.ts": `${IMPORTS}\nexport const t = task("t", { nodes(node) {\nnode("n", {});\n} });`,
+    },
+    [
+      /^definitions\/a.ts:3 {2}task "t", node "n": run is missing/,
+      /^definitions\/b.ts:2 .*also declared at definitions\/a.ts:2/,
+    ],
+  ],
+  [{ "other.ts": "" }, [/has no definitions\/ folder/]],
+])("reports faults with file and line (%#)", async (files, expected) => {
+  expect(await faultsIn(files)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+});
