@@ -40,6 +40,21 @@ export class Cli {
     else this.say([text()].flat().join("\n"));
   }
 
+  /** The JSON result `{ [key]: items }`, for a list that may be too long for one string. */
+  async printJsonList(key: string, items: Iterable<object>): Promise<void> {
+    this.#printedJson = true;
+    let text = `{ "${key}": [`;
+    let separator = "";
+    for (const item of items) {
+      text += `${separator}\n  ${JSON.stringify(item)}`;
+      separator = ",";
+      if (text.length < 65_536) continue;
+      await new Promise((done) => writeOut(text, done));
+      text = "";
+    }
+    writeOut(`${text}\n] }\n`);
+  }
+
   /** One of a stream of results: with `--json`, one line of JSON each. */
   printItem(data: unknown, text: () => string): void {
     if (this.json) this.#printJson(data, 0);

@@ -14,5 +14,6 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
   init: { summary: "write a small working project", load: () => import("./commands/init.ts") },
   check: { summary: "report every fault in the definitions", load: () => import("./commands/check.ts") },
   next: { summary: "show when a task's schedules fire", load: () => import("./commands/next.ts") },
+  simulate: { summary: "play the project in virtual time", load: () => import("./commands/simulate.ts") },
   diff: { summary: "show what the changes since a git ref will do", load: () => import("./commands/diff.ts") },
 };

@@ -17,10 +17,14 @@ export function enforceLimits(ledger: Ledger, project: string): void {
   for (const run of ledger.runs.by.limit.list(project, "", BATCH)) {
     if (run.limitAt === null) continue;
     if (run.limitAt > ledger.now) return;
-    if (run.stage === "running") {
-      stopRun(ledger, run, "failed", `It timed out after ${durationInWords(run.limitAt - (run.startedAt as number))}.`);
-    } else endWait(ledger, run, run.limitAt, reasons);
+    if (run.stage === "running") timeOut(ledger, run);
+    else endWait(ledger, run, run.limitAt, reasons);
   }
+}
+
+export function timeOut(ledger: Ledger, run: Run): void {
+  const allowed = durationInWords((run.limitAt as number) - (run.startedAt as number));
+  stopRun(ledger, run, "failed", `It timed out after ${allowed}.`);
 }
 
 function endWait(ledger: Ledger, run: Run, limitAt: number, reasons: Map<string, string>): void {

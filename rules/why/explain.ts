@@ -21,9 +21,10 @@ const MOST_REASONS = 300;
 
 type Answer = [code: ReasonCode, sentence: string, fix?: string | null, causes?: (() => Reason)[]];
 
-export function explain(ledger: Ledger, task: Task, period: Period, most = MOST_REASONS): Explanation {
+/** `run` is one of the period's runs; by default, its state. */
+export function explain(ledger: Ledger, task: Task, period: Period, most = MOST_REASONS, run?: Run): Explanation {
   const explainer = new Explainer(ledger, task.project, most);
-  return { reason: explainer.ofTask(task, period), rootCauses: explainer.roots };
+  return { reason: explainer.ofTask(task, period, run), rootCauses: explainer.roots };
 }
 
 /** The trigger's verdict as a judgment made now would have it. */

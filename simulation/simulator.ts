@@ -1,0 +1,192 @@
+// Virtual time. It stands in for Temporal and the workers, and leaves every decision to the rules.
+import { advanceBackfill } from "../rules/actions/backfill.ts";
+import type { Project, Schedule, Trigger } from "../rules/catalog.ts";
+import { checkDeadlines } from "../rules/deadlines.ts";
+import { applyDeploy } from "../rules/deploy.ts";
+import { Ledger } from "../rules/ledger/ledger.ts";
+import type { Backfill, Run } from "../rules/ledger/records.ts";
+import { projectNamed } from "../rules/lookup.ts";
+import type { Manifest } from "../rules/manifest.ts";
+import { closeRun } from "../rules/nodes/step.ts";
+import { emptyCatalog, redeploy } from "../rules/redeploy.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { admit } from "../rules/runs/admission.ts";
+import { endRun } from "../rules/runs/end.ts";
+import { judgeWakes } from "../rules/triggers/judge.ts";
+import { enforceLimits, timeOut } from "../rules/triggers/limits.ts";
+import { tick } from "../rules/triggers/tick.ts";
+import { Agenda } from "./agenda.ts";
+import { Behaviours } from "./behaviours.ts";
+
+const NEVER = Number.POSITIVE_INFINITY;
+
+export class Simulator {
+  readonly ledger: Ledger;
+  readonly behaviours = new Behaviours();
+  /** When the project was first deployed. */
+  readonly from: number;
+  readonly #name: string;
+  #working = true;
+  #ends = new Agenda<{ run: Run; how: "succeeds" | "fails" | "times out" }>();
+  #ticks = new Agenda<Schedule>();
+  /** By rank. */
+  #judgments = new Agenda<Trigger>();
+  readonly #backfills = new Set<Backfill>();
+
+  constructor(manifest: Manifest, from: number) {
+    this.ledger = new Ledger(emptyCatalog(), from);
+    this.from = from;
+    this.#name = manifest.project;
+    this.deploy(manifest);
+  }
+
+  get project(): Project {
+    return projectNamed(this.ledger.catalog, this.#name);
+  }
+
+  deploy(manifest: Manifest): void {
+    if (manifest.project !== this.#name)
+      throw new Refusal("invalid", `The simulation is of project "${this.#name}", not "${manifest.project}".`);
+    const { ledger } = this;
+    const after = redeploy(ledger.catalog, withoutPolls(manifest), { now: ledger.now, firing: true });
+    applyDeploy(ledger, after, this.#name);
+    this.#ticks = new Agenda();
+    for (const schedule of this.project.schedules.values()) this.#awaitTick(schedule);
+    this.#judgments = new Agenda();
+    for (const trigger of after.triggers.values()) this.#judgments.add(trigger.rank, trigger);
+  }
+
+  /** Nothing ticks, is judged or ends until it starts again. */
+  stopWorker(): void {
+    this.#working = false;
+    this.#ends = new Agenda();
+  }
+
+  /** The runs that were under way begin again, as nodes do whose worker is lost. */
+  startWorker(): void {
+    if (this.#working) return;
+    this.#takeEffects();
+    this.#working = true;
+    for (const { id } of this.ledger.catalog.tasks.values()) {
+      for (const run of this.ledger.runs.by.stage.list(id, "running"))
+        this.ledger.effects.push({ kind: run.details.stop ? "stop" : "start", run });
+    }
+  }
+
+  /** Plays all that comes before an instant, and stops the clock at it. */
+  playBefore(instant: number): void {
+    const { ledger } = this;
+    while (ledger.now < instant) {
+      this.finishInstant();
+      ledger.now = Math.min(instant, this.#working ? this.#nextDue() : NEVER);
+    }
+  }
+
+  /** What comes first at an instant, ahead of its steps. */
+  endRuns(): void {
+    const { ledger } = this;
+    this.#takeEffects();
+    while (this.#ends.first <= ledger.now) {
+      for (const { run, how } of this.#ends.take()) {
+        if (run.stage !== "running") continue;
+        if (how === "times out") timeOut(ledger, run);
+        else if (how === "fails") endRun(ledger, run, "failed", "The simulation made it fail.");
+        else endRun(ledger, run, "succeeded", null);
+      }
+      this.#takeEffects();
+    }
+  }
+
+  /** Plays whatever is left of the present instant. */
+  finishInstant(): void {
+    const { ledger } = this;
+    if (!this.#working) return admit(ledger);
+    do {
+      this.endRuns();
+      this.#tick();
+      do {
+        this.#judge();
+        enforceLimits(ledger, this.#name);
+        this.#advanceBackfills();
+      } while (this.#takeEffects() || this.#nextLimit() <= ledger.now);
+      admit(ledger);
+      this.#takeEffects();
+    } while (this.#judgments.first !== NEVER || this.#backfills.size > 0 || this.#ends.first <= ledger.now);
+    while (this.#nextDeadlineCheck() <= ledger.now) checkDeadlines(ledger, this.#name);
+  }
+
+  #nextDue(): number {
+    return Math.min(this.#ends.first, this.#ticks.first, this.#nextLimit(), this.#nextDeadlineCheck());
+  }
+
+  #nextLimit(): number {
+    return this.ledger.runs.by.limit.find(this.#name)?.limitAt ?? NEVER;
+  }
+
+  #nextDeadlineCheck(): number {
+    return this.ledger.deadlines.by.due.find(this.#name)?.checkAt ?? NEVER;
+  }
+
+  #tick(): void {
+    while (this.#ticks.first <= this.ledger.now) {
+      for (const schedule of this.#ticks.take()) {
+        tick(this.ledger, this.project, schedule);
+        this.#awaitTick(schedule);
+      }
+    }
+  }
+
+  #awaitTick(schedule: Schedule): void {
+    const nextAt = this.ledger.cursors.by.schedule.find(schedule.spec.name, this.#name)?.nextAt ?? null;
+    if (nextAt !== null) this.#ticks.add(nextAt, schedule);
+  }
+
+  #judge(): void {
+    for (this.#takeEffects(); this.#judgments.first !== NEVER; this.#takeEffects()) {
+      for (const trigger of this.#judgments.take()) while (judgeWakes(this.ledger, trigger));
+    }
+  }
+
+  #advanceBackfills(): void {
+    for (const backfill of this.#backfills) {
+      this.#backfills.delete(backfill);
+      advanceBackfill(this.ledger, backfill);
+    }
+  }
+
+  /** Says whether there were any. */
+  #takeEffects(): boolean {
+    const { ledger } = this;
+    if (ledger.effects.length === 0) return false;
+    // Closing a run adds effects; iteration reaches those too.
+    for (const effect of ledger.effects) {
+      if (effect.kind === "judge") {
+        const trigger = ledger.catalog.triggers.get(effect.trigger.id);
+        if (trigger) this.#judgments.add(trigger.rank, trigger);
+      } else if (effect.kind === "backfill") this.#backfills.add(effect.backfill);
+      else if (!this.#working) continue;
+      else if (effect.kind === "start") this.#begin(effect.run);
+      else if (effect.kind === "stop") closeRun(ledger, effect.run, "It was stopped.");
+    }
+    ledger.effects = [];
+    return true;
+  }
+
+  #begin(run: Run): void {
+    const { now } = this.ledger;
+    const { takesMs, fails } = this.behaviours.of(run);
+    if (run.limitAt !== null && run.limitAt < now + takesMs)
+      this.#ends.add(Math.max(now, run.limitAt), { run, how: "times out" });
+    else this.#ends.add(now + takesMs, { run, how: fails ? "fails" : "succeeds" });
+  }
+}
+
+/** A poll is user code, so its task would only add runs that send nothing. */
+function withoutPolls(manifest: Manifest): Manifest {
+  const polls = new Set(manifest.tasks.filter((task) => task.polls !== null).map(({ name }) => name));
+  return {
+    ...manifest,
+    tasks: manifest.tasks.filter(({ name }) => !polls.has(name)),
+    triggers: manifest.triggers.filter(({ name, plan }) => plan !== null || !polls.has(name)),
+  };
+}
