@@ -156,6 +156,18 @@ test("the period's bounds are in the task's zone, and values keep their types", 
   ]);
 });
 
+test("MySQL's columns have no zone, so outside UTC the script says which bounds it means", async () => {
+  const attempt = (sql: string) =>
+    attemptNode((node) => node.sql("n", { connection: databases.mysql, sql, rows: true }), {
+      timeZone: "America/New_York",
+      day: "2027-03-14",
+    });
+  expect((await attempt("select :period_start")).error?.message).toContain("Use :period_start_utc");
+  expect((await attempt("select :period_end_utc utc, :period_end_local wall")).output).toEqual([
+    { utc: "2027-03-15 04:00:00", wall: "2027-03-15 00:00:00" },
+  ]);
+});
+
 test("a file is the node's source, and may run outside a transaction", async () => {
   const file = join(folder, "tidy.sql");
   await writeFile(file, "\uFEFFvacuum;\r\ndo $$ begin raise notice 'tidy; done'; end $$;");

@@ -1,8 +1,8 @@
 // What users' SQL must be like. `check` and the worker ask the same questions.
 import { Refusal } from "../refusal.ts";
+import { PERIOD_VALUES } from "./period-values.ts";
 import { type Dialect, type ScriptStatement, splitScript } from "./split.ts";
 
-const PERIOD_VALUES = ["period", "period_start", "period_end"];
 const CONTROLS_TRANSACTION =
   /^(begin(?! not atomic)|start transaction|commit|end|abort|rollback(?!( work| transaction)? to)|prepare transaction|set( session)? autocommit)( |$)/;
 

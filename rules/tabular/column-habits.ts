@@ -41,7 +41,7 @@ export class ColumnHabits {
     const shown = decimalMarkShown(text);
     this.#marks.note(shown, text, line);
     const settled =
-      shown ?? (/[.,]/.test(text) ? this.#marks.relyOn(mayBeThousands && trustsPoint ? "." : undefined) : ".");
+      shown ?? (/[.,]/.test(text) ? this.#marks.relyOn(mayBeThousands && trustsPoint ? "." : undefined) : undefined);
     return readNumber(text, { decimalMark: settled, line });
   }
 }

@@ -4,10 +4,17 @@ import { Refusal } from "../refusal.ts";
 
 export const MAX_RECORD_CHARACTERS = 32 * 1024 * 1024;
 
-export interface CsvRecord {
-  line: number;
+// Records and their cells are not made by literals. V8 sees the first ones outlive a collection while the layout is
+// sniffed, and would then put every later one straight into its old generation, which makes reading a third slower.
+export class CsvRecord {
+  readonly line: number;
   /** An empty cell is `null`, unless it was written as `""`. */
-  cells: (string | null)[];
+  readonly cells: (string | null)[];
+
+  constructor(line: number, cells: (string | null)[]) {
+    this.line = line;
+    this.cells = cells;
+  }
 }
 
 const QUOTE = 34;
@@ -19,6 +26,7 @@ const LINE_BREAK = /\r\n?|\n/g;
 export class CsvSplitter {
   readonly #separator: number;
   readonly #nulls: string[] | undefined;
+  readonly #cells: (string | null)[] = [];
   #pending = "";
   #line = 1;
   /** An unfinished record is scanned again only once it has doubled, which keeps a long one linear. */
@@ -55,7 +63,8 @@ export class CsvSplitter {
   /** Where the next record starts, or -1 if this one needs more text. */
   #scanRecord(text: string, start: number, isLast: boolean, records: CsvRecord[]): number {
     const separator = this.#separator;
-    const cells: (string | null)[] = [];
+    const cells = this.#cells;
+    let count = 0;
     let lines = 1;
     for (let at = start; ; at++) {
       let from = at;
@@ -66,7 +75,7 @@ export class CsvSplitter {
         if (close < 0 && !isLast) return -1;
         if (close < 0) throw unclosedQuote(this.#line + lines - 1);
         quoted = text.slice(at + 1, close).replaceAll('""', '"');
-        lines += quoted.match(LINE_BREAK)?.length ?? 0;
+        if (quoted.includes("\n") || quoted.includes("\r")) lines += quoted.match(LINE_BREAK)?.length ?? 0;
         from = at = close + 1;
       }
       let code = -1;
@@ -76,11 +85,11 @@ export class CsvSplitter {
       }
       if (!isLast && (at === text.length || (code === CR && at + 1 === text.length))) return -1;
       const bare = text.slice(from, at);
-      if (quoted === undefined) cells.push(at === from || this.#nulls?.includes(bare) ? null : bare);
-      else if (bare.trim() === "") cells.push(quoted);
+      if (quoted === undefined) cells[count++] = at === from || this.#nulls?.includes(bare) ? null : bare;
+      else if (bare.trim() === "") cells[count++] = quoted;
       else throw unclosedQuote(this.#line);
       if (at < text.length && code === separator) continue;
-      records.push({ line: this.#line, cells });
+      records.push(new CsvRecord(this.#line, cells.slice(0, count)));
       this.#line += lines;
       return code === CR && text.charCodeAt(at + 1) === LF ? at + 2 : at + 1;
     }

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import postgres from "postgres";
 import { fromCopyText, toCopyText } from "./copy-text.ts";
@@ -18,8 +19,11 @@ import {
 
 /** The server works out the type from where the value stands, and the driver leaves the text alone. */
 const UNKNOWN_TYPE = 705;
+const TIMESTAMPTZ_TYPE = 1184;
 // Bad data, a broken constraint, a key twice in one upsert, a trigger's RAISE, a value too long for its index.
 const ROW_FAULT_CODES = /^(22...|23...|21000|P0001|54000)$/;
+
+const PIECE_BYTES = 128 * 1024;
 
 const asText = (): null => null;
 
@@ -44,6 +48,8 @@ export async function openPostgres(url: string): Promise<Session> {
 
   function query(statement: Statement): postgres.PendingQuery<postgres.Row[]> {
     const values = statement.values.map((value) => {
+      // Left to the driver, a Date that stands for a date would be cut to its day in UTC.
+      if (value instanceof Date) return sql.typed(value, TIMESTAMPTZ_TYPE);
       const isObject = typeof value === "object" && value?.constructor === Object;
       if (isObject || typeof value === "string")
         return sql.typed(isObject ? stringifyJson(value) : value, UNKNOWN_TYPE);
@@ -70,7 +76,8 @@ export async function openPostgres(url: string): Promise<Session> {
     const columns = columnsOf(description.columns);
     async function* copyText(): AsyncGenerator<Buffer> {
       const text = statementText(statement, (index) => references[index] ?? "");
-      yield* await sql.unsafe(`copy (${text}\n) to stdout`).readable();
+      const stream = await sql.unsafe(`copy (${text}\n) to stdout`).readable();
+      yield* inPieces(stream);
     }
     async function* rows(): Selection["rows"] {
       for await (const text of copyText()) {
@@ -132,16 +139,38 @@ export async function openPostgres(url: string): Promise<Session> {
     },
     findTable: (path) => findTable(session, path),
     async insert(table, columns, rows, key) {
-      if (session.copyIn && !key) await session.copyIn(table, columns, [toCopyText(rows)]);
+      if (session.copyIn && !key) await pipeline([toCopyText(rows)], await session.copyIn(table, columns));
       else await session.run(insertStatement(table, columns, rows, key));
     },
     // COPY FROM STDIN brings PGlite down.
     copyIn: isEmbedded
       ? undefined
-      : async (table, columns, text) =>
-          pipeline(text, await sql.unsafe(`copy ${table.sqlName} (${columnList(columns)}) from stdin`).writable()),
+      : (table, columns) => sql.unsafe(`copy ${table.sqlName} (${columnList(columns)}) from stdin`).writable(),
   };
   return session;
+}
+
+/** The driver gives a row at a time. */
+async function* inPieces(rows: Readable): AsyncGenerator<Buffer> {
+  let held: Buffer[] = [];
+  let bytes = 0;
+  const pieces = new Readable({ objectMode: true, highWaterMark: 2, read: () => rows.resume() });
+  const pass = (): void => {
+    if (bytes > 0 && !pieces.push(Buffer.concat(held, bytes))) rows.pause();
+    held = [];
+    bytes = 0;
+  };
+  rows.on("data", (row: Buffer) => {
+    held.push(row);
+    bytes += row.length;
+    if (bytes >= PIECE_BYTES) pass();
+  });
+  rows.on("error", (error) => pieces.destroy(error));
+  rows.on("end", () => {
+    pass();
+    pieces.push(null);
+  });
+  yield* pieces;
 }
 
 function columnsOf(columns: readonly { name: string; type: number }[] | null): Column[] {

@@ -1,4 +1,5 @@
 // What SQL nodes and syncs need from a database, whichever kind it is.
+import type { Writable } from "node:stream";
 import type { Dialect } from "../../../rules/sql/split.ts";
 
 /** `timestamp` has no zone; `instant` has one. */
@@ -82,7 +83,8 @@ export interface Session {
   findTable(path: string[]): Promise<Omit<Table, "name"> | undefined>;
   /** With a `key`, rows that have it are updated. */
   insert(table: Table, columns: TableColumn[], rows: Cell[][], key: string[] | undefined): Promise<void>;
-  copyIn?: ((table: Table, columns: TableColumn[], text: Buffer[]) => Promise<void>) | undefined;
+  /** Begins a COPY, which takes text in the format of `copyText`. */
+  copyIn?: (table: Table, columns: TableColumn[]) => Promise<Writable>;
   /** `undefined` if the error is not the fault of a row. */
   rowFault(error: unknown): RowFault | undefined;
 }

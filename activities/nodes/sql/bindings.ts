@@ -1,21 +1,27 @@
-import type { NodeContext } from "../../../definitions/context.ts";
 import { type Arguments, type Computed, compute } from "../../../definitions/kinds/computed.ts";
 import { Refusal } from "../../../rules/refusal.ts";
-import type { ScriptStatement } from "../../../rules/sql/split.ts";
+import { periodValue } from "../../../rules/sql/period-values.ts";
+import type { Dialect, ScriptStatement } from "../../../rules/sql/split.ts";
 import type { Statement } from "../connections/session.ts";
+import type { NodeCall } from "../runner.ts";
 
 export interface Bindings {
   names: string[];
-  bind(statement: ScriptStatement): Statement;
+  bind(statement: ScriptStatement, dialect: Dialect): Statement;
 }
 
-export async function bindingsOf(values: Computed<Arguments> | undefined, context: NodeContext): Promise<Bindings> {
+export async function bindingsOf(
+  values: Computed<Arguments> | undefined,
+  { context, job }: NodeCall<unknown>,
+): Promise<Bindings> {
   const given = await compute(values ?? {}, context);
-  const { key, start, end } = context.period;
-  const all: Arguments = { period: key, period_start: start, period_end: end, ...given };
-  const valueNamed = (name: string): unknown => {
-    if (all[name] !== undefined) return all[name];
+  function valueNamed(name: string, dialect: Dialect): unknown {
+    if (!Object.hasOwn(given, name)) return periodValue(name, job.period, job.timeZone, dialect);
+    if (given[name] !== undefined) return given[name];
     throw new Refusal("invalid", `The value of :${name} is undefined.`, { fix: "Give null to mean NULL." });
+  }
+  return {
+    names: Object.keys(given),
+    bind: ({ parts, names }, dialect) => ({ parts, values: names.map((name) => valueNamed(name, dialect)) }),
   };
-  return { names: Object.keys(given), bind: ({ parts, names }) => ({ parts, values: names.map(valueNamed) }) };
 }

@@ -11,7 +11,7 @@ import type { Session, Statement } from "../connections/session.ts";
 import { fitted } from "../failure.ts";
 import { OUTPUT_BYTES, toJson, tooLarge } from "../output.ts";
 import type { NodeCall } from "../runner.ts";
-import { checkNames, type Item, rowOf } from "../sync/items.ts";
+import { checkNames, Item, rowOf } from "../sync/items.ts";
 import { fieldReader } from "../sync/schema-fields.ts";
 import { Spelling } from "../sync/spelling.ts";
 import { bindingsOf } from "./bindings.ts";
@@ -22,10 +22,10 @@ export async function runSql(call: NodeCall<SqlSettings>): Promise<unknown> {
   const { settings, job, services } = call;
   const { connection, file, transaction = true } = settings;
   const script = file ? decodeText(await readFile(resolve(call.directory, file))) : (settings.sql ?? "");
-  const bindings = await bindingsOf(settings.values, call.context);
+  const bindings = await bindingsOf(settings.values, call);
   const statements = readScript(script, connection.kind, bindings.names, transaction).map((statement) => ({
     line: statement.line,
-    ...bindings.bind(statement),
+    ...bindings.bind(statement, connection.kind),
   }));
 
   return withSessions([connection], services, async (sessionFor) => {
@@ -64,7 +64,7 @@ async function itemsOf(session: Session, statement: Statement): Promise<Item[]> 
         fix: "Add a LIMIT, or move the rows with a sync node.",
       });
     }
-    items.push({ line: items.length + 1, row: rowOf(names, values) });
+    items.push(new Item(items.length + 1, rowOf(names, values)));
   });
   return items;
 }

@@ -15,6 +15,8 @@ export interface CellOptions {
   textIsJsonString: boolean;
 }
 
+// Far quicker to look for than one that lacks its pair.
+const SURROGATE = /[\ud800-\udfff]/;
 const HEX = /^\\x[\da-f]*$/i;
 
 /** A value as text, where nothing says what kind it should be. */
@@ -90,7 +92,7 @@ function presentCellMaker(
     case "text":
       return (value) => {
         const text = textOf(value, name);
-        if (/\p{Cs}/u.test(text)) throw new BadValue(name, "holds half of a surrogate pair");
+        if (SURROGATE.test(text) && /\p{Cs}/u.test(text)) throw new BadValue(name, "holds half of a surrogate pair");
         return text;
       };
   }

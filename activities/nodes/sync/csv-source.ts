@@ -4,7 +4,7 @@ import { columnKey, isBlank, SAMPLE_CHARACTERS, sniffLayout } from "../../../rul
 import { type CsvRecord, CsvSplitter } from "../../../rules/tabular/csv-records.ts";
 import type { NodeServices } from "../contract.ts";
 import { piecesOf } from "./file-text.ts";
-import { checkNames, type Item, rowOf, type Source } from "./items.ts";
+import { checkNames, Item, rowOf, type Source } from "./items.ts";
 
 /** `named` are the columns that the steps name: they help to find the header, and take the place of its spelling. */
 export async function openCsv(
@@ -73,7 +73,7 @@ function itemMaker(names: string[], hasHeader: boolean): (records: CsvRecord[]) 
         cells.length === names.length ||
         (cells.length > names.length && isBlank({ line, cells: cells.slice(names.length) }));
       const fault = fits ? undefined : { category, reason: `it has ${cells.length} cells for ${names.length} columns` };
-      items.push({ line, row: fits ? rowOf(names, cells) : { cells }, cells, fault });
+      items.push(new Item(line, fits ? rowOf(names, cells) : { cells }, cells, fault));
     }
     return items;
   };

@@ -3,7 +3,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import { readQuery } from "../../../rules/sql/statements.ts";
 import type { Session, Statement, Table } from "../connections/session.ts";
 import type { Bindings } from "../sql/bindings.ts";
-import { checkNames, type Item, rowOf, type Source } from "./items.ts";
+import { checkNames, Item, rowOf, type Source } from "./items.ts";
 import { openJson } from "./steps.ts";
 
 export async function tableNamed(session: Session, name: string): Promise<Table> {
@@ -17,7 +17,7 @@ export async function tableNamed(session: Session, name: string): Promise<Table>
 /** `head`, and the user's condition if there is one. */
 export function withWhere(head: string, where: string | undefined, session: Session, bindings: Bindings): Statement {
   if (where === undefined) return { parts: [head], values: [] };
-  const { parts, values } = bindings.bind(readQuery(where, session.dialect, bindings.names));
+  const { parts, values } = bindings.bind(readQuery(where, session.dialect, bindings.names), session.dialect);
   const last = parts.length - 1;
   return {
     parts: parts.map((part, index) => `${index ? "" : `${head} where (`}${part}${index < last ? "" : "\n)"}`),
@@ -35,7 +35,7 @@ export async function openDatabase(
   await session.begin({ timeZone, transaction: true, readOnly: true });
   const statement =
     "query" in from
-      ? bindings.bind(readQuery(from.query, session.dialect, bindings.names))
+      ? bindings.bind(readQuery(from.query, session.dialect, bindings.names), session.dialect)
       : withWhere(`select * from ${(await tableNamed(session, from.table)).sqlName}`, from.where, session, bindings);
   const { columns, rows, copyText } = await session.select(statement);
   const names = checkNames(columns.map(({ name }) => name));
@@ -48,10 +48,9 @@ export async function openDatabase(
   async function* batches(): AsyncGenerator<{ items: Item[]; bytes: number }> {
     let line = 0;
     for await (const batch of thenEnd(rows)) {
-      const items = batch.rows.map((values) => ({
-        line: ++line,
-        row: rowOf(names, opensJson ? values.map(openJson) : values),
-      }));
+      const items = batch.rows.map(
+        (values) => new Item(++line, rowOf(names, opensJson ? values.map(openJson) : values)),
+      );
       yield { items, bytes: batch.bytes };
     }
   }

@@ -11,7 +11,7 @@ import { appendIds, outputIfAppended } from "./appends.ts";
 import { openCsv } from "./csv-source.ts";
 import { besides, readAppends, recordsPath, saveAppends } from "./file-appends.ts";
 import { csvFormat, type FileFormat, jsonLinesFormat } from "./file-formats.ts";
-import { BadValue, type Item, type Target } from "./items.ts";
+import { BadValue, Item, type Target } from "./items.ts";
 import type { Tally } from "./tally.ts";
 
 const LOCK_RETRY_MS = 200;
@@ -56,14 +56,17 @@ export async function openFile(given: string, to: FileTarget, load: Load): Promi
     if (keptSize > 0 && (await file.read(Buffer.alloc(1), 0, 1, keptSize - 1)).buffer[0] !== 10) await file.write("\n");
     const format = await formatOf(to, keptSize > 0 ? path : undefined, load);
     let hasHead = keptSize > 0;
-    async function write(items: Item[]): Promise<void> {
+    const added: Item[] = [];
+    async function write(): Promise<void> {
+      const items = added.splice(0);
       const head = hasHead ? "" : format.head(load.names() ?? items.flatMap(({ row }) => Object.keys(row)));
       hasHead = true;
       await file.appendFile(head + items.map((item) => lineOf(item, format, tally)).join(""));
     }
     return {
-      write: async (items) => (items.length > 0 ? write(items) : undefined),
-      flush: () => write([]),
+      add: (row, { line }) => added.push(new Item(line, row)),
+      write: async () => (added.length > 0 ? write() : undefined),
+      flush: write,
       async commit() {
         await file.sync();
         lock?.check();

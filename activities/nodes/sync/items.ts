@@ -3,14 +3,22 @@ import type { Row } from "../../../definitions/kinds/sync-steps.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import type { Cell, Column, RowFault } from "../connections/session.ts";
 
-export interface Item {
+/** A row as its source gave it. It is a class for the same reason as `CsvRecord`. */
+export class Item {
   /** In a file, its line. In a query's result, its position from 1. */
-  line: number;
-  row: Row;
+  readonly line: number;
+  readonly row: Row;
   /** As a CSV file has them. */
-  cells?: Cell[];
+  readonly cells: Cell[] | undefined;
   /** Why the source could not make a row of it. */
-  fault?: RowFault;
+  readonly fault: RowFault | undefined;
+
+  constructor(line: number, row: Row, cells?: Cell[], fault?: RowFault) {
+    this.line = line;
+    this.row = row;
+    this.cells = cells;
+    this.fault = fault;
+  }
 }
 
 export interface Source {
@@ -25,8 +33,10 @@ export interface Source {
 }
 
 export interface Target {
-  /** It may return while the rows are still being written. */
-  write(items: Item[]): Promise<void>;
+  /** Takes the row that the steps made of an item, or throws `BadValue`. */
+  add(row: Row, item: Item): void;
+  /** Called after each batch. It may return while the rows are still being written. */
+  write(): Promise<void>;
   /** Takes PostgreSQL's own bytes unread, if it can. */
   copy?(source: NonNullable<Source["copy"]>): Promise<boolean>;
   /** Waits until every row is written or refused. */

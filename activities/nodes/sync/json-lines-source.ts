@@ -3,7 +3,7 @@ import { Refusal } from "../../../rules/refusal.ts";
 import { MAX_RECORD_CHARACTERS } from "../../../rules/tabular/csv-records.ts";
 import { parseJson, RawJson } from "../connections/raw-json.ts";
 import { piecesOf } from "./file-text.ts";
-import type { Item, Source } from "./items.ts";
+import { Item, type Source } from "./items.ts";
 
 const MOST_NESTING = 500;
 
@@ -36,13 +36,13 @@ export function openJsonLines(path: string, encoding: string | undefined, keep: 
 }
 
 function itemOf(text: string, line: number, keep: "value" | "spelling"): Item {
-  const dirty = (reason: string): Item => ({ line, row: { text }, fault: { category: reason, reason } });
+  const dirty = (reason: string): Item => new Item(line, { text }, undefined, { category: reason, reason });
   if (text.length > MOST_NESTING * 2 && nestingOf(text) > MOST_NESTING)
     return dirty(`it is nested over ${MOST_NESTING} deep`);
   try {
     const row = parseJson(text, keep);
     const isObject = typeof row === "object" && row !== null && !Array.isArray(row) && !(row instanceof RawJson);
-    return isObject ? { line, row: row as Row } : dirty("it is not one JSON object");
+    return isObject ? new Item(line, row as Row) : dirty("it is not one JSON object");
   } catch {
     // The parser's own message quotes the line, which is kept anyway.
     return dirty("it is not valid JSON: each line must hold one whole object");

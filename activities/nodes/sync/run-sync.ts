@@ -20,7 +20,7 @@ export async function runSync(call: NodeCall<SyncSettings>): Promise<SyncOutput>
   const { from, to } = settings;
   const steps = stepsOf(call);
   const hasSteps = steps.length > 0;
-  const bindings = await bindingsOf(settings.values, context);
+  const bindings = await bindingsOf(settings.values, call);
   const tally = new Tally(services, settings.tolerance);
   const pathOf = async (path: Computed<string>): Promise<string> =>
     resolve(call.directory, await compute(path, context));
@@ -56,12 +56,13 @@ export async function runSync(call: NodeCall<SyncSettings>): Promise<SyncOutput>
       source ??= await openSource();
       checkColumns(source, steps);
       const isCopied = !hasSteps && source.copy && (await target.copy?.(source.copy));
-      const applySteps = stepRunner(steps, spelling, tally);
+      const applySteps = stepRunner(steps, spelling, target, tally);
       for await (const { items, bytes } of isCopied ? [] : source.batches) {
         services.signal.throwIfAborted();
         tally.read += items.length;
         tally.bytes += bytes;
-        await target.write(await applySteps(items));
+        await applySteps(items);
+        await target.write();
         tally.checkTolerance();
         await tally.report();
       }

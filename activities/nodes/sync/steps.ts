@@ -1,7 +1,8 @@
+import { z } from "zod";
 import type { Row, Step } from "../../../definitions/kinds/sync-steps.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { parseJson, RawJson } from "../connections/raw-json.ts";
-import { BadValue, checkNames, type Item } from "./items.ts";
+import { BadValue, checkNames, type Item, type Target } from "./items.ts";
 import { fieldReader, fieldsOf } from "./schema-fields.ts";
 import type { Spelling } from "./spelling.ts";
 import type { Tally } from "./tally.ts";
@@ -33,15 +34,15 @@ function renamed(name: string, names: Record<string, string>): string {
   return Object.hasOwn(names, name) ? (names[name] ?? name) : name;
 }
 
-/** Gives a function that takes a batch through the steps, and leaves out the rows that are dirty or filtered. */
+/** Gives a function that takes a batch through the steps, and adds to the target what is not dirty or filtered. */
 export function stepRunner(
   steps: readonly Step[],
   spelling: Spelling,
+  target: Target,
   tally: Tally,
-): (items: Item[]) => Promise<Item[]> {
+): (items: Item[]) => Promise<void> {
   const applies = steps.map((step) => applyOf(step, spelling));
   return async (items) => {
-    const kept: Item[] = [];
     for (const item of items) {
       if (item.fault) {
         tally.refuse(item.line, item.fault, item.row);
@@ -55,16 +56,12 @@ export function stepRunner(
           if (row === undefined) break;
         }
         if (row === undefined) tally.filtered++;
-        else {
-          item.row = row;
-          kept.push(item);
-        }
+        else target.add(row, item);
       } catch (error) {
         if (error instanceof BadValue) tally.refuse(item.line, error, item.row);
         else throw error instanceof Refusal ? error : new Error(`A step failed on line ${item.line}`, { cause: error });
       }
     }
-    return kept;
   };
 }
 
@@ -97,8 +94,9 @@ function applyOf(step: Step, spelling: Spelling): Apply {
       };
     case "schema": {
       const readFields = fieldReader(step.schema, spelling);
+      const schema = z.compile(step.schema);
       return (row, item) => {
-        const result = step.schema.safeParse(readFields(row, item));
+        const result = schema.safeParse(readFields(row, item));
         if (result.success) return asRow(result.data, item.line);
         const faults = result.error.issues.map(({ path, message }) => [path.join(".") || "row", message] as const);
         const [column = "row", message = ""] = faults[0] ?? [];

@@ -1,10 +1,10 @@
 // Fits rows to a table's columns, and groups them into the statements that will write them.
+import type { Row } from "../../../definitions/kinds/sync-steps.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { columnKey } from "../../../rules/tabular/csv.ts";
 import type { Cell, Table, TableColumn } from "../connections/session.ts";
 import { type CellMaker, type CellOptions, cellMaker } from "./cells.ts";
 import { BadValue, type Item } from "./items.ts";
-import type { Tally } from "./tally.ts";
 
 /** Rows that one statement can write. */
 export interface Group {
@@ -51,24 +51,19 @@ export class TableRows {
     this.#options = options;
   }
 
-  add(item: Item, tally: Tally): void {
-    try {
-      const shape = this.#shapeOf(item);
-      const cells = shape.fields.map(({ name, make }) => (name === undefined ? null : make(item.row[name], item)));
-      const round = this.#key ? this.#roundOf(shape, cells) : 0;
-      this.#rounds[round] ??= new Map();
-      let group = this.#rounds[round].get(shape.id);
-      if (!group) {
-        group = { columns: shape.columns, lines: [], rows: [] };
-        this.#rounds[round].set(shape.id, group);
-      }
-      group.lines.push(item.line);
-      group.rows.push(cells);
-      for (const cell of cells) this.characters += (cell?.length ?? 0) + 1;
-    } catch (error) {
-      if (!(error instanceof BadValue)) throw error;
-      tally.refuse(item.line, error, item.row);
+  add(row: Row, item: Item): void {
+    const shape = this.#shapeOf(row);
+    const cells = shape.fields.map(({ name, make }) => (name === undefined ? null : make(row[name], item)));
+    const round = this.#key ? this.#roundOf(shape, cells) : 0;
+    this.#rounds[round] ??= new Map();
+    let group = this.#rounds[round].get(shape.id);
+    if (!group) {
+      group = { columns: shape.columns, lines: [], rows: [] };
+      this.#rounds[round].set(shape.id, group);
     }
+    group.lines.push(item.line);
+    group.rows.push(cells);
+    for (const cell of cells) this.characters += (cell?.length ?? 0) + 1;
   }
 
   take(): Group[] {
@@ -90,7 +85,7 @@ export class TableRows {
     return round;
   }
 
-  #shapeOf({ row }: Item): Shape {
+  #shapeOf(row: Row): Shape {
     let count = 0;
     let isSame = true;
     for (const name in row) if (row[name] !== undefined && this.#shape?.names[count++] !== name) isSame = false;

@@ -1,5 +1,6 @@
 import type { SyncOutput, TableTarget } from "../../../definitions/kinds/sync.ts";
 import { Refusal } from "../../../rules/refusal.ts";
+import { countLines } from "../connections/copy-text.ts";
 import { allRows, type Column, type Session, type Table } from "../connections/session.ts";
 import type { NodeJob, NodeServices } from "../contract.ts";
 import type { Bindings } from "../sql/bindings.ts";
@@ -42,22 +43,28 @@ export async function openTable(
   const writer = new TableWriter(session, table, key, tally);
 
   return {
-    async write(items) {
-      for (const item of items) rows.add(item, tally);
-      if (rows.characters >= BATCH_CHARACTERS) await writer.write(rows.take());
+    add: (row, item) => rows.add(row, item),
+    async write() {
+      if (writer.canCopy || rows.characters >= BATCH_CHARACTERS) await writer.write(rows.take());
     },
     async copy(source) {
       const columns = source.columns.map(({ name }) => columnNamed(table, name));
       const isAlike = columns.every(
         (column, index) => !column.isGenerated && readsAlike(source.columns[index], column),
       );
-      if (!session.copyIn || key || !isAlike) return false;
-      await writer.copy(columns, source.text);
+      if (!writer.canCopy || !isAlike) return false;
+      for await (const text of source.text) {
+        const piece = { text, count: countLines(text), lines: tally.read + 1 };
+        tally.read += piece.count;
+        tally.bytes += text.length;
+        await writer.copy(columns, piece);
+        await tally.report();
+      }
       return true;
     },
     async flush() {
       await writer.write(rows.take());
-      await writer.idle();
+      await writer.flush();
     },
     async commit() {
       if (to.mode === "replace" && to.where !== undefined) {

@@ -1,84 +1,117 @@
-// Writes batches inside the load's transaction. A batch that the table refuses is halved until its dirty rows are found.
-import { countLines, fromCopyText } from "../connections/copy-text.ts";
+// Writes rows inside the load's transaction. What the table refuses is undone, and halved until its dirty rows are found.
+import type { Writable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { fromCopyText, toCopyText } from "../connections/copy-text.ts";
 import type { RowFault, Session, Table, TableColumn } from "../connections/session.ts";
 import { rowOf } from "./items.ts";
 import type { Group } from "./table-rows.ts";
 import type { Tally } from "./tally.ts";
 
-const COPY_BATCH_BYTES = 2 * 1024 * 1024;
+/** One COPY's text is held until the server accepts it, so this bounds memory. */
+const COPY_BYTES = 8 * 1024 * 1024;
+
+export interface CopyPiece {
+  text: Buffer;
+  count: number;
+  /** The line of each row, or of the first if the others follow it. */
+  lines: ArrayLike<number> | number;
+}
+
+interface Copy {
+  columns: TableColumn[];
+  stream: Writable;
+  ended: Promise<void>;
+  pieces: CopyPiece[];
+  bytes: number;
+}
 
 export class TableWriter {
-  #writing: Promise<void> = Promise.resolve();
+  /** COPY cannot update, and an embedded database has none. */
+  readonly canCopy: boolean;
+  #copy: Copy | undefined;
+  #inserting: Promise<void> = Promise.resolve();
   readonly #session: Session;
   readonly #table: Table;
   readonly #key: string[] | undefined;
   readonly #tally: Tally;
 
   constructor(session: Session, table: Table, key: string[] | undefined, tally: Tally) {
+    this.canCopy = session.copyIn !== undefined && key === undefined;
     this.#session = session;
     this.#table = table;
     this.#key = key;
     this.#tally = tally;
   }
 
-  write(groups: Group[]): Promise<void> {
-    return this.#next(async () => {
-      for (const group of groups) await this.#insert(group);
-    });
-  }
-
-  async copy(columns: TableColumn[], text: AsyncIterable<Buffer>): Promise<void> {
-    let pieces: Buffer[] = [];
-    let bytes = 0;
-    let line = 1;
-    const send = async (): Promise<void> => {
-      const [batch, firstLine] = [pieces, line];
-      const count = batch.reduce((sum, piece) => sum + countLines(piece), 0);
-      line += count;
-      this.#tally.read += count;
-      this.#tally.bytes += bytes;
-      pieces = [];
-      bytes = 0;
-      await this.#next(async () => {
-        if (await this.#attempt(async () => this.#session.copyIn?.(this.#table, columns, batch))) {
-          const rows = fromCopyText(Buffer.concat(batch));
-          await this.#insert({ columns, rows, lines: rows.map((_, index) => firstLine + index) });
-        } else this.#tally.written += count;
-      });
-      await this.#tally.report();
-    };
-    for await (const piece of text) {
-      pieces.push(piece);
-      bytes += piece.length;
-      if (bytes >= COPY_BATCH_BYTES) await send();
+  /** Returns before the database is done, so that the next rows are read while it works. */
+  async write(groups: Group[]): Promise<void> {
+    if (this.canCopy) {
+      for (const { columns, rows, lines } of groups) {
+        await this.copy(columns, { text: toCopyText(rows), count: rows.length, lines: Float64Array.from(lines) });
+      }
+      return;
     }
-    await send();
+    await this.#inserting;
+    this.#inserting = (async () => {
+      for (const group of groups) await this.#insert(group);
+    })();
+    this.#inserting.catch(() => undefined);
   }
 
-  idle(): Promise<void> {
-    return this.#writing;
+  async copy(columns: TableColumn[], piece: CopyPiece): Promise<void> {
+    const open = this.#copy?.columns;
+    if (open?.length !== columns.length || open.some((column, index) => column !== columns[index]))
+      await this.#endCopy();
+    const copy = this.#copy ?? (await this.#beginCopy(columns));
+    copy.pieces.push(piece);
+    copy.bytes += piece.text.length;
+    await new Promise<void>((resolve) => {
+      // A failed COPY closes without calling back.
+      const done = (): void => {
+        copy.stream.off("close", done);
+        resolve();
+      };
+      copy.stream.once("close", done).write(piece.text, done);
+    });
+    if (copy.bytes >= COPY_BYTES || copy.stream.destroyed) await this.#endCopy();
   }
 
-  /** Waits for the batch before, and not for this one: the next is read while the database works. */
-  async #next(write: () => Promise<void>): Promise<void> {
-    await this.#writing;
-    this.#writing = write();
-    this.#writing.catch(() => undefined);
+  /** Waits until every row is written or refused. */
+  async flush(): Promise<void> {
+    await this.#inserting;
+    await this.#endCopy();
+  }
+
+  async #beginCopy(columns: TableColumn[]): Promise<Copy> {
+    await this.#session.run("savepoint batch");
+    const stream = (await this.#session.copyIn?.(this.#table, columns)) as Writable;
+    this.#copy = { columns, stream, ended: finished(stream), pieces: [], bytes: 0 };
+    this.#copy.ended.catch(() => undefined);
+    return this.#copy;
+  }
+
+  async #endCopy(): Promise<void> {
+    if (!this.#copy) return;
+    const { columns, stream, ended, pieces } = this.#copy;
+    this.#copy = undefined;
+    stream.end();
+    const fault = await this.#settle(ended);
+    for (const { text, count, lines } of pieces) {
+      if (fault) {
+        const numbers = typeof lines === "number" ? Array.from({ length: count }, (_, at) => lines + at) : lines;
+        await this.#insert({ columns, rows: fromCopyText(text), lines: Array.from(numbers) });
+      } else this.#tally.written += count;
+    }
   }
 
   async #insert({ columns, lines, rows }: Group): Promise<void> {
-    const fault = await this.#attempt(() => this.#session.insert(this.#table, columns, rows, this.#key));
+    await this.#session.run("savepoint batch");
+    const fault = await this.#settle(this.#session.insert(this.#table, columns, rows, this.#key));
     if (!fault) {
       this.#tally.written += rows.length;
     } else if (rows.length <= 1) {
-      this.#tally.refuse(
-        lines[0] ?? 0,
-        fault,
-        rowOf(
-          columns.map(({ name }) => name),
-          rows[0] ?? [],
-        ),
-      );
+      const names = columns.map(({ name }) => name);
+      this.#tally.refuse(lines[0] ?? 0, fault, rowOf(names, rows[0] ?? []));
       this.#tally.checkTolerance();
     } else {
       const half = rows.length >> 1;
@@ -87,11 +120,11 @@ export class TableWriter {
     }
   }
 
-  async #attempt(write: () => Promise<void>): Promise<RowFault | undefined> {
+  /** Keeps what was written since the savepoint, or undoes it if a row was at fault. */
+  async #settle(writing: Promise<void>): Promise<RowFault | undefined> {
     let fault: RowFault | undefined;
-    await this.#session.run("savepoint batch");
     try {
-      await write();
+      await writing;
     } catch (error) {
       fault = this.#session.rowFault(error);
       if (!fault) throw error;
