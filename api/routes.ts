@@ -1,0 +1,249 @@
+// Every route under /v1, with the right that it needs. Validation, the OpenAPI document and the clients' types all
+// come from this table. Every route also takes `?project=`, which tells apart names that several projects use.
+import { z } from "zod";
+import { grant, type Right, right, token, tokenRequest } from "../operations/access/shapes.ts";
+import * as actions from "../operations/actions/shapes.ts";
+import * as common from "../operations/queries/shapes/common.ts";
+import * as declared from "../operations/queries/shapes/declarations.ts";
+import { runFilter } from "../operations/queries/shapes/filters.ts";
+import * as runs from "../operations/queries/shapes/runs.ts";
+import * as tasks from "../operations/queries/shapes/tasks.ts";
+import { deployRequest, deployResult } from "./deploy-shapes.ts";
+
+export interface Route {
+  summary: string;
+  /** `null`: any token will do. */
+  right: Right | null;
+  /** In a URL, a list is a repeated parameter, or names with commas between them. */
+  query?: z.ZodObject;
+  /** `"file"` is the bytes of one, as they are. */
+  body?: z.ZodObject | "file";
+  /** A string is the media type of an answer that is not JSON. */
+  answer: z.ZodType | string;
+  status?: 201 | 202;
+}
+
+const { count, givenInstant, givenName, givenPeriod, json, pageOf } = common;
+const paged = z.strictObject(common.paging);
+const levels = z.int().min(0).max(100).default(1);
+const runQuery = runFilter.extend({ order: z.enum(["asc", "desc"]).default("desc").describe("By creation.") });
+const ofOneRun = runs.run.extend(actions.actionResult.shape);
+
+export const fault = z.object({ file: z.string(), line: count, message: z.string() });
+
+function read<Answer extends Route["answer"], Query extends z.ZodObject = z.ZodObject<Record<never, never>>>(
+  summary: string,
+  answer: Answer,
+  query: Query = z.strictObject({}) as unknown as Query,
+): { summary: string; right: Right; query: Query; answer: Answer } {
+  return { summary, right: "read", query, answer };
+}
+
+function action<Name extends actions.ActionName>(
+  name: Name,
+  summary: string,
+  needs: Right = "operate",
+): { summary: string; right: Right; body: (typeof actions.requests)[Name]; answer: typeof actions.actionResult } {
+  return { summary, right: needs, body: actions.requests[name], answer: actions.actionResult };
+}
+
+export const routes = {
+  "GET /v1/me": {
+    summary: "Who the token is, what it may do, and where it is",
+    right: null,
+    answer: grant.extend({
+      rights: z.array(right),
+      temporal: z.object({ uiUrl: z.string().nullable(), namespace: z.string() }),
+      faults: z.array(fault).describe("In `dev`: what is wrong with the definitions as last saved."),
+    }),
+  },
+  "GET /v1/dashboard": read(
+    "Counts, and what failed, is late and is waiting",
+    runs.dashboard,
+    z.strictObject({ since: givenInstant.optional().describe("By default 24 hours ago.") }),
+  ),
+  "GET /v1/changes": read(
+    "Server-sent events: `ready`, then `runs`, `audit`, `deploy` and `faults` as those change",
+    "text/event-stream",
+  ),
+  "GET /v1/audit": read(
+    "The audit log, newest first. With `task`, that task's operation log",
+    pageOf(declared.auditEntry),
+    paged.extend({ task: givenName.optional(), actor: common.givenText.optional(), action: givenName.optional() }),
+  ),
+
+  "GET /v1/tasks": read("Find tasks", tasks.taskPage, tasks.taskQuery.extend(common.paging)),
+  "GET /v1/tasks.csv": read("Export tasks", "text/csv", tasks.taskQuery),
+  "GET /v1/task-facets": read("The folders, owners, tags and so on that tasks have", tasks.taskFacets),
+  "POST /v1/task-search": {
+    summary: "Find tasks, also by a list of names",
+    right: "read",
+    body: tasks.taskSearch.extend(common.paging),
+    answer: tasks.taskPage,
+  },
+  "POST /v1/task-search.csv": {
+    summary: "Export what a search finds",
+    right: "read",
+    body: tasks.taskSearch,
+    answer: "text/csv",
+  },
+  "POST /v1/task-names": {
+    summary: "Read task names from typed text, a CSV file or an .xlsx file",
+    right: "read",
+    body: "file",
+    answer: z.object({ names: z.array(z.string()), notFound: z.array(z.string()) }),
+  },
+  "GET /v1/task-names/template.csv": read("A file to fill in with task names", "text/csv"),
+  "GET /v1/tasks/{name}": read("A task, with its nodes, triggers and next firings", tasks.taskDetail),
+  "GET /v1/tasks/{name}/graph": read(
+    "The tasks and events around a task",
+    tasks.graph,
+    z.strictObject({ up: levels, down: levels, period: givenPeriod.optional() }),
+  ),
+  "GET /v1/tasks/{name}/why": read(
+    "Why a period stands as it does, down to the root causes",
+    runs.explanation,
+    z.strictObject({ period: givenPeriod.optional().describe("By default the task's current period.") }),
+  ),
+  "GET /v1/tasks/{name}/periods": read(
+    "A task's periods with their state, newest first",
+    pageOf(tasks.periodCell),
+    paged.extend({ through: givenPeriod.optional().describe("By default the next period to fall due.") }),
+  ),
+  "GET /v1/tasks/{name}/versions": read("A task's versions, newest first", pageOf(tasks.taskVersion), paged),
+  "GET /v1/tasks/{name}/diff": read(
+    "How a task differs between two deploys",
+    declared.versionDiff,
+    z.strictObject({
+      from: count.optional().describe("A version's `deploy`. By default the version before `to`."),
+      to: count.optional().describe("By default the newest."),
+    }),
+  ),
+  "POST /v1/tasks/{name}/runs": {
+    summary: "Run a task for a period",
+    right: "operate",
+    body: actions.runOptions,
+    answer: ofOneRun,
+    status: 201,
+  },
+
+  "GET /v1/runs": read("Find runs, newest first", pageOf(runs.run), runQuery.extend(common.paging)),
+  "GET /v1/runs.csv": read("Export up to 100,000 runs", "text/csv", runQuery),
+  "GET /v1/runs/{id}": read("A run, with its nodes, what released it and what it released", runs.runDetail),
+  "GET /v1/runs/{id}/logs": read(
+    "A run's log, oldest line first",
+    runs.logPage,
+    paged.extend({
+      limit: common.paging.limit.unwrap().default(common.MOST_ITEMS),
+      node: givenName.optional(),
+      level: runs.logLevel.optional().describe("This level and above."),
+      wait: z.int().min(0).max(30).default(0).describe("Seconds to wait for a line, if there is none yet."),
+    }),
+  ),
+  "GET /v1/runs/{id}/output": read(
+    "What a node returned",
+    z.object({ output: json }),
+    z.strictObject({ node: givenName }),
+  ),
+  "GET /v1/runs/{id}/dirty-rows": read(
+    "The rows that a run set aside",
+    pageOf(runs.dirtyRow),
+    paged.extend({ node: givenName.optional() }),
+  ),
+  "POST /v1/runs/{id}/retry": {
+    summary: "Retry a run. The answer is the new run",
+    right: "operate",
+    body: actions.retryOptions,
+    answer: ofOneRun,
+    status: 201,
+  },
+  "POST /v1/runs/{id}/terminate": {
+    summary: "Terminate a run",
+    right: "operate",
+    body: actions.terminateOptions,
+    answer: ofOneRun,
+  },
+  "POST /v1/runs/{id}/mark-success": {
+    summary: "Mark a run's period as succeeded",
+    right: "operate",
+    body: actions.markOptions,
+    answer: ofOneRun,
+  },
+
+  "POST /v1/actions/run": action("run", "Run tasks for a period"),
+  "POST /v1/actions/retry": action("retry", "Retry runs. `filter: { stale: true }` retries all that is stale"),
+  "POST /v1/actions/terminate": action("terminate", "Terminate runs"),
+  "POST /v1/actions/mark-success": action("mark-success", "Mark periods as succeeded, whether or not they have runs"),
+  "POST /v1/actions/waive": action("waive", "Let runs go on without one input"),
+  "POST /v1/actions/pause-run": action("pause-run", "Pause runs, also periods that are not yet due"),
+  "POST /v1/actions/resume-run": action("resume-run", "Resume paused runs"),
+  "POST /v1/actions/pause": action("pause", "Pause tasks. `filter: { plan: [NAME] }` pauses a plan"),
+  "POST /v1/actions/resume": action("resume", "Put tasks back in normal mode"),
+  "POST /v1/actions/override": action("override", "Change or clear tasks' mode, priority, owner or resource group"),
+  "POST /v1/actions/backfill": action("backfill", "Backfill a range of periods"),
+  "POST /v1/actions/cancel-backfill": action("cancel-backfill", "Cancel backfills and terminate their runs"),
+  "POST /v1/actions/send": action("send", "Send many events, or one for many periods: all or none", "send"),
+  "POST /v1/actions/revoke": action("revoke", "Revoke occurrences"),
+  "POST /v1/actions/override-event": action("override-event", "Change or clear events' validity or description"),
+
+  "GET /v1/backfills": read(
+    "Backfills, newest first",
+    pageOf(runs.backfill),
+    paged.extend({ task: givenName.optional(), status: runs.backfill.shape.status.optional() }),
+  ),
+  "GET /v1/backfills/{id}": read("A backfill's progress", runs.backfill),
+
+  "GET /v1/events": read("Events", pageOf(declared.event), paged),
+  "GET /v1/events/{name}": read("An event", declared.event),
+  "GET /v1/events/{name}/occurrences": read(
+    "An event's occurrences, highest period first, and who consumed each",
+    pageOf(declared.occurrenceDetail),
+    paged.extend({ period: givenPeriod.optional() }),
+  ),
+  "POST /v1/events/{name}": {
+    summary: "Send an event. It is stored durably before the answer",
+    right: "send",
+    body: actions.sending,
+    answer: runs.occurrence.pick({
+      id: true,
+      project: true,
+      event: true,
+      period: true,
+      number: true,
+      receivedAt: true,
+    }),
+    status: 202,
+  },
+
+  "GET /v1/projects": read("Projects", pageOf(declared.project), paged),
+  "GET /v1/plans": read("Plans", pageOf(declared.plan), paged),
+  "GET /v1/plans/{name}": read(
+    "A plan's groups, and what each is waiting for",
+    declared.planDetail,
+    z.strictObject({ period: givenPeriod.optional() }),
+  ),
+  "GET /v1/schedules": read(
+    "Schedules, with their firings in a range",
+    pageOf(declared.schedule),
+    paged.extend({
+      name: givenName.optional(),
+      from: givenInstant.optional(),
+      to: givenInstant.optional(),
+      firings: z.int().min(1).max(common.MOST_ITEMS).default(100).describe("The most to list for each."),
+    }),
+  ),
+  "GET /v1/calendars": read("Calendars", pageOf(declared.calendar), paged),
+
+  "GET /v1/deploys": read("Deploys, newest first", pageOf(declared.deployRecord), paged),
+  "POST /v1/deploys": { summary: "Deploy a manifest", right: "deploy", body: deployRequest, answer: deployResult },
+
+  "GET /v1/tokens": { summary: "Tokens", right: "admin", query: paged, answer: pageOf(token) },
+  "POST /v1/tokens": {
+    summary: "Make a token. Its secret is shown this once",
+    right: "admin",
+    body: tokenRequest,
+    answer: token.extend({ secret: z.string() }),
+    status: 201,
+  },
+  "DELETE /v1/tokens/{name}": { summary: "Revoke a token", right: "admin", answer: token },
+} as const satisfies Record<`${"GET" | "POST" | "DELETE"} /v1/${string}`, Route>;

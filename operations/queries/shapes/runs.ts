@@ -1,0 +1,165 @@
+import { z } from "zod";
+import { CAUSES, DOWNSTREAMS, STATUSES } from "../../../rules/ledger/records.ts";
+import { REASON_CODES } from "../../../rules/why/reason.ts";
+import { count, instant, json, jsonObject, pageOf, reference } from "./common.ts";
+
+export const status = z.enum(STATUSES);
+export const logLevel = z.enum(["debug", "info", "warn", "error"]);
+
+export const run = z
+  .object({
+    id: z.string(),
+    project: z.string(),
+    task: z.string(),
+    period: z.string(),
+    number: count,
+    status,
+    cause: z.enum(CAUSES),
+    reason: z.string().nullable(),
+    downstream: z.enum(DOWNSTREAMS),
+    stale: z.boolean(),
+    dry: z.boolean(),
+    by: z.string().nullable().describe("Who made or released it by hand."),
+    scheduledAt: instant.nullable(),
+    createdAt: instant,
+    queuedAt: instant.nullable(),
+    startedAt: instant.nullable(),
+    endedAt: instant.nullable(),
+  })
+  .meta({ id: "Run" });
+export type RunView = z.infer<typeof run>;
+
+export const occurrence = z
+  .object({
+    id: z.string(),
+    project: z.string(),
+    event: z.string(),
+    period: z.string(),
+    number: count,
+    state: z.enum(["live", "expired", "revoked", "replaced"]),
+    sentBy: z.string(),
+    receivedAt: instant,
+    expiresAt: instant.nullable(),
+    revokedAt: instant.nullable(),
+  })
+  .meta({ id: "Occurrence" });
+export type OccurrenceView = z.infer<typeof occurrence>;
+
+export const edge = z.object({
+  as: z.string(),
+  node: z.string(),
+  on: z.enum(["succeeded", "failed", "always"]),
+  when: z.string().nullable(),
+});
+
+export const nodeRun = z.object({
+  name: z.string(),
+  kind: z.string(),
+  after: z.array(edge),
+  status: z.enum(["waiting", "ready", "running", "succeeded", "failed", "terminated", "skipped"]),
+  reason: z.string().nullable(),
+  timedOut: z.boolean(),
+  attempts: z.array(z.object({ startedAt: instant, endedAt: instant.nullable(), error: z.string().nullable() })),
+  readyAt: instant.nullable(),
+  endedAt: instant.nullable(),
+  chose: z.string().nullable(),
+  keptFrom: z.string().nullable().describe("The earlier run whose output it took."),
+  invoked: z.string().nullable().describe("The run that it invoked."),
+  statistics: z
+    .object({
+      read: z.number(),
+      written: z.number(),
+      dirty: z.record(z.string(), z.number()),
+      bytes: z.number(),
+      rowsPerSecond: z.number(),
+    })
+    .nullable(),
+});
+export type NodeRunView = z.infer<typeof nodeRun>;
+
+export const runDetail = run.extend({
+  periodStart: instant,
+  periodEnd: instant,
+  timeZone: z.string(),
+  version: z.string().nullable(),
+  params: jsonObject,
+  waived: z.array(z.string()),
+  until: z.string().nullable().describe("It runs only this node and its ancestors."),
+  backfill: z.string().nullable(),
+  retriedAs: z.string().nullable(),
+  invoker: z.string().nullable(),
+  workflowId: z.string().nullable(),
+  nodes: z.array(nodeRun),
+  releasedBy: z.object({ runs: z.array(run), occurrences: z.array(occurrence) }).describe("Up to 1,000."),
+  released: z.array(run).describe("Up to 1,000."),
+});
+export type RunDetail = z.infer<typeof runDetail>;
+
+export const logPage = pageOf(
+  z.object({ at: instant, node: z.string(), attempt: count, level: logLevel, message: z.string() }),
+).extend({
+  tail: z.string().describe("Pass it as `cursor` to get the lines that come later."),
+  ended: z.boolean().describe("The run has ended, and there are no more lines."),
+});
+export type LogPage = z.infer<typeof logPage>;
+
+export const dirtyRow = z.object({ node: z.string(), line: z.number(), reason: z.string(), row: json });
+export type DirtyRowView = z.infer<typeof dirtyRow>;
+
+const cause = z.object({
+  code: z.enum([...REASON_CODES, "hidden"]),
+  subject: reference.extend({ kind: z.enum(["task", "event"]) }).nullable(),
+  period: z.string().nullable(),
+  runId: z.string().nullable(),
+  status: status.nullable(),
+  summary: z.string(),
+  fix: z.string().nullable().describe("A command that would move it on."),
+  omitted: count.describe("How many more causes there are than `because` shows."),
+});
+export type ReasonView = z.infer<typeof cause> & { because: ReasonView[] };
+const reason: z.ZodType<ReasonView> = cause.extend({ because: z.array(z.lazy(() => reason)) }).meta({ id: "Reason" });
+
+export const explanation = z.object({ reason, rootCauses: z.array(reason) });
+export type ExplanationView = z.infer<typeof explanation>;
+
+export const backfill = z
+  .object({
+    id: z.string(),
+    project: z.string(),
+    task: z.string(),
+    status: z.enum(["running", "finished", "cancelled"]),
+    from: z.string(),
+    through: z.string(),
+    order: z.enum(["oldest", "newest"]),
+    concurrency: count,
+    downstream: z.enum(DOWNSTREAMS),
+    params: jsonObject.nullable(),
+    total: count,
+    succeeded: count,
+    unsuccessful: count,
+    underWay: z.array(z.string()).describe("Ids of its runs that have not ended."),
+    createdBy: z.string(),
+    createdAt: instant,
+    endedAt: instant.nullable(),
+  })
+  .meta({ id: "Backfill" });
+export type BackfillView = z.infer<typeof backfill>;
+
+export const dashboard = z.object({
+  since: instant,
+  tasks: z.object({ total: count, paused: count, dryRun: count }),
+  runs: z.record(status, count).describe("Unfinished runs, and those that ended since `since`."),
+  failed: z.array(run).describe("Failed or terminated since `since`, and not run again. Up to 100, as are the others."),
+  late: z.array(
+    z.object({
+      project: z.string(),
+      task: z.string(),
+      period: z.string(),
+      deadlineAt: instant,
+      missed: z.boolean().describe("If not, it is likely to be."),
+      run: run.nullable(),
+    }),
+  ),
+  waiting: z.array(run.extend({ waitingFor: z.string() })),
+});
+export type Dashboard = z.infer<typeof dashboard>;
