@@ -52,6 +52,16 @@ test.each([
   expect(await readdir(folder)).toEqual(["source"]);
 });
 
+test("spaces after separators are dropped only if the header has them too", async () => {
+  const copied = async (text: string) => {
+    await writeFile(source, text);
+    await sync({ from: { csv: source }, to: { jsonLines: target, mode: "replace" } });
+    return JSON.parse(await readFile(target, "utf8"));
+  };
+  expect(await copied('a, b, c, d\n1, x, , " y"')).toEqual({ a: "1", b: "x", c: null, d: " y" });
+  expect(await copied("a,b\n1, x")).toEqual({ a: "1", b: " x" });
+});
+
 test("steps are typed, run in order, and can use the period", async () => {
   await writeFile(join(folder, "20270301.csv"), "No,cents\n1,250\n2,NULL\n");
   const { output } = await attemptNode((node) =>

@@ -32,7 +32,7 @@ export class ColumnHabits {
 
   number(text: string, line: number): string {
     const { decimalMark, trustsPoint } = this.#given;
-    const mayBeThousands = POINT_OR_THOUSANDS.test(text);
+    const mayBeThousands = text[text.length - 4] === "." && POINT_OR_THOUSANDS.test(text);
     if (decimalMark !== "," && !mayBeThousands && PLAIN_DECIMAL.test(text)) {
       this.#marks.note(".", text, line);
       return text;

@@ -26,23 +26,28 @@ const LINE_BREAK = /\r\n?|\n/g;
 export class CsvSplitter {
   readonly #separator: number;
   readonly #nulls: string[] | undefined;
+  readonly #isSpaced: boolean;
   readonly #cells: (string | null)[] = [];
-  #pending = "";
+  #pending: string[] = [];
+  #length = 0;
   #line = 1;
   /** An unfinished record is scanned again only once it has doubled, which keeps a long one linear. */
   #scanAt = 0;
 
-  /** `nulls` are more ways to write an empty cell. Quoted, they are text. */
-  constructor(separator: string, nulls?: string[]) {
+  /** `nulls` are more ways to write an empty cell; quoted, they are text. `isSpaced`: a space follows each separator. */
+  constructor(separator: string, { nulls, isSpaced = false }: { nulls?: string[]; isSpaced?: boolean } = {}) {
+    this.#isSpaced = isSpaced;
     this.#nulls = nulls;
     this.#separator = separator.charCodeAt(0);
   }
 
   /** The records that `piece` completes, blank ones included. */
   push(piece: string, isLast = false): CsvRecord[] {
-    const text = this.#pending + piece;
-    this.#pending = text;
-    if (!isLast && text.length < this.#scanAt) return [];
+    this.#pending.push(piece);
+    this.#length += piece.length;
+    if (!isLast && this.#length < this.#scanAt) return [];
+    // Unlike +, this gives a flat string, whose characters are quicker to reach.
+    const text = this.#pending.join("");
     const records: CsvRecord[] = [];
     let at = 0;
     while (at < text.length) {
@@ -50,10 +55,11 @@ export class CsvSplitter {
       if (next < 0) break;
       at = next;
     }
-    this.#pending = text.slice(at);
-    this.#scanAt = Math.min(this.#pending.length * 2, MAX_RECORD_CHARACTERS + 1);
-    if (this.#pending.length > MAX_RECORD_CHARACTERS) {
-      throw new Refusal("too-large", `line ${this.#line}: a row is longer than ${MAX_RECORD_CHARACTERS} characters`, {
+    this.#pending = [text.slice(at)];
+    this.#length = text.length - at;
+    this.#scanAt = Math.min(this.#length * 2, MAX_RECORD_CHARACTERS + 1);
+    if (this.#length > MAX_RECORD_CHARACTERS) {
+      throw new Refusal("too-large", `line ${this.#line}: a row is longer than ${MAX_RECORD_CHARACTERS} characters.`, {
         fix: "Look for a quote that is never closed.",
       });
     }
@@ -67,7 +73,7 @@ export class CsvSplitter {
     let count = 0;
     let lines = 1;
     for (let at = start; ; at++) {
-      let from = at;
+      let from = this.#isSpaced && count > 0 && text.charCodeAt(at) === SPACE ? at + 1 : at;
       let quoted: string | undefined;
       if (separator !== SPACE) while (text.charCodeAt(at) === SPACE) at++;
       if (text.charCodeAt(at) === QUOTE) {
@@ -103,7 +109,7 @@ function closingQuote(text: string, from: number): number {
 }
 
 function unclosedQuote(line: number): Refusal {
-  return new Refusal("invalid", `line ${line}: a cell opens with a quote but does not end with one`, {
+  return new Refusal("invalid", `line ${line}: a cell opens with a quote but does not end with one.`, {
     fix: 'Close the quote, and write a quote inside a cell twice: "5"" disk".',
   });
 }

@@ -16,6 +16,8 @@ export interface CsvLayout {
   firstLine: number;
   /** Rows were passed over as titles, yet the one after them holds values: it may not be a header. */
   doubtful: boolean;
+  /** Typed as `a, b, c`: the spaces belong to the separators. */
+  isSpaced: boolean;
 }
 
 /** The rows of a small file, trimmed, from its header on (if it has one), without blank rows. */
@@ -57,13 +59,13 @@ export function sniffLayout(
   const best = tables.sort((a, b) => b.count - a.count)[0];
   for (const { separator, records } of wanted.length === 0 ? [] : [...tables, ...readings.toReversed()]) {
     const header = records.find(({ cells }) => wanted.every((key) => cells.some((c) => columnKey(c ?? "") === key)));
-    if (header) return { separator, firstLine: header.line, doubtful: false };
+    if (header) return { separator, firstLine: header.line, doubtful: false, isSpaced: isSpaced(header) };
   }
   const { separator = ",", records = [], width = 1 } = best ?? readings.at(-1) ?? {};
   const filled = Math.max(0, ...records.filter(({ cells }) => cells.length === width).map(filledWidth));
   const first = records.find((record) => filledWidth(record) >= filled || looksLikeValue(record.cells[0]));
   const doubtful = first !== records[0] && (first?.cells.some(looksLikeValue) ?? false);
-  return { separator, firstLine: first?.line ?? fromLine, doubtful };
+  return { separator, firstLine: first?.line ?? fromLine, doubtful, isSpaced: isSpaced(first) };
 }
 
 function sample(start: string, separator: string, isWhole: boolean): CsvRecord[] {
@@ -79,6 +81,10 @@ function sample(start: string, separator: string, isWhole: boolean): CsvRecord[]
     if (!(error instanceof Refusal)) throw error;
   }
   return records.filter((record) => !isBlank(record));
+}
+
+function isSpaced(header: CsvRecord | undefined): boolean {
+  return header?.cells.slice(1).every((cell) => cell?.startsWith(" ")) ?? false;
 }
 
 function commonWidth(records: CsvRecord[]): { width: number; count: number } {

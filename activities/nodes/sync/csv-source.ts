@@ -23,7 +23,7 @@ export async function openCsv(
     const columns = named.filter(({ isOptional }) => !isOptional).map(({ name }) => name);
     const layout = sniffLayout(start.text, { ...habits, isWhole: start.isLast, columns });
     const firstLine = habits.headerLine ?? (habits.columns ? 1 : layout.firstLine);
-    const splitter = new CsvSplitter(layout.separator, habits.nulls);
+    const splitter = new CsvSplitter(layout.separator, { nulls: habits.nulls, isSpaced: layout.isSpaced });
     const first = splitter.push(start.text, start.isLast).filter((record) => !isBlank(record));
     const records = first.filter(({ line }) => line >= firstLine);
     const header = habits.columns ?? headerOf(path, records.shift(), layout.doubtful && !habits.headerLine);

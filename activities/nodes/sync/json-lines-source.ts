@@ -39,9 +39,10 @@ function itemOf(text: string, line: number, keep: "value" | "spelling"): Item {
   const dirty = (reason: string): Item => new Item(line, { text }, undefined, { category: reason, reason });
   if (text.length > MOST_NESTING * 2 && nestingOf(text) > MOST_NESTING)
     return dirty(`it is nested over ${MOST_NESTING} deep`);
+  if (text.trimStart().startsWith("[")) return dirty("it starts a JSON array, but each line must hold one object");
   try {
     const row = parseJson(text, keep);
-    const isObject = typeof row === "object" && row !== null && !Array.isArray(row) && !(row instanceof RawJson);
+    const isObject = typeof row === "object" && row !== null && !(row instanceof RawJson);
     return isObject ? new Item(line, row as Row) : dirty("it is not one JSON object");
   } catch {
     // The parser's own message quotes the line, which is kept anyway.

@@ -12,7 +12,16 @@ interface Definition {
   checks?: z.core.$ZodType[];
   shape?: Record<string, z.core.$ZodType>;
   innerType?: z.core.$ZodType;
+  catchall?: z.core.$ZodType;
   in?: z.core.$ZodType;
+}
+
+interface Field {
+  name: string;
+  type: string;
+  /** What NULL becomes: a field that is only optional would refuse it. */
+  empty: null | undefined;
+  read: ((text: string, item: Item) => unknown) | undefined;
 }
 
 /** What a schema takes in, under its wrappers, and the wrappers' names. */
@@ -30,37 +39,37 @@ export function fieldsOf(schema: z.ZodType): { name: string; isOptional: boolean
 }
 
 export function fieldReader(schema: z.ZodType, spelling: Spelling): (row: Row, item: Item) => Row {
-  const fields = fieldsOf(schema).map(({ name, isOptional, schema }) => {
+  const fields = fieldsOf(schema).map(({ name, isOptional, schema }): Field => {
     const input = inputOf(schema);
     const empty = isOptional && !input.wrappers.includes("nullable") ? undefined : null;
     return { name, empty, type: input.type, read: textReader(name, input, spelling) };
   });
+  const { type: schemaType, catchall } = schema._zod.def as Definition;
+  const dropsOthers = schemaType === "object" && !catchall;
   return (given, item) => {
-    const row = { ...given };
-    for (const { name, empty, type, read } of fields) {
-      const value = row[name];
-      if (value === null) row[name] = empty;
-      else if (typeof value === "string") {
-        if (read) row[name] = isBlank(value) ? empty : read(value, item);
-      } else if (value instanceof RawJson && (read || type === "string"))
-        row[name] = read?.(value.text, item) ?? value.text;
-      else if (typeof value === "number" && read && (type === "bigint" || type === "boolean")) {
-        row[name] = read(String(value), item);
-      }
+    const row: Row = dropsOthers ? {} : { ...given };
+    for (const field of fields) {
+      const value = given[field.name];
+      if (value !== undefined) row[field.name] = readField(field, value, item);
     }
     return row;
   };
+}
+
+function readField({ empty, type, read }: Field, value: unknown, item: Item): unknown {
+  if (value === null) return empty;
+  if (!read) return type === "string" && value instanceof RawJson ? value.text : value;
+  if (typeof value === "string") return isBlank(value) ? empty : read(value, item);
+  const isSpelled =
+    value instanceof RawJson || (typeof value === "number" && (type === "bigint" || type === "boolean"));
+  return isSpelled ? read(String(value), item) : value;
 }
 
 export function isBlank(text: string): boolean {
   return !(text.charCodeAt(0) > 32) && text.trim() === "";
 }
 
-function textReader(
-  name: string,
-  input: Definition,
-  spelling: Spelling,
-): ((text: string, item: Item) => unknown) | undefined {
+function textReader(name: string, input: Definition, spelling: Spelling): Field["read"] {
   const formatted = [input, ...(input.checks ?? []).map((check) => check._zod.def as Definition)].find((d) => d.format);
   const inUtc = (iso: string): string => `${spelling.wallTime(iso, "UTC", name)}Z`;
   switch (input.type === "string" ? `${formatted?.format} text` : input.type) {
