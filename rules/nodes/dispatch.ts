@@ -21,3 +21,13 @@ export interface Step {
 
 /** A step names at most this many nodes, and a workflow runs at most this many at once. */
 export const MOST_DISPATCHES = 500;
+
+/** The type of the failure by which a node's activity shows a failed attempt. Its one detail is the next step. */
+export const NODE_FAILED = "Node failed";
+
+export interface RunKey {
+  project: string;
+  runId: string;
+  /** The version of the task whose graph the run keeps. */
+  version: string;
+}

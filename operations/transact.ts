@@ -1,0 +1,55 @@
+// Lock, load, ask the rules, commit, then tell Temporal.
+import type { Ledger } from "../rules/ledger/ledger.ts";
+import type { Run } from "../rules/ledger/records.ts";
+import { openNodes } from "../rules/nodes/step.ts";
+import { admit } from "../rules/runs/admission.ts";
+import { settingsOf } from "../rules/settings.ts";
+import type { Work } from "../store/commit-queue.ts";
+import type { Transition } from "../store/play.ts";
+import { carryOut, type Start } from "./effects.ts";
+import type { Services } from "./services.ts";
+
+const starts = new WeakMap<Run, Start>();
+
+/** Commits a transition under its project's lock; with `null`, under the lock of all projects. */
+export function transact<Result>(
+  services: Services,
+  project: string | null,
+  transition: Transition<Result>,
+  alsoWrite?: Work<Result>["alsoWrite"],
+): Promise<Result> {
+  return services.store.commit({
+    project,
+    transition: thenStartRuns(transition),
+    alsoWrite,
+    committed: (ledger) => carryOut(services, ledger, starts),
+  });
+}
+
+/** Answers a question, or shows what a transition would do, without changing anything. */
+export function inspect<Result>(services: Services, transition: Transition<Result>): Promise<Result> {
+  return services.store.inspect(transition);
+}
+
+function thenStartRuns<Result>(transition: Transition<Result>): Transition<Result> {
+  return (ledger, changes) => {
+    const first = ledger.effects.length;
+    const result = transition(ledger, changes);
+    startRuns(ledger, first);
+    return result;
+  };
+}
+
+/** A run whose nodes are all disabled ends as it starts, and may let another start. */
+function startRuns(ledger: Ledger, firstEffect: number): void {
+  admit(ledger);
+  for (let index = firstEffect; index < ledger.effects.length; index++) {
+    const effect = ledger.effects[index];
+    if (effect?.kind !== "start") continue;
+    const { run } = effect;
+    // When the sweep starts a workflow again, its nodes are open already, and it asks which are ready.
+    const step = run.workflowId === null ? openNodes(ledger, run) : { next: [], more: true as const };
+    starts.set(run, { step, owner: settingsOf(ledger, ledger.taskOf(run)).owner });
+    admit(ledger);
+  }
+}

@@ -1,0 +1,59 @@
+import type { Task } from "../catalog.ts";
+import { runId } from "../ledger/ids.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import type { Run } from "../ledger/records.ts";
+import type { JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
+import { periodOfRun } from "../runs/create.ts";
+import type { Period } from "../time/period.ts";
+import type { Lease } from "./attempt.ts";
+import { nodeNamed } from "./graph.ts";
+
+/** What the ledger knows of one attempt. Outputs and payloads are large, so whoever runs it fetches those. */
+export interface JobFacts {
+  project: string;
+  task: string;
+  node: string;
+  runId: string;
+  period: Period;
+  timeZone: string;
+  attempt: number;
+  idempotencyKey: string;
+  params: JsonObject;
+  logLevel: LogLevel;
+  timeLeftMs: number | null;
+  /** The ended nodes that its edges come from. `outputIn` is the run that holds the output. */
+  predecessors: {
+    node: string;
+    status: "succeeded" | "failed" | "skipped";
+    error: { message: string; timedOut: boolean } | null;
+    outputIn: string;
+  }[];
+}
+
+export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, lease: Lease): JobFacts {
+  const task: Task = ledger.taskOf(run);
+  const id = runId(run);
+  const predecessors = [...new Set(nodeNamed(spec, node).after.map((edge) => edge.node))].flatMap(
+    (name): JobFacts["predecessors"] => {
+      const { status, reason, timedOut = false, keptFrom } = ledger.nodes.by.name.find(name, id) ?? {};
+      if (status !== "succeeded" && status !== "failed" && status !== "skipped") return [];
+      const error = status === "failed" ? { message: reason ?? "", timedOut } : null;
+      return [{ node: name, status, error, outputIn: keptFrom ?? id }];
+    },
+  );
+  return {
+    project: run.project,
+    task: task.name,
+    node,
+    runId: id,
+    period: periodOfRun(run),
+    timeZone: task.cadence.timeZone,
+    attempt: lease.attempt,
+    // The time of creation keeps it apart from the same run id in a database that was started afresh.
+    idempotencyKey: `${run.project}/${id}/${run.createdAt.toString(36)}/${node}`,
+    params: run.details.params ?? {},
+    logLevel: spec.logLevel,
+    timeLeftMs: lease.timeLeftMs,
+    predecessors,
+  };
+}

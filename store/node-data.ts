@@ -1,0 +1,142 @@
+// What nodes read and write beside the ledger: outputs, payloads, logs, statistics, dirty rows and loop items.
+import type { Sql } from "postgres";
+import { parseOccurrenceId, parseRunId } from "../rules/ledger/ids.ts";
+import type { Json, JsonObject, LogLevel } from "../rules/manifest.ts";
+import { prepared, Shape } from "./columns.ts";
+import { LOCKS } from "./locks.ts";
+
+export interface NodeKey {
+  runId: string;
+  node: string;
+}
+
+export interface LogLine extends NodeKey {
+  attempt: number;
+  at: number;
+  level: LogLevel;
+  message: string;
+}
+
+export interface StoredDirtyRow extends NodeKey {
+  attempt: number;
+  line: number;
+  reason: string;
+  row: Json;
+}
+
+const LOGS = new Shape<LogLine>("logs", {
+  runId: "text",
+  node: "text",
+  attempt: "int",
+  at: "time",
+  level: "text",
+  message: "text",
+});
+const DIRTY_ROWS = new Shape<StoredDirtyRow>("dirty_rows", {
+  runId: "text",
+  node: "text",
+  attempt: "int",
+  line: "bigint",
+  reason: "text",
+  row: "json",
+});
+const ITEMS = new Shape<NodeKey & { index: number; output: Json }>("loop_items", {
+  runId: "text",
+  node: "text",
+  index: "int",
+  output: "json",
+});
+
+export async function appendLogs(sql: Sql, runId: string, lines: LogLine[]): Promise<void> {
+  // The lock makes lines visible in the order of their numbers, so that a follower's cursor skips none.
+  await sql.batch([
+    sql`select pg_advisory_xact_lock(${LOCKS.log}::int, hashtext(${runId}))`,
+    prepared(sql, LOGS.insertion(), LOGS.encode(lines)),
+  ]);
+}
+
+export async function saveStatistics(sql: Sql, { runId, node }: NodeKey, statistics: object): Promise<void> {
+  await sql`
+    insert into tidegate.statistics (run_id, node, statistics) values (${runId}, ${node}, ${JSON.stringify(statistics)}::text::json)
+    on conflict (run_id, node) do update set statistics = excluded.statistics`;
+}
+
+export async function appendDirtyRows(sql: Sql, rows: StoredDirtyRow[]): Promise<void> {
+  await prepared(sql, DIRTY_ROWS.insertion(), DIRTY_ROWS.encode(rows));
+}
+
+export async function saveLoopItems(sql: Sql, key: NodeKey, items: Map<number, Json>): Promise<void> {
+  const rows = [...items].map(([index, output]) => ({ ...key, index, output }));
+  await prepared(
+    sql,
+    `${ITEMS.insertion()} on conflict (run_id, node, index) do update set output = excluded.output`,
+    ITEMS.encode(rows),
+  );
+}
+
+export async function loopItems(sql: Sql, { runId, node }: NodeKey): Promise<Map<number, Json>> {
+  const rows = await sql<
+    { index: number; output: Json }[]
+  >`select index, output from tidegate.loop_items where run_id = ${runId} and node = ${node}`;
+  return new Map(rows.map(({ index, output }) => [index, output]));
+}
+
+/** By node name. A node that returned nothing has no entry. */
+export async function outputsOf(sql: Sql, keys: NodeKey[]): Promise<Map<string, Json>> {
+  if (keys.length === 0) return new Map();
+  const rows = await sql<{ node: string; output: Json }[]>`
+    select node, output from tidegate.outputs
+    where (run_id, node) in (select * from unnest(${keys.map(({ runId }) => runId)}::text[], ${keys.map(({ node }) => node)}::text[]))`;
+  return new Map(rows.map(({ node, output }) => [node, output]));
+}
+
+export interface EndedRun {
+  id: string;
+  period: string;
+  status: string;
+  reason: string | null;
+  outputs: JsonObject;
+}
+
+/** Runs with their nodes' outputs, those kept from earlier runs included, oldest period first. */
+export async function runsWithOutputs(sql: Sql, ids: string[]): Promise<EndedRun[]> {
+  const keys = JSON.stringify(ids.map(parseRunId));
+  return [
+    ...(await sql<EndedRun[]>`
+      select run.id, run.period, run.status, run.reason, (
+        select coalesce(json_object_agg(node.name, output.output), '{}')
+        from tidegate.nodes node
+        join tidegate.outputs output on output.run_id = coalesce(node.kept_from, node.run_id) collate "C" and output.node = node.name
+        where node.run_id = run.id
+      ) as outputs
+      from json_to_recordset(${keys}::text::json) as wanted ("taskId" int, period text, number int)
+      join tidegate.runs run on (run.task_id, run.period, run.number) = (wanted."taskId", wanted.period, wanted.number)
+      order by run.period_start, run.period`),
+  ];
+}
+
+/** The ids in a release that start with `prefix`. */
+export async function releasedBy(sql: Sql, releaseId: string, prefix: string): Promise<string[]> {
+  const rows = await sql<{ input: string }[]>`
+    select input from tidegate.releases where release_id = ${releaseId} and input >= ${prefix} and input < ${`${prefix}~`}`;
+  return rows.map(({ input }) => input);
+}
+
+export interface Payload {
+  event: string;
+  period: string;
+  payload: Json;
+}
+
+/** The payloads of the occurrences in a release, oldest period first. */
+export async function payloadsOf(sql: Sql, releaseId: string): Promise<Payload[]> {
+  const inputs = await sql<
+    { input: string }[]
+  >`select input from tidegate.releases where release_id = ${releaseId} and input like '%/%'`;
+  if (inputs.length === 0) return [];
+  const keys = JSON.stringify(inputs.map(({ input }) => parseOccurrenceId(input)));
+  return sql<Payload[]>`
+    select event, period, payload from json_to_recordset(${keys}::text::json) as wanted (event text, period text, number int)
+    join tidegate.occurrences using (event, period, number)
+    order by period_start, period`;
+}

@@ -1,0 +1,61 @@
+// What the sweep looks for. Each query reads an index of unfinished work, so its cost does not grow with history.
+import type { Sql } from "postgres";
+
+export interface Overdue {
+  /** Triggers with a wake older than the grace time. */
+  triggers: number[];
+  /** Schedules with a firing older than the grace time. */
+  schedules: string[];
+  limits: boolean;
+  deadlines: boolean;
+  notices: boolean;
+}
+
+export async function overdueWork(sql: Sql, project: string, graceMs: number): Promise<Overdue> {
+  const [row] = await sql<[Overdue]>`
+    with cutoff as (select now() - ${graceMs}::float8 * interval '1 ms' as at)
+    select
+      array(select distinct trigger_id from tidegate.wakes where at < (select at from cutoff)) as triggers,
+      array(select schedule from tidegate.cursors where project = ${project} and next_at < (select at from cutoff)) as schedules,
+      coalesce((select min(limit_at) from tidegate.runs where project = ${project} and limit_at is not null) <= now(), false) as limits,
+      coalesce((select min(check_at) from tidegate.deadlines where project = ${project}) <= now(), false) as deadlines,
+      exists(select from tidegate.notices where project = ${project} and next_at <= now()) as notices`;
+  return row;
+}
+
+export async function dueSchedules(sql: Sql, project: string): Promise<string[]> {
+  const rows = await sql<
+    { schedule: string }[]
+  >`select schedule from tidegate.cursors where project = ${project} and next_at <= now()`;
+  return rows.map(({ schedule }) => schedule);
+}
+
+export interface RunningRun {
+  id: string;
+  workflowId: string;
+  /** It may have been told to stop; a parameter of that name looks the same. */
+  stopping: boolean;
+}
+
+/** Runs that have been running for longer than the grace time, in the order of their ids. */
+export function runningRuns(
+  sql: Sql,
+  project: string,
+  graceMs: number,
+  after: string,
+  most: number,
+): Promise<RunningRun[]> {
+  return sql<RunningRun[]>`
+    select id, workflow_id as "workflowId", strpos(details::text, '"stop":') > 0 as stopping
+    from tidegate.runs
+    where stage = 'running' and project = ${project} and id > ${after}
+      and started_at < now() - ${graceMs}::float8 * interval '1 ms'
+    order by id limit ${most}`;
+}
+
+export async function runningBackfills(sql: Sql, project: string): Promise<string[]> {
+  const rows = await sql<
+    { id: string }[]
+  >`select id from tidegate.backfills where status = 'running' and project = ${project}`;
+  return rows.map(({ id }) => id);
+}

@@ -1,0 +1,186 @@
+// The client side of Temporal: starting, signalling and looking at our workflows.
+import {
+  Client,
+  Connection,
+  type ConnectionLike,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+} from "@temporalio/client";
+import type { SearchAttributePair } from "@temporalio/common";
+import { Refusal } from "../rules/refusal.ts";
+import type { BackfillInput, GroupInput, RunInput, WAKE } from "../workflows/inputs.ts";
+import type { TemporalSettings } from "./connection.ts";
+import { backfillWorkflowId, groupWorkflowId, taskQueue } from "./ids.ts";
+import { asMarkdown, isMissingLabel, type Labels, searchAttributes } from "./labels.ts";
+
+const CALL_TIMEOUT_MS = 15_000;
+const LABELS_RETRY_MS = 30_000;
+const WORKFLOW_TASK_TIMEOUT = "20s";
+const SIGNAL: typeof WAKE = "wake";
+const ACTIVITY_QUEUE = 2;
+/** A worker polls at least once a minute, and Temporal lists it for five. */
+const POLLER_SEEN_WITHIN_MS = 90_000;
+
+export type WorkflowState = "running" | "missing" | { closed: string };
+
+export interface Description {
+  summary: string;
+  labels: Labels;
+}
+
+export class Temporal {
+  readonly settings: TemporalSettings;
+  /** Connects on first use, so that the API can accept events while Temporal is down. */
+  readonly client: Client;
+  #workerClient: Client | undefined;
+  #unlabelledUntil = 0;
+
+  constructor(settings: TemporalSettings) {
+    const { namespace, ...connection } = settings;
+    this.settings = settings;
+    this.client = new Client({ namespace, connection: Connection.lazy({ ...connection, connectTimeout: "5s" }) });
+  }
+
+  /** A workflow that is started on a worker's own connection is handed to that worker at once. */
+  startThrough(connection: ConnectionLike | undefined): void {
+    this.#workerClient = connection && new Client({ namespace: this.settings.namespace, connection });
+  }
+
+  /** Bounds a call in time, so that an outage cannot pile calls up. */
+  call<Result>(use: (client: Client) => Promise<Result>, client = this.client): Promise<Result> {
+    return client.withDeadline(Date.now() + CALL_TIMEOUT_MS, () => use(client));
+  }
+
+  async ensureReachable(): Promise<void> {
+    const { address, namespace } = this.settings;
+    try {
+      await this.client.withDeadline(Date.now() + 5000, () =>
+        this.client.workflowService.describeNamespace({ namespace }),
+      );
+    } catch (error) {
+      const { details, message } = error as Error & { details?: string };
+      throw new Refusal(
+        "unavailable",
+        `Temporal cannot be reached at ${address}, namespace "${namespace}": ${details ?? message}`,
+        {
+          fix: "Check that it is running, and TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.",
+        },
+      );
+    }
+  }
+
+  async startRun(
+    workflowId: string,
+    input: RunInput,
+    { summary, labels }: Description,
+    details: string,
+  ): Promise<void> {
+    await this.#labelled(labels, this.#workerClient, (client, typedSearchAttributes) =>
+      client.workflow.start("run", {
+        workflowId,
+        args: [input],
+        taskQueue: taskQueue(input.project),
+        workflowIdReusePolicy: "REJECT_DUPLICATE",
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+        requestEagerStart: client === this.#workerClient,
+        priority: { priorityKey: input.priority },
+        staticSummary: asMarkdown(summary),
+        staticDetails: details,
+        typedSearchAttributes,
+      }),
+    ).catch(ignoring(WorkflowExecutionAlreadyStartedError));
+  }
+
+  wakeGroup(input: GroupInput, description: Description): Promise<void> {
+    return this.#wakeOrStart("group", groupWorkflowId(input.project, input.trigger), input, description);
+  }
+
+  wakeBackfill(input: BackfillInput, description: Description): Promise<void> {
+    return this.#wakeOrStart("backfill", backfillWorkflowId(input.project, input.backfill), input, description);
+  }
+
+  /** Does nothing if the workflow has closed. */
+  async wake(workflowId: string): Promise<void> {
+    await this.call((client) => client.workflow.getHandle(workflowId).signal(SIGNAL)).catch(
+      ignoring(WorkflowNotFoundError),
+    );
+  }
+
+  async cancel(workflowId: string): Promise<void> {
+    await this.call((client) => client.workflow.getHandle(workflowId).cancel()).catch(ignoring(WorkflowNotFoundError));
+  }
+
+  async stateOf(workflowId: string): Promise<WorkflowState> {
+    const found = await this.call((client) => client.workflow.getHandle(workflowId).describe()).catch(
+      ignoring(WorkflowNotFoundError),
+    );
+    if (!found) return "missing";
+    const { name } = found.status;
+    return ["COMPLETED", "FAILED", "CANCELLED", "TERMINATED", "TIMED_OUT"].includes(name)
+      ? { closed: name.toLowerCase().replace("_", " ") }
+      : "running";
+  }
+
+  /** How many workers have lately asked for the nodes of a resource group. */
+  async workersOf(project: string, resourceGroup: string | null): Promise<number> {
+    const { namespace } = this.settings;
+    const { pollers } = await this.call((client) =>
+      client.workflowService.describeTaskQueue({
+        namespace,
+        taskQueue: { name: taskQueue(project, resourceGroup) },
+        taskQueueType: ACTIVITY_QUEUE,
+      }),
+    );
+    return pollers.filter(
+      ({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_SEEN_WITHIN_MS,
+    ).length;
+  }
+
+  close(): Promise<void> {
+    return this.client.connection.close();
+  }
+
+  async #wakeOrStart(
+    type: string,
+    workflowId: string,
+    input: { project: string },
+    { summary, labels }: Description,
+  ): Promise<void> {
+    await this.#labelled(labels, undefined, (client, typedSearchAttributes) =>
+      client.workflow.signalWithStart(type, {
+        workflowId,
+        args: [input],
+        signal: SIGNAL,
+        taskQueue: taskQueue(input.project),
+        workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+        staticSummary: asMarkdown(summary),
+        typedSearchAttributes,
+      }),
+    );
+  }
+
+  /** Work goes on without search attributes where the namespace lacks them. */
+  async #labelled(
+    labels: Labels,
+    through: Client | undefined,
+    start: (client: Client, attributes: SearchAttributePair[]) => Promise<unknown>,
+  ): Promise<void> {
+    try {
+      await this.call(
+        (client) => start(client, Date.now() < this.#unlabelledUntil ? [] : searchAttributes(labels)),
+        through,
+      );
+    } catch (error) {
+      if (!isMissingLabel(error)) throw error;
+      this.#unlabelledUntil = Date.now() + LABELS_RETRY_MS;
+      await this.call((client) => start(client, []), through);
+    }
+  }
+}
+
+export function ignoring(expected: new (...details: never[]) => Error): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof expected) return undefined;
+    throw error;
+  };
+}
