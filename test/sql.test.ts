@@ -118,7 +118,7 @@ describe.each([
     controller.abort();
     const { status, services } = await running;
     expect([status, services.logs]).toEqual(["stopped", []]);
-    await expect.poll(() => query(databases[kind], sleepers), { timeout: 4000 }).toHaveLength(0);
+    await expect.poll(() => query(databases[kind], sleepers)).toHaveLength(0);
   });
 
   test.each(["sql", "sync"] as const)("fails a %s node when its connection is lost", async (nodeKind) => {

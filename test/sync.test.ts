@@ -211,6 +211,24 @@ describe.each(["postgres", "mysql", "embedded"] as const)("into %s", (kind) => {
   });
 });
 
+test("a COPY that is under way is cancelled when the node is stopped", async () => {
+  const table = await tableOf(databases.postgres, "id int, slow text default pg_sleep(600)::text");
+  const sleepers = () =>
+    query(
+      table.connection,
+      "select from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()",
+    );
+  const controller = new AbortController();
+  const running = sync(
+    { from: { csv: await fileOf("id\n1") }, to: { ...table, mode: "append" } },
+    { signal: controller.signal },
+  );
+  await expect.poll(sleepers).toHaveLength(1);
+  controller.abort();
+  expect((await running).status).toBe("stopped");
+  await expect.poll(sleepers).toHaveLength(0);
+});
+
 test("a table that cannot roll back is refused", async () => {
   await query(databases.mysql, "create table old_style (id int) engine = MyISAM");
   const to = { connection: databases.mysql, table: "old_style", mode: "replace" } as const;

@@ -45,6 +45,8 @@ export async function openPostgres(url: string): Promise<Session> {
   // Reserved, so that the driver reports a lost connection and does not carry on, outside the transaction, on a new one.
   let sql = await client.reserve();
   sql.release();
+  // The driver counts a COPY as done once it has begun, so cancelling all queries misses it.
+  let lastCopy: postgres.PendingQuery<postgres.Row[]> | undefined;
 
   function query(statement: Statement): postgres.PendingQuery<postgres.Row[]> {
     const values = statement.values.map((value) => {
@@ -63,6 +65,11 @@ export async function openPostgres(url: string): Promise<Session> {
     );
   }
 
+  function copy(what: string): postgres.PendingQuery<postgres.Row[]> {
+    lastCopy = sql.unsafe(`copy ${what}`);
+    return lastCopy;
+  }
+
   /** COPY takes no parameters, so each is bound to a setting of the transaction, which the query reads. */
   async function select(statement: Statement): Promise<Selection> {
     const description = await query(statement).describe();
@@ -76,8 +83,7 @@ export async function openPostgres(url: string): Promise<Session> {
     const columns = columnsOf(description.columns);
     async function* copyText(): AsyncGenerator<Buffer> {
       const text = statementText(statement, (index) => references[index] ?? "");
-      const stream = await sql.unsafe(`copy (${text}\n) to stdout`).readable();
-      yield* inPieces(stream);
+      yield* inPieces(await copy(`(${text}\n) to stdout`).readable());
     }
     async function* rows(): Selection["rows"] {
       for await (const text of copyText()) {
@@ -107,7 +113,7 @@ export async function openPostgres(url: string): Promise<Session> {
     async close() {
       onNotice = undefined;
       // Disconnecting alone would leave the statement running. PGlite cannot be interrupted.
-      if (!isEmbedded) await sql.cancel().catch(() => undefined);
+      if (!isEmbedded) await Promise.allSettled([sql.cancel(), lastCopy?.cancel()]);
       await client.end({ timeout: 0 });
     },
     async begin({ timeZone, transaction, readOnly }) {
@@ -145,7 +151,7 @@ export async function openPostgres(url: string): Promise<Session> {
     // COPY FROM STDIN brings PGlite down.
     copyIn: isEmbedded
       ? undefined
-      : (table, columns) => sql.unsafe(`copy ${table.sqlName} (${columnList(columns)}) from stdin`).writable(),
+      : (table, columns) => copy(`${table.sqlName} (${columnList(columns)}) from stdin`).writable(),
   };
   return session;
 }
