@@ -96,8 +96,8 @@ export async function run(input: RunInput): Promise<void> {
 
   if (!isDone()) await continueAsNew<typeof run>({ ...input, step: { next: [], more: true } });
   // With nothing left to run and no end, it was told to stop, and the cancellation is on its way.
-  end ??= await CancellationScope.nonCancellable(() =>
-    bookkeeping.closeRun(key, "Its workflow found no node left to run."),
-  );
-  if (end.status !== "succeeded") throw ApplicationFailure.nonRetryable(end.reason ?? end.status, `Run ${end.status}`);
+  const close = (): Promise<NonNullable<Step["end"]>> =>
+    bookkeeping.closeRun(key, "Its workflow found no node left to run.");
+  const { status, reason } = end ?? (await CancellationScope.nonCancellable(close));
+  if (status !== "succeeded") throw ApplicationFailure.nonRetryable(reason ?? status, `Run ${status}`);
 }

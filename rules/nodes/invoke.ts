@@ -1,5 +1,5 @@
 import { inputsNow } from "../actions/run.ts";
-import type { Task } from "../catalog.ts";
+import type { Event, Task } from "../catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { NodeRun, Run } from "../ledger/records.ts";
@@ -23,22 +23,31 @@ export function invokeTask(
   const earlier = record.invoked === null ? undefined : ledger.run(record.invoked);
   if (earlier) return earlier;
   const period = periodNamed(task, request.period ?? periodHolding(task, periodOfRun(parent)));
-  // The invoking run holds a slot while it waits, so in its own pool it lends that slot.
-  const own = ledger.taskOf(parent);
-  const lends = task.spec.pool !== null && task.spec.pool === own.spec.pool && task.project === own.project;
-  const details = { params: request.params, invoker: runId(parent), ...(lends && { lender: runId(parent) }) };
+  const lender = lenderFor(ledger, parent, task);
+  const details = { params: request.params, invoker: runId(parent), ...(lender && { lender: runId(lender) }) };
   const run = createRun(ledger, task, period, { cause: "invoke", details });
-  if (lends) ledger.addDetails(parent, { borrowers: [...(parent.details.borrowers ?? []), runId(run)] });
+  if (lender) ledger.addDetails(lender, { borrowers: [...(lender.details.borrowers ?? []), runId(run)] });
   ledger.nodes.update(record, { invoked: runId(run) });
   recordRelease(ledger, [run], inputsNow(ledger, task, period));
   releaseRun(ledger, run);
   return run;
 }
 
-function periodHolding({ name, cadence: { grain, timeZone } }: Task, period: Period): string {
-  if (coarser(grain, grainOf(period.key)) === grain)
+/** The nearest of the invoking runs that holds a slot in the task's pool. It only waits, so it lends that slot. */
+function lenderFor(ledger: Ledger, parent: Run, task: Task): Run | undefined {
+  if (task.spec.pool === null) return undefined;
+  let run: Run | undefined = parent;
+  while (run && (run.project !== task.project || ledger.taskOf(run).spec.pool !== task.spec.pool))
+    run = ledger.run(run.details.invoker ?? "");
+  return run;
+}
+
+/** The period of a task or an event that holds a run's period. */
+export function periodHolding({ name, timeline: { grain, timeZone } }: Task | Event, period: Period): string {
+  if (coarser(grain, grainOf(period.key)) === grain) {
     return periodAt(laidIn(period, timeZone).start, grain, timeZone).key;
-  throw new Refusal("invalid", `Task "${name}" has ${grain} periods, and ${period.key} holds several.`, {
-    fix: "Say which period to invoke it for.",
+  }
+  throw new Refusal("invalid", `"${name}" has ${grain} periods, and ${period.key} holds several.`, {
+    fix: "Say which period is meant.",
   });
 }

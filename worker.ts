@@ -1,0 +1,145 @@
+import { setTimeout } from "node:timers/promises";
+import {
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from "@temporalio/worker";
+import { bookkeeping } from "./activities/bookkeeping.ts";
+import { HEARTBEAT_MS, nodeActivity } from "./activities/node.ts";
+import type { Compiled } from "./definitions/compile.ts";
+import { causeOf, type Log } from "./operations/log.ts";
+import type { Services } from "./operations/services.ts";
+import { startSweep } from "./operations/sweep.ts";
+import type { Manifest } from "./rules/manifest.ts";
+import { overriddenResourceGroups } from "./store/resource-groups.ts";
+import { taskQueue } from "./temporal/ids.ts";
+import { workflowBundle } from "./temporal/workflow-bundle.ts";
+
+const FOLLOW_MS = 1000;
+
+export interface WorkerSettings {
+  /** The project's code. It is asked for at each node, so `dev` can swap it. */
+  code(): Compiled;
+  /** `null` is the project's own queue: its workflows, the sweep, and nodes with no resource group. */
+  resourceGroups?: (string | null)[] | "all" | undefined;
+  /** How many nodes run at once, in each resource group. */
+  concurrency?: number | undefined;
+  /** How long `stop` lets nodes finish before it stops them, for another worker to run again. */
+  drainMs?: number | undefined;
+}
+
+export interface RunningWorker {
+  /** Resolves, with the cause, if it stops by itself. */
+  failed: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+export async function startWorker(services: Services, settings: WorkerSettings): Promise<RunningWorker> {
+  const { code, resourceGroups = [null], concurrency = 100, drainMs = 0 } = settings;
+  const { namespace, ...address } = services.temporal.settings;
+  installRuntime(services.log);
+  await services.temporal.ensureReachable();
+  const [connection, bundle] = await Promise.all([NativeConnection.connect(address), workflowBundle()]);
+  const shared = {
+    connection,
+    namespace,
+    activities: { ...bookkeeping(services), node: nodeActivity(services, code) },
+    maxConcurrentActivityTaskExecutions: concurrency,
+    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    shutdownGraceTime: drainMs,
+    stickyQueueScheduleToStartTimeout: "5s",
+  } satisfies Partial<WorkerOptions>;
+
+  const serving = new Map<string, () => Promise<void>>();
+  let fail: (cause: unknown) => void = () => {};
+  const failed = new Promise((resolve) => {
+    fail = resolve;
+  });
+
+  const serve = async (project: string, group: string | null): Promise<void> => {
+    const queue = taskQueue(project, group);
+    if (serving.has(queue)) return;
+    const worker = await Worker.create({
+      ...shared,
+      taskQueue: queue,
+      ...(group === null && { workflowBundle: bundle }),
+    });
+    const running = worker.run().catch(fail);
+    const sweep = group === null ? startSweep(services, project) : undefined;
+    if (group === null) services.temporal.startThrough(connection);
+    serving.set(queue, async () => {
+      if (worker.getState() === "RUNNING") worker.shutdown();
+      await Promise.all([running, sweep?.stop()]);
+    });
+  };
+  const serveWanted = async (): Promise<void> => {
+    const { manifest } = code();
+    const groups =
+      resourceGroups === "all"
+        ? [null, ...declaredGroups(manifest), ...(await overriddenResourceGroups(services.store.sql))]
+        : resourceGroups;
+    for (const group of groups) await serve(manifest.project, group);
+  };
+
+  const stopping = new AbortController();
+  const follow = async (): Promise<void> => {
+    while (await setTimeout(FOLLOW_MS, true, { signal: stopping.signal }).catch(() => false)) {
+      await serveWanted().catch((error) =>
+        services.log("warn", "A resource group could not be served.", { error: causeOf(error) }),
+      );
+    }
+  };
+  await serveWanted();
+  const following = resourceGroups === "all" ? follow() : undefined;
+
+  return {
+    failed,
+    async stop() {
+      stopping.abort();
+      await following;
+      services.temporal.startThrough(undefined);
+      await Promise.all([...serving.values()].map((stop) => stop()));
+      await connection.close();
+    },
+  };
+}
+
+const groupsByManifest = new WeakMap<Manifest, Set<string>>();
+
+function declaredGroups(manifest: Manifest): Set<string> {
+  const groups =
+    groupsByManifest.get(manifest) ??
+    new Set(manifest.tasks.flatMap((task) => [task, ...task.nodes].flatMap((each) => each.resourceGroup ?? [])));
+  groupsByManifest.set(manifest, groups);
+  return groups;
+}
+
+let installed = false;
+
+/** The SDK has one runtime for each process. Left alone, it would take over the signals and print every retry. */
+function installRuntime(log: Log): void {
+  if (installed) return;
+  installed = true;
+  // A failed run or node is the user's news, and is in the run's record.
+  const usersNews = /^(Workflow|Activity) failed$/;
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger("WARN", ({ level, message, meta }) => {
+      if (usersNews.test(message) && /^(Run |Node failed|Code missing)/.test(meta?.error?.type ?? "")) return;
+      log(level === "ERROR" ? "error" : "warn", message, {
+        workflow: meta?.workflowId,
+        error: meta?.error && causeOf(meta.error),
+      });
+    }),
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: "ERROR", other: "ERROR" }), forward: {} },
+    },
+  });
+  // Users' code shares this process, and a promise that it forgot must not take other nodes down.
+  process.on("unhandledRejection", (error) =>
+    log("error", "A promise was rejected, and nothing awaited it.", { error: causeOf(error) }),
+  );
+}
