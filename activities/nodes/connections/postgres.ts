@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import { Readable, type Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import postgres from "postgres";
 import { fromCopyText, toCopyText } from "./copy-text.ts";
@@ -45,8 +45,8 @@ export async function openPostgres(url: string): Promise<Session> {
   // Reserved, so that the driver reports a lost connection and does not carry on, outside the transaction, on a new one.
   let sql = await client.reserve();
   sql.release();
-  // The driver counts a COPY as done once it has begun, so cancelling all queries misses it.
-  let lastCopy: postgres.PendingQuery<postgres.Row[]> | undefined;
+  let backend: unknown;
+  let lastCopy: Readable | Writable | undefined;
 
   function query(statement: Statement): postgres.PendingQuery<postgres.Row[]> {
     const values = statement.values.map((value) => {
@@ -65,9 +65,10 @@ export async function openPostgres(url: string): Promise<Session> {
     );
   }
 
-  function copy(what: string): postgres.PendingQuery<postgres.Row[]> {
-    lastCopy = sql.unsafe(`copy ${what}`);
-    return lastCopy;
+  async function copy<Stream extends Readable | Writable>(opening: Promise<Stream>): Promise<Stream> {
+    const stream = await opening;
+    lastCopy = stream;
+    return stream;
   }
 
   /** COPY takes no parameters, so each is bound to a setting of the transaction, which the query reads. */
@@ -83,7 +84,7 @@ export async function openPostgres(url: string): Promise<Session> {
     const columns = columnsOf(description.columns);
     async function* copyText(): AsyncGenerator<Buffer> {
       const text = statementText(statement, (index) => references[index] ?? "");
-      yield* inPieces(await copy(`(${text}\n) to stdout`).readable());
+      yield* inPieces(await copy(sql.unsafe(`copy (${text}\n) to stdout`).readable()));
     }
     async function* rows(): Selection["rows"] {
       for await (const text of copyText()) {
@@ -113,14 +114,20 @@ export async function openPostgres(url: string): Promise<Session> {
     async close() {
       onNotice = undefined;
       // Disconnecting alone would leave the statement running. PGlite cannot be interrupted.
-      if (!isEmbedded) await Promise.allSettled([sql.cancel(), lastCopy?.cancel()]);
+      if (!isEmbedded)
+        await Promise.allSettled([sql.cancel(), lastCopy?.destroyed === false && cancelCopy(url, backend)]);
       await client.end({ timeout: 0 });
     },
     async begin({ timeZone, transaction, readOnly }) {
       if (transaction) await session.run(readOnly ? "begin read only" : "begin");
-      await session.run(bound`select set_config(name, value, ${transaction}) from (values
+      const settings = await allRows(
+        session,
+        bound`select pg_backend_pid(), set_config(name, value, ${transaction}) from (values
         ('timezone', ${timeZone}), ('datestyle', 'iso'), ('intervalstyle', 'postgres'), ('bytea_output', 'hex'),
-        ('extra_float_digits', '3'), ('standard_conforming_strings', 'on')) as settings (name, value)`);
+        ('extra_float_digits', '3'), ('standard_conforming_strings', 'on')) as settings (name, value)`,
+      );
+      // Asked each time: behind a pooler, every transaction may have another backend.
+      backend = settings[0]?.[0];
     },
     run(statement, onRow) {
       return new Promise((resolve, reject) => {
@@ -151,9 +158,19 @@ export async function openPostgres(url: string): Promise<Session> {
     // COPY FROM STDIN brings PGlite down.
     copyIn: isEmbedded
       ? undefined
-      : (table, columns) => copy(`${table.sqlName} (${columnList(columns)}) from stdin`).writable(),
+      : (table, columns) => copy(sql.unsafe(`copy ${table.sqlName} (${columnList(columns)}) from stdin`).writable()),
   };
   return session;
+}
+
+/** The driver cannot cancel a COPY that has begun. */
+async function cancelCopy(url: string, backend: unknown): Promise<void> {
+  const client = postgres(url, { max: 1, fetch_types: false, prepare: false, connect_timeout: 5, query_timeout: 5 });
+  try {
+    await client`select pg_cancel_backend(${Number(backend)})`;
+  } finally {
+    await client.end({ timeout: 0 });
+  }
 }
 
 /** The driver gives a row at a time. */
