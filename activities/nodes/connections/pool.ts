@@ -31,7 +31,11 @@ export async function withSessions<Result>(
   const wanted = await Promise.all(connections.map((connection) => connection && poolOf(connection)));
   const lent = new Map<Session, Pool>();
   const endTurns: (() => void)[] = [];
-  const closeAll = (): Promise<unknown> => Promise.all([...lent.keys()].map((session) => session.close()));
+  const closing = new Map<Session, Promise<void>>();
+  function closeAll(): Promise<unknown> {
+    for (const session of lent.keys()) if (!closing.has(session)) closing.set(session, session.close());
+    return Promise.all(closing.values());
+  }
   signal.addEventListener("abort", closeAll);
   try {
     // Always in the same order, so that two syncs in opposite directions cannot hold each other up.

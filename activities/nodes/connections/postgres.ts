@@ -165,7 +165,13 @@ export async function openPostgres(url: string): Promise<Session> {
 
 /** The driver cannot cancel a COPY that has begun. */
 async function cancelCopy(url: string, backend: unknown): Promise<void> {
-  const client = postgres(url, { max: 1, fetch_types: false, prepare: false, connect_timeout: 5, query_timeout: 5 });
+  const client = postgres(url, {
+    fetch_types: false,
+    prepare: false,
+    connect_timeout: 5,
+    query_timeout: 5,
+    onnotice: () => undefined,
+  });
   try {
     await client`select pg_cancel_backend(${Number(backend)})`;
   } finally {
