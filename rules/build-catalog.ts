@@ -1,6 +1,7 @@
 import { Cadences } from "./cadence.ts";
 import type { Catalog, Event, Input, Project, Source, Task, Trigger } from "./catalog.ts";
 import type { DeployedTask, DeployedTrigger, Deployment } from "./deployment.ts";
+import { digest } from "./digest.ts";
 import { type Timeline, Timelines } from "./expected.ts";
 import { layTimelines } from "./lay-timelines.ts";
 import type { Link } from "./link.ts";
@@ -154,7 +155,9 @@ class CatalogBuilder {
     const known = this.#catalog.projects.get(project)?.tasks.get(name) ?? this.#otherNames.get(key);
     if (known) return known;
     const daily = this.#every("day", from.deployment.timeZone);
-    const task = this.#task(project, standInTask(name, -1 - this.#otherNames.size), daily, true);
+    // From its name, so that it keeps its id, and its runs, when a simulation deploys again.
+    const id = -1 - Number.parseInt(digest(key).slice(0, 7), 16);
+    const task = this.#task(project, standInTask(name, id), daily, true);
     this.#otherNames.set(key, task);
     return task;
   }

@@ -59,6 +59,8 @@ function check(ledger: Ledger, watch: DeadlineWatch): void {
   const doneAt = run?.status === "succeeded" ? run.endedAt : null;
   const done =
     doneAt !== null ||
+    // A minute in which nothing came to a queue has nothing to do.
+    (!run && now >= Math.min(period.end, watch.deadlineAt) && task.triggers.some(({ queue }) => queue)) ||
     ledger.runs.by.period.find(task.id, period.key, (each) => each.status === "succeeded" && countsAsState(each));
   const causes = (): string =>
     explain(ledger, task, period)

@@ -10,6 +10,7 @@ import { periodOfRun } from "./runs/create.ts";
 import { endRun } from "./runs/end.ts";
 import { LANES, queueRun, releaseRun, requeue, unmetPrevious } from "./runs/queue.ts";
 import { DAY } from "./time/days.ts";
+import { giveUp } from "./triggers/fire.ts";
 import { judgeWakes } from "./triggers/judge.ts";
 import { isTimed, judgmentFor } from "./triggers/judgment.ts";
 import { reopen, triggerWithInputs } from "./triggers/rerun.ts";
@@ -118,13 +119,16 @@ function rejudge(ledger: Ledger, run: Run): void {
   const task = ledger.taskOf(run);
   const trigger = triggerWithInputs(task, run.triggerId);
   if (!trigger) {
-    if (task.triggers.some(({ timetable }) => timetable)) releaseRun(ledger, run);
-    else endRun(ledger, run, "skipped", "A deploy removed the trigger that it waited for.");
+    const isDue = (run.scheduledAt ?? ledger.now) <= ledger.now;
+    if (isDue && task.triggers.some(({ timetable }) => timetable)) releaseRun(ledger, run);
+    else giveUp(ledger, run, "skipped", "A deploy removed the trigger that it waited for.");
     return;
   }
   const { waitAtMostMs } = trigger.spec;
   const limitAt =
-    waitAtMostMs === null || run.scheduledAt === null || run.cause === "rerun" ? null : run.scheduledAt + waitAtMostMs;
+    waitAtMostMs === null || run.scheduledAt === null || run.cause === "rerun"
+      ? null
+      : Math.max(ledger.now, run.scheduledAt + waitAtMostMs);
   ledger.runs.update(run, { triggerId: trigger.id, limitAt });
   const judgment = judgmentFor(ledger, trigger, periodOfRun(run));
   const undisturbed = judgment.state === "open" && judgment.tickAt !== null && !isTimed(trigger, judgment);

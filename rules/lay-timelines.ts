@@ -59,9 +59,8 @@ export function layTimelines(catalog: Catalog, timelines: Timelines, triggers: T
     const { trigger, input } = source;
     const { timeline } = source.task ?? source.event;
     const looksBack = input.on !== "failed" && trigger.spec.join === "all";
-    const isScheduled = trigger.timetable !== null;
-    const key = [trigger.timeline.id, timeline.id, input.window && digest(input.window), looksBack, isScheduled].join();
-    const link = links.get(key) ?? new Link(trigger.timeline, timeline, input.window, looksBack, isScheduled);
+    const key = [trigger.timeline.id, timeline.id, input.window && digest(input.window), looksBack].join();
+    const link = links.get(key) ?? new Link(trigger.timeline, timeline, input.window, looksBack);
     links.set(key, link);
     return link;
   };

@@ -1,10 +1,19 @@
-import { holdsOwnPeriod, type Window } from "./cadence.ts";
+import type { Window } from "./cadence.ts";
 import type { Expected, Timeline } from "./expected.ts";
 import { Memo } from "./memo.ts";
+import { DAY } from "./time/days.ts";
 import { grainOf, type Period, periodAt, periodOfKey, type Span } from "./time/period.ts";
 import { spanOver } from "./time/window.ts";
 import { dateAt } from "./time/zone.ts";
-import { LOOK_BACK_DAYS, laidIn, nearestPeriod, periodsInWindow, windowSpan } from "./windows.ts";
+import {
+  canHold,
+  LONGEST_PERIOD_MS,
+  LOOK_BACK_DAYS,
+  laidIn,
+  nearestPeriod,
+  periodsInWindow,
+  windowSpan,
+} from "./windows.ts";
 
 export interface Needs {
   periods: Expected[];
@@ -20,16 +29,14 @@ export class Link {
   readonly #input: Timeline;
   readonly #window: Window | null;
   readonly #looksBack: boolean;
-  readonly #scheduled: boolean;
   readonly #needs = new Memo<Needs>();
   readonly #holders = new Memo<Expected[]>();
 
-  constructor(waiting: Timeline, input: Timeline, window: Window | null, looksBack: boolean, scheduled: boolean) {
+  constructor(waiting: Timeline, input: Timeline, window: Window | null, looksBack: boolean) {
     this.#waiting = waiting;
     this.#input = input;
     this.#window = window;
     this.#looksBack = looksBack;
-    this.#scheduled = scheduled;
   }
 
   /** The input's periods that must be met for one of the trigger's. */
@@ -53,17 +60,19 @@ export class Link {
     const { endsAt, grain, timeZone } = this.#input;
     const from = grain === "day" ? periodOfKey(dateAt(start, zone), timeZone).start : start;
     if (endsAt !== null && from >= endsAt) return none("has a schedule that has ended");
-    const latest = nearestPeriod(this.#input, from, "before");
+    let latest = nearestPeriod(this.#input, from, "before");
+    while (latest && !canHold(this.#window, latest, zone))
+      latest = nearestPeriod(this.#input, latest.start, "before", latest.start - from + LOOK_BACK_DAYS * DAY);
     if (!latest) return none(`has no period in the ${LOOK_BACK_DAYS} days before its window`);
     const earlier = this.#earlierWindow(period, laidIn(latest, zone));
     return { periods: earlier.length > 0 ? earlier : [latest], lookedBack: true, absent: null };
   }
 
-  /** The window moved back until its last unit holds `latest`. */
+  /** What the window holds once it has been moved back just far enough to hold `latest`. */
   #earlierWindow(period: Period, latest: Period): Expected[] {
     const zone = this.#waiting.timeZone;
     const window = this.#window;
-    if (window) return periodsInWindow(this.#input, latest, zone, { ...window, from: window.from - window.to, to: 0 });
+    if (window) return periodsInWindow(this.#input, latest, zone, { ...window, from: 0, to: 0 });
     if (grainOf(period.key) === "day")
       return periodsInWindow(this.#input, periodAt(latest.start, "day", zone), zone, null);
     const length = Math.max(period.end - period.start, 1);
@@ -72,23 +81,28 @@ export class Link {
   }
 
   #findHolders(period: Period): Expected[] {
-    const zone = this.#waiting.timeZone;
+    const waiting = this.#waiting;
+    const holds = (each: Expected): boolean => this.needs(each).periods.some(({ key }) => key === period.key);
     const reach = this.#reach(period);
-    return this.#waiting
-      .periods({ start: periodAt(reach.start, "day", zone).start, end: reach.end })
-      .filter((each) => each.end >= reach.start && this.needs(each).periods.some(({ key }) => key === period.key));
+    const start = nearestPeriod(waiting, reach.start, "before", LONGEST_PERIOD_MS)?.start ?? reach.start;
+    const holders = waiting.periods({ start, end: reach.end }).filter(holds);
+    // Later periods look back to it, up to the first that has something newer.
+    for (let from = reach.end; this.#looksBack; ) {
+      const next = nearestPeriod(waiting, from, "from");
+      const sharingStart = next ? waiting.periods({ start: next.start, end: next.start + 1 }).filter(holds) : [];
+      if (!next || sharingStart.length === 0) break;
+      holders.push(...sharingStart);
+      from = next.start + 1;
+    }
+    return holders;
   }
 
-  /** A span that every holder overlaps. */
+  /** A span that every period overlaps whose own window holds the input's. */
   #reach(period: Period): Span {
     const zone = this.#waiting.timeZone;
     const window = this.#window;
     const { start, end } = laidIn(period, zone);
-    let last = Math.max(start, end - 1);
-    if (this.#looksBack && (this.#scheduled || !holdsOwnPeriod(window) || this.#waiting.eras)) {
-      const next = nearestPeriod(this.#input, Math.max(period.end, period.start + 1), "from");
-      last = next ? Math.max(last, laidIn(next, zone).start - 1) : spanOver(last, zone, "day", 0, LOOK_BACK_DAYS).end;
-    }
+    const last = Math.max(start, end - 1);
     if (!window) return { start, end: last + 1 };
     // Counting on days from an off day is not symmetric, so reach one further each way.
     const slack = typeof window.unit === "object" ? 1 : 0;

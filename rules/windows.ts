@@ -4,12 +4,14 @@ import { acrossEras } from "./eras.ts";
 import type { Expected, Timeline } from "./expected.ts";
 import { isOnDay } from "./time/calendar.ts";
 import { DAY, HOUR } from "./time/days.ts";
-import { grainOf, type Period, periodAt, periodOfKey, type Span } from "./time/period.ts";
+import { GRAIN_LENGTH, grainOf, type Period, periodOfKey, type Span } from "./time/period.ts";
 import { spanOver } from "./time/window.ts";
 import { dateAt } from "./time/zone.ts";
 
 /** How far an input with nothing in its window is looked for. */
 export const LOOK_BACK_DAYS = 400;
+/** A day on which the clocks go back. */
+export const LONGEST_PERIOD_MS = DAY + 2 * HOUR;
 
 /** A period as it lies in another zone. */
 export function laidIn(period: Period, zone: string): Period {
@@ -30,9 +32,12 @@ export function coversWindow(timeline: Timeline, period: Period, zone: string): 
 
 export function periodsInWindow(timeline: Timeline, period: Span, zone: string, window: Window | null): Expected[] {
   const found = periodsInSpan(timeline, windowSpan(period, zone, window), zone);
-  const unit = window?.unit;
-  if (typeof unit !== "object") return found;
-  return found.filter((each) => isOnDay(unit, dateAt(laidIn(each, zone).start, zone)));
+  return typeof window?.unit === "object" ? found.filter((each) => canHold(window, each, zone)) : found;
+}
+
+/** A window that counts a calendar's on days holds nothing of its off days. */
+export function canHold(window: Window | null, period: Period, zone: string): boolean {
+  return typeof window?.unit !== "object" || isOnDay(window.unit, dateAt(laidIn(period, zone).start, zone));
 }
 
 /** The periods that start in a span laid in `zone`, after any longer one that holds its start. */
@@ -46,16 +51,23 @@ export function periodsInSpan(timeline: Timeline, span: Span, zone: string): Exp
   }
   const starting = timeline.periods({ start: span.start, end: last + 1 });
   if (starting[0]?.start === span.start) return starting;
-  const before = timeline.periods({ start: periodAt(span.start, "day", timeline.timeZone).start, end: span.start });
-  const holder = before.at(-1);
+  const holder = nearestPeriod(timeline, span.start, "before", LONGEST_PERIOD_MS);
   const holds = holder && holder.end > span.start && holder.end - holder.start > span.end - span.start;
   return holds ? [holder, ...starting] : starting;
 }
 
 /** The nearest period that starts before an instant, or from it on. */
-export function nearestPeriod(timeline: Timeline, instant: number, side: "before" | "from"): Expected | undefined {
-  const limit = LOOK_BACK_DAYS * DAY;
-  for (let near = 0, far = HOUR; near < limit; near = far, far = Math.min(far * 4, limit)) {
+export function nearestPeriod(
+  timeline: Timeline,
+  instant: number,
+  side: "before" | "from",
+  limit = LOOK_BACK_DAYS * DAY,
+): Expected | undefined {
+  for (
+    let near = 0, far = Math.min(GRAIN_LENGTH[timeline.grain], limit);
+    near < limit;
+    near = far, far = Math.min(far * 4, limit)
+  ) {
     const found =
       side === "before"
         ? timeline.periods({ start: instant - far, end: instant - near }).at(-1)

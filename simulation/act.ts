@@ -12,11 +12,16 @@ import { stopRun } from "../rules/runs/end.ts";
 import { acceptOccurrence } from "../rules/triggers/occurrences.ts";
 import { findEvent, findTask } from "./names.ts";
 import type { Action } from "./scenario.ts";
+import type { Simulator } from "./simulator.ts";
 
 export const OPERATOR = unlimited("An operator");
 
-export function act(ledger: Ledger, project: Project, action: Exclude<Action, { worker: string }>): void {
-  if ("event" in action) {
+export function act(simulator: Simulator, action: Action): void {
+  const { ledger, project } = simulator;
+  if ("worker" in action) {
+    if (action.worker === "stop") simulator.stopWorker();
+    else simulator.startWorker();
+  } else if ("event" in action) {
     const { period, payload = null } = action;
     acceptOccurrence(ledger, findEvent(project, action.event), { period, payload, sentBy: OPERATOR.name });
   } else if ("run" in action) {

@@ -9,6 +9,8 @@ import { Simulator } from "./simulator.ts";
 export function play(manifest: Manifest, { from, to, runs, steps }: Scenario): Simulator {
   const simulator = new Simulator(manifest, from);
   const { ledger, project } = simulator;
+  // Nothing that is reported depends on staleness, except whether `mark-success` makes a run.
+  ledger.recordsReleases = steps.some((step) => "mark-success" in step);
   for (const [index, rule] of runs.entries())
     naming(`runs[${index}]`, () => simulator.behaviours.add(findTask(project, rule.task), rule));
 
@@ -16,9 +18,7 @@ export function play(manifest: Manifest, { from, to, runs, steps }: Scenario): S
     if (step.at >= to) break;
     simulator.playBefore(step.at);
     simulator.endRuns();
-    if (!("worker" in step)) naming(`steps[${index}]`, () => act(ledger, project, step));
-    else if (step.worker === "stop") simulator.stopWorker();
-    else simulator.startWorker();
+    naming(`steps[${index}]`, () => act(simulator, step));
   }
   simulator.playBefore(to);
   return simulator;

@@ -1,8 +1,10 @@
 // What a simulation came to.
 import type { Task } from "../rules/catalog.ts";
 import type { Expected, Timeline } from "../rules/expected.ts";
-import type { Run, Status } from "../rules/ledger/records.ts";
+import type { Cause, Run, Status } from "../rules/ledger/records.ts";
 import { nameFrom } from "../rules/lookup.ts";
+import type { Json } from "../rules/manifest.ts";
+import { firesAtWill } from "../rules/runs/queue.ts";
 import { nextDue } from "../rules/windows.ts";
 import type { Simulator } from "./simulator.ts";
 
@@ -16,6 +18,29 @@ export interface RunSummary {
   endedAt: string | null;
 }
 
+export interface SimulatedRun extends RunSummary {
+  cause: Cause;
+  reason: string | null;
+  stale: boolean;
+  dry: boolean;
+  /** The runs and occurrences that released it. Only an occurrence has a payload. */
+  releasedBy: { name: string; period: string; number: number; payload?: Json }[];
+}
+
+export function simulatedRun(simulator: Simulator, run: Run): SimulatedRun {
+  const { ledger, project } = simulator;
+  const inputs = run.releaseId === null ? [] : ledger.releases.by.release.list(run.releaseId);
+  const releasedBy = inputs.toReversed().map(({ input }) => {
+    const occurrence = ledger.occurrence(input);
+    const { period, number } = occurrence ?? (ledger.run(input) as Run);
+    if (occurrence)
+      return { name: occurrence.event.split("/")[1] as string, period, number, payload: occurrence.payload };
+    return { name: nameFrom(project.name, ledger.taskOf(ledger.run(input) as Run)), period, number };
+  });
+  const { cause, reason, dry, stale, status } = run;
+  return { ...summaryOf(simulator, run), cause, reason, stale: stale && status === "succeeded", dry, releasedBy };
+}
+
 export function summaryOf({ ledger, project }: Simulator, run: Run): RunSummary {
   return {
     task: nameFrom(project.name, ledger.taskOf(run)),
@@ -27,7 +52,7 @@ export function summaryOf({ ledger, project }: Simulator, run: Run): RunSummary 
   };
 }
 
-export function isoOf(instant: number | null): string | null {
+function isoOf(instant: number | null): string | null {
   return instant === null ? null : new Date(instant).toISOString();
 }
 
@@ -38,8 +63,7 @@ export function* unrecorded(
 ): Generator<{ task: Task; period: Expected }> {
   const byTimeline = new Map<Timeline, Task[]>();
   for (const task of tasks) {
-    // Queues and `latest` triggers fire when something comes, and owe no period a run.
-    if (!task.triggers.some(({ timetable, queue, spec }) => timetable || (!queue && spec.match === "period"))) continue;
+    if (task.triggers.length === 0 || firesAtWill(task)) continue;
     const sharing = byTimeline.get(task.timeline) ?? [];
     byTimeline.set(task.timeline, sharing);
     sharing.push(task);

@@ -49,7 +49,7 @@ const STEPS = new Map<string, z.ZodType>(
 
 export type Action = z.output<(typeof ACTIONS)[keyof typeof ACTIONS]>;
 
-export const behaviourSchema = z.strictObject({
+const behaviourSchema = z.strictObject({
   task: name,
   period: period.optional(),
   number: z.int().min(1).optional(),

@@ -88,7 +88,7 @@ export class Simulator {
     this.#takeEffects();
     while (this.#ends.first <= ledger.now) {
       for (const { run, how } of this.#ends.take()) {
-        if (run.stage !== "running") continue;
+        if (run.stage !== "running" || !ledger.catalog.tasks.has(run.taskId)) continue;
         if (how === "times out") timeOut(ledger, run);
         else if (how === "fails") endRun(ledger, run, "failed", "The simulation made it fail.");
         else endRun(ledger, run, "succeeded", null);

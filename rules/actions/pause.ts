@@ -5,6 +5,7 @@ import type { EventOverride, Run, TaskOverride } from "../ledger/records.ts";
 import { Refusal } from "../refusal.ts";
 import { endRun } from "../runs/end.ts";
 import { pauseRun, queueRun, requeue } from "../runs/queue.ts";
+import { settingsOf } from "../settings.ts";
 import type { Period } from "../time/period.ts";
 import { addWake } from "../triggers/wake.ts";
 import type { Actor } from "./actor.ts";
@@ -16,12 +17,18 @@ export type EventChange = Partial<Omit<EventOverride, "event">>;
 
 export function overrideTask(ledger: Ledger, task: Task, change: TaskChange): void {
   ledger.taskOverrides.update(overrideOf(ledger, task), change);
+  // Runs that an earlier resume let go on are held again.
+  for (const run of change.mode === "paused" ? ledger.runs.by.stage.list(task.id, "serial") : []) {
+    const { resumed, ...details } = run.details;
+    if (resumed) ledger.runs.update(run, { details });
+  }
   requeue(ledger, task);
 }
 
-/** Puts a task back in normal mode. Its paused runs stay so, unless `held` says which go on. */
+/** Lifts a task's pause; one that is declared dry-run stays dry. Its paused runs stay so, unless `held` says which go on. */
 export function resumeTask(ledger: Ledger, task: Task, held: Held = "none"): void {
-  overrideTask(ledger, task, { mode: task.spec.mode === "normal" ? null : "normal" });
+  if (settingsOf(ledger, task).mode === "paused")
+    overrideTask(ledger, task, { mode: task.spec.mode === "paused" ? "normal" : null });
   const paused = held === "none" ? [] : ledger.runs.by.stage.list(task.id, "paused");
   for (const run of paused) {
     if (held === "all" || run === paused.at(-1)) resume(ledger, run);

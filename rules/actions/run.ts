@@ -14,6 +14,7 @@ import type { Period } from "../time/period.ts";
 import { claimPeriod } from "../triggers/fire.ts";
 import { examine, findingsOf } from "../triggers/inputs.ts";
 import { reopen, rerunDownstream, triggerWithInputs } from "../triggers/rerun.ts";
+import { wakeDependants } from "../triggers/wake.ts";
 import type { Actor } from "./actor.ts";
 
 export interface RunOptions {
@@ -58,9 +59,17 @@ export function runPeriod(
   extra: RunDetails,
 ): Run {
   const details = { by: actor.name, ...(options.params && { params: options.params }), ...extra };
-  const state = ledger.stateOf(task.id, period.key);
+  const state = waitingRun(ledger, task, period.key) ?? ledger.stateOf(task.id, period.key);
   if (state?.status !== "waiting")
-    return makeRun(ledger, actor, task, period, cause, { downstream: "none", ...defined(options) }, details);
+    return makeRun(
+      ledger,
+      actor,
+      task,
+      period,
+      cause,
+      { ...options, downstream: options.downstream ?? "none" },
+      details,
+    );
   ledger.addDetails(state, details);
   if (options.downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
   if (!options.checkInputs) forceRelease(ledger, task, state);
@@ -102,7 +111,11 @@ export function markSuccess(
   downstream: Downstream = "waiting",
 ): Run {
   const state = ledger.stateOf(task.id, period.key);
-  if (state?.status === "succeeded" && !state.stale) return state;
+  if (state?.status === "succeeded" && !state.stale) {
+    // It may have run with downstream "none". A wake that is not needed does nothing.
+    if (downstream !== "none") wakeDependants(ledger, task.dependants, period, state);
+    return state;
+  }
   if (state?.status === "running") throw stillUnderWay(task, state);
   const run = state && state.stage !== null ? state : createRun(ledger, task, period, { cause: "mark-success" });
   ledger.runs.update(run, { downstream });
@@ -175,7 +188,7 @@ function makeRun(
   if (superseded) {
     throw new Refusal(
       "conflict",
-      `${task.name} ${period.key} has a newer run, ${runId(superseded)}, which is waiting.`,
+      `${task.name} ${period.key} has another run, ${runId(superseded)}, which is waiting.`,
       {
         fix: `Release it with \`tidegate run ${task.name} --period ${period.key}\`.`,
       },
@@ -208,10 +221,6 @@ function forceRelease(ledger: Ledger, task: Task, run: Run): void {
     recordRelease(ledger, [run], inputsNow(ledger, task, periodOfRun(run)));
   }
   queueRun(ledger, run);
-}
-
-function defined({ downstream, checkInputs }: RunOptions): RunOptions {
-  return downstream ? { downstream, checkInputs } : { checkInputs };
 }
 
 function stillUnderWay(task: Task, run: Run): Refusal {

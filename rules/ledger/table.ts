@@ -1,5 +1,6 @@
 // Rows kept in ordered, partitioned indexes. A simulation holds every row. The engine holds only those that it has
 // loaded: reading past them records a gap, which the store fills before the transition is run again.
+import { SortedRows } from "./sorted-rows.ts";
 
 export type PartitionKey = string | number;
 
@@ -41,14 +42,16 @@ export interface Journal {
 const FIRST_LIMIT = 4;
 const NO_ROWS: never[] = [];
 
+/** Most partitions hold one row, which then stands for itself. */
+type Partition<Row> = Row | SortedRows<Row> | undefined;
+
 export class Index<Row extends object> {
   readonly follows: (keyof Row)[];
   readonly #name: { table: string; index: string };
   readonly #definition: IndexDefinition<Row>;
   readonly #order: (a: Row, b: Row) => number;
   readonly #journal: Journal | null;
-  /** Each partition is stored last row first, so that the rows that change most are cheap to add and remove. */
-  readonly #partitions = new Map<string, Map<PartitionKey, Row[]>>();
+  readonly #partitions = new Map<string, Map<PartitionKey, Partition<Row>>>();
   /** `last` is the last row loaded, or `null` if the partition is loaded whole. */
   readonly #loaded = new Map<string, { limit: number; last: Row | null }>();
   #build: (() => void) | null;
@@ -69,23 +72,30 @@ export class Index<Row extends object> {
 
   /** The first row of a partition, or the first that passes `test`. */
   find(key: PartitionKey, subkey = "", test?: (row: Row) => boolean): Row | undefined {
-    const rows = this.#readable(key, subkey);
-    for (let at = rows.length - 1; at >= 0; at--) {
-      const row = rows[at] as Row;
-      if (!test || test(row)) return row;
-    }
-    if (this.#journal) this.#noteGap(key, subkey, FIRST_LIMIT);
+    const rows = this.#partition(key, subkey);
+    if (!this.#journal) return firstOf(rows, test);
+    const isLoaded = this.#loadedTest(key, subkey);
+    const row = firstOf(rows, (each) => !isLoaded(each) || !test || test(each));
+    if (row && isLoaded(row)) return row;
+    this.#noteGap(key, subkey, FIRST_LIMIT);
     return undefined;
   }
 
   list(key: PartitionKey, subkey = "", limit = Number.POSITIVE_INFINITY): Row[] {
-    const rows = this.#readable(key, subkey);
-    if (this.#journal && rows.length < limit) this.#noteGap(key, subkey, limit);
-    return rows.length === 0 ? NO_ROWS : rows.slice(Math.max(0, rows.length - limit)).reverse();
+    const rows = rowsOf(this.#partition(key, subkey), limit);
+    if (!this.#journal) return rows;
+    const loaded = rows.filter(this.#loadedTest(key, subkey));
+    if (loaded.length < limit) this.#noteGap(key, subkey, limit);
+    return loaded;
   }
 
   *rows(): Generator<Row> {
-    for (const partitions of this.#partitions.values()) for (const rows of partitions.values()) yield* rows;
+    for (const partitions of this.#partitions.values()) {
+      for (const rows of partitions.values()) {
+        if (rows instanceof SortedRows) yield* rows.first(Number.POSITIVE_INFINITY);
+        else if (rows) yield rows;
+      }
+    }
   }
 
   /** Returns the row that is there already, if one has the same place. */
@@ -99,23 +109,22 @@ export class Index<Row extends object> {
       this.#partitions.set(subkey, partitions);
     }
     const rows = partitions.get(key);
-    if (!rows) return void partitions.set(key, [row]);
-    const at = this.#place(rows, row);
-    const there = rows[at];
-    if (there && this.#order(there, row) === 0) return there;
-    if (at === rows.length) rows.push(row);
-    else rows.splice(at, 0, row);
-    return undefined;
+    if (!rows) return void partitions.set(key, row);
+    if (rows instanceof SortedRows) return rows.add(row);
+    if (this.#order(rows, row) === 0) return rows;
+    const sorted = new SortedRows(this.#order, rows);
+    partitions.set(key, sorted);
+    return sorted.add(row);
   }
 
   remove(row: Row): void {
     const key = this.#definition.key(row);
     if (key === null) return;
-    const rows = this.#partitions.get(this.#definition.subkey?.(row) ?? "")?.get(key);
-    if (!rows) return;
-    if (rows[rows.length - 1] === row) return void rows.pop();
-    const at = this.#place(rows, row);
-    if (rows[at] === row) rows.splice(at, 1);
+    const partitions = this.#partitions.get(this.#definition.subkey?.(row) ?? "");
+    const rows = partitions?.get(key);
+    if (rows instanceof SortedRows) rows.remove(row);
+    // The key stays: most come back, and a map that keeps losing and gaining keys keeps being rebuilt.
+    if (rows === row || (rows instanceof SortedRows && rows.isEmpty)) partitions?.set(key, undefined);
   }
 
   markLoaded({ key, subkey, limit }: Gap, rows: Row[]): void {
@@ -123,18 +132,19 @@ export class Index<Row extends object> {
     this.#loaded.set(`${key}\n${subkey}`, { limit, last });
   }
 
-  #readable(key: PartitionKey, subkey: string): Row[] {
+  #partition(key: PartitionKey, subkey: string): Partition<Row> {
     if (this.#build) {
       const build = this.#build;
       this.#build = null;
       build();
     }
-    const rows = this.#partitions.get(subkey)?.get(key) ?? NO_ROWS;
-    if (!this.#journal) return rows;
+    return this.#partitions.get(subkey)?.get(key);
+  }
+
+  /** Rows that sort after the last one loaded may have unloaded rows before them. */
+  #loadedTest(key: PartitionKey, subkey: string): (row: Row) => boolean {
     const loaded = this.#loaded.get(`${key}\n${subkey}`);
-    if (!loaded) return NO_ROWS;
-    // Rows that sort after the last one loaded may have unloaded rows before them.
-    return loaded.last ? rows.slice(this.#place(rows, loaded.last)) : rows;
+    return (row) => loaded !== undefined && (loaded.last === null || this.#order(row, loaded.last) <= 0);
   }
 
   #noteGap(key: PartitionKey, subkey: string, wanted: number): void {
@@ -145,18 +155,16 @@ export class Index<Row extends object> {
     const limit = Math.max(wanted, FIRST_LIMIT, (loaded?.limit ?? 0) * 8, gaps.get(id)?.limit ?? 0);
     gaps.set(id, { ...this.#name, key, subkey, limit });
   }
+}
 
-  /** The first position whose row is not read after `row`. */
-  #place(rows: Row[], row: Row): number {
-    let low = 0;
-    let high = rows.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.#order(rows[middle] as Row, row) > 0) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
+function firstOf<Row>(rows: Partition<Row>, test: ((row: Row) => boolean) | undefined): Row | undefined {
+  if (rows instanceof SortedRows) return rows.find(test);
+  return rows && (!test || test(rows)) ? rows : undefined;
+}
+
+function rowsOf<Row>(rows: Partition<Row>, limit: number): Row[] {
+  if (rows instanceof SortedRows) return rows.first(limit);
+  return rows && limit > 0 ? [rows] : NO_ROWS;
 }
 
 export class Table<Row extends object, Name extends string> {
@@ -166,6 +174,8 @@ export class Table<Row extends object, Name extends string> {
   readonly #primary: Index<Row>;
   /** The other indexes that are in use. One that nothing reads costs nothing. */
   readonly #others: Index<Row>[] = [];
+  /** By field, a bit for each of those that follows it. */
+  readonly #followers = new Map<keyof Row, number>();
 
   /** The first index holds every row, and its key and order identify a row. */
   constructor(name: string, journal: Journal | null, definitions: Record<Name, IndexDefinition<Row>>) {
@@ -174,6 +184,8 @@ export class Table<Row extends object, Name extends string> {
     const indexes = Object.entries<IndexDefinition<Row>>(definitions).map(([indexName, definition], position) => {
       const build = (): void => {
         for (const row of this.#primary.rows()) index.add(row);
+        for (const field of index.follows)
+          this.#followers.set(field, (this.#followers.get(field) ?? 0) | (1 << this.#others.length));
         this.#others.push(index);
       };
       const index: Index<Row> = new Index(
@@ -244,9 +256,11 @@ export class Table<Row extends object, Name extends string> {
   }
 
   #assign(row: Row, patch: Partial<Row>): void {
-    const moved = this.#others.filter((index) => index.follows.some((field) => field in patch));
-    for (const index of moved) index.remove(row);
+    const others = this.#others;
+    let moved = 0;
+    for (const field in patch) moved |= this.#followers.get(field) ?? 0;
+    for (let at = 0; moved >> at; at++) if ((moved >> at) & 1) others[at]?.remove(row);
     Object.assign(row, patch);
-    for (const index of moved) index.add(row);
+    for (let at = 0; moved >> at; at++) if ((moved >> at) & 1) others[at]?.add(row);
   }
 }

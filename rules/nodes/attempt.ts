@@ -73,7 +73,7 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   const outdated = code.digest !== null && task.code.indexOf(code.digest) > 0 && run.version === task.version;
   if (!code.hasNode || outdated) {
     const reason = `It waits for a worker that has the deployed code of task "${task.name}".`;
-    if (now - (record.readyAt ?? now) > LONGEST_WAIT_FOR_CODE_MS) {
+    if (record.reason === reason && now - (record.readyAt ?? now) > LONGEST_WAIT_FOR_CODE_MS) {
       return fail(`No worker had its deployed code within ${durationInWords(LONGEST_WAIT_FOR_CODE_MS)}.`, "final");
     }
     if (record.reason !== reason) ledger.nodes.update(record, { reason, readyAt: now });

@@ -43,7 +43,8 @@ export function runAhead(ledger: Ledger, run: Run): Run | undefined {
       other.stage === "running" ||
       (other.status === "queued" && other.number < run.number && other.stage === run.stage),
   );
-  if (samePeriod || run.stage === "parallel") return samePeriod;
+  if (samePeriod) return samePeriod;
+  if (run.stage === "parallel") return sideBySide ? undefined : stage.find(taskId, "running");
   // A backfill gives way to the task's other runs.
   return (
     stage.find(taskId, "serial") ??
@@ -66,10 +67,9 @@ function admitTask(ledger: Ledger, task: Task, periods: string[]): void {
   offer(ledger, task, stage.find(task.id, "serial"));
   if (task.spec.overlap === "parallel") {
     for (const key of new Set(periods)) {
-      for (const run of [...period.list(task.id, key)].reverse())
-        if (run.stage === "parallel") offer(ledger, task, run);
+      for (const run of period.list(task.id, key).toReversed()) if (run.stage === "parallel") offer(ledger, task, run);
     }
-  }
+  } else if (task.spec.pool !== null) for (const run of stage.list(task.id, "parallel")) offer(ledger, task, run);
   for (const run of stage.list(task.id, "backfill")) offer(ledger, task, run);
 }
 
@@ -78,7 +78,9 @@ function releaseSuccessors(ledger: Ledger, task: Task, periods: string[]): void 
     const changed = ledger.stateOf(task.id, key);
     if (changed?.status !== "succeeded" && changed?.status !== "skipped") continue;
     const next = ledger.runs.by.stage.find(task.id, "previous", ({ periodStart }) => periodStart > changed.periodStart);
-    if (next && !unmetPrevious(ledger, task, next)) queueRun(ledger, next);
+    if (!next || unmetPrevious(ledger, task, next)) continue;
+    for (const run of ledger.runs.by.period.list(task.id, next.period).toReversed())
+      if (run.stage === "previous") queueRun(ledger, run);
   }
 }
 

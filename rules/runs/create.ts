@@ -63,9 +63,13 @@ export function triggeredRun(ledger: Ledger, task: Task, period: string): Run | 
   return ledger.runs.by.period.find(task.id, period, isTriggered);
 }
 
+/** The period's run that waits for inputs. It has at most one, though an invoked run may be newer. */
 export function waitingRun(ledger: Ledger, task: Task, period: string): Run | undefined {
-  const run = ledger.stateOf(task.id, period);
-  return run?.stage === "inputs" ? run : undefined;
+  return ledger.runs.by.period.find(task.id, period, waitsForInputs);
+}
+
+function waitsForInputs(run: Run): boolean {
+  return run.stage === "inputs";
 }
 
 function isTriggered(run: Run): boolean {

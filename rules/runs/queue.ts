@@ -1,11 +1,12 @@
 // What happens to a run once its inputs are met: it waits for its previous period, is paused or skipped, or queues.
 import type { Task } from "../catalog.ts";
-import type { Expected } from "../expected.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Lane, Run } from "../ledger/records.ts";
 import { PRIORITIES } from "../manifest.ts";
 import { settingsOf } from "../settings.ts";
+import type { Period } from "../time/period.ts";
 import { nearestPeriod } from "../windows.ts";
+import { periodOfRun } from "./create.ts";
 import { endRun } from "./end.ts";
 import { takeTurn } from "./turns.ts";
 
@@ -19,16 +20,32 @@ export function releaseRun(ledger: Ledger, run: Run): void {
 }
 
 /** The previous period that was not skipped, unless it has succeeded or nothing earlier is on record. */
-export function unmetPrevious(ledger: Ledger, task: Task, run: Run): Expected | undefined {
-  const lowest = ledger.runs.by.oldest.find(task.id)?.periodStart ?? run.periodStart;
-  let previous = nearestPeriod(task.timeline, run.periodStart, "before");
-  while (previous && previous.start >= lowest) {
+export function unmetPrevious(ledger: Ledger, task: Task, run: Run): Period | undefined {
+  const lowest = ledger.runs.by.oldest.find(task.id, "", countsAsState)?.periodStart ?? run.periodStart;
+  const before = (start: number): Period | undefined => {
+    if (start <= lowest) return undefined;
+    if (!firesAtWill(task)) return nearestPeriod(task.timeline, start, "before");
+    const earlier = ledger.runs.by.newest.find(task.id, "", (each) => each.periodStart < start && countsAsState(each));
+    return earlier && periodOfRun(earlier);
+  };
+  for (
+    let previous = before(run.periodStart);
+    previous && previous.start >= lowest;
+    previous = before(previous.start)
+  ) {
     const status = ledger.stateOf(task.id, previous.key)?.status;
     if (status === "succeeded") return undefined;
     if (status !== "skipped") return previous;
-    previous = nearestPeriod(task.timeline, previous.start, "before");
   }
   return undefined;
+}
+
+/** Queues, and `latest` triggers without a schedule, fire when something comes. They owe no period a run. */
+export function firesAtWill({ triggers }: Task): boolean {
+  return (
+    triggers.length > 0 &&
+    triggers.every(({ queue, timetable, spec }) => queue || (!timetable && spec.match === "latest"))
+  );
 }
 
 export function queueRun(ledger: Ledger, run: Run): void {
@@ -78,7 +95,10 @@ function holdOn(ledger: Ledger, task: Task, run: Run, taskIsPaused: boolean): st
 }
 
 function enterLane(ledger: Ledger, task: Task, run: Run): void {
-  const isParallel = task.spec.overlap === "parallel" && (followsOverlap(run) || run.cause === "invoke");
+  // A run with a borrowed slot must not stand behind runs that wait for that very slot.
+  const isParallel =
+    (run.details.lender !== undefined && task.spec.pool !== null) ||
+    (task.spec.overlap === "parallel" && (followsOverlap(run) || run.cause === "invoke"));
   ledger.runs.update(run, {
     status: "queued",
     stage: run.details.backfill ? "backfill" : isParallel ? "parallel" : "serial",

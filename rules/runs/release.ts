@@ -1,6 +1,6 @@
 // What released a run, and whether that has since been replaced.
 import { occurrenceId, parseOccurrenceId, runId } from "../ledger/ids.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Occurrence, Run } from "../ledger/records.ts";
 
 export type Fact = Run | Occurrence;
@@ -12,7 +12,7 @@ export function isRun(fact: Fact): fact is Run {
 /** Records that `facts` released `runs`. The runs of one firing share the record. */
 export function recordRelease(ledger: Ledger, runs: Run[], facts: Fact[]): void {
   const [first] = runs;
-  if (!first || facts.length === 0) return;
+  if (!first || facts.length === 0 || !ledger.recordsReleases) return;
   const releaseId = first.releaseId === null ? runId(first) : `${first.releaseId}+${first.taskId}`;
   let stale = false;
   for (const fact of facts) {
@@ -22,19 +22,23 @@ export function recordRelease(ledger: Ledger, runs: Run[], facts: Fact[]): void 
   for (const run of runs) ledger.runs.update(run, { releaseId, stale });
 }
 
-/** The facts that released a run, each replaced by what now stands for its period. */
+/** The facts that released a run, each replaced by the newest of its period that came to the same end. */
 export function currentRelease(ledger: Ledger, run: Run): Fact[] {
   if (run.releaseId === null) return [];
   return ledger.releases.by.release.list(run.releaseId).flatMap(({ input }): Fact[] => {
     const fact = parseOccurrenceId(input) ? ledger.occurrence(input) : ledger.run(input);
     if (!fact) return [];
-    const current = isRun(fact) ? lastEnded(ledger, fact.taskId, fact.period) : renewalOf(ledger, fact);
+    const current = isRun(fact) ? lastLike(ledger, fact) : renewalOf(ledger, fact);
     return [current ?? fact];
   });
 }
 
 export function lastEnded(ledger: Ledger, taskId: number, period: string): Run | undefined {
-  return ledger.runs.by.period.find(taskId, period, (run) => run.stage === null && run.details.until === undefined);
+  return ledger.runs.by.period.find(taskId, period, (run) => run.stage === null && countsAsState(run));
+}
+
+function lastLike(ledger: Ledger, { taskId, period, status }: Run): Run | undefined {
+  return ledger.runs.by.period.find(taskId, period, (run) => run.status === status && countsAsState(run));
 }
 
 /** Flags the runs that a replaced run or occurrence released, and those that they released in turn. */

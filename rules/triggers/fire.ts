@@ -26,22 +26,22 @@ export function claimPeriod(ledger: Ledger, run: Run): void {
   }
 }
 
+/** Says whether it released any run. */
 export function fire(
   ledger: Ledger,
   trigger: Trigger,
   judgment: Judgment,
   findings: Finding[],
   firesPeriod: boolean,
-): void {
+): boolean {
   const period = periodOfRun(judgment);
   const runs: Run[] = [];
   for (const task of trigger.tasks) {
-    const triggered = triggeredRun(ledger, task, period.key);
-    const waiting = waitingRun(ledger, task, period.key) ?? (triggered?.stage === "inputs" ? triggered : undefined);
+    const waiting = waitingRun(ledger, task, period.key);
     if (waiting) {
       if (firesPeriod) claimPeriod(ledger, waiting);
       runs.push(waiting);
-    } else if (!triggered && firesPeriod) {
+    } else if (firesPeriod && !triggeredRun(ledger, task, period.key)) {
       const cause = trigger.timetable ? "schedule" : "inputs";
       runs.push(
         createRun(ledger, task, period, { cause, generation: 0, triggerId: trigger.id, scheduledAt: judgment.tickAt }),
@@ -51,6 +51,7 @@ export function fire(
   const outcome = firesPeriod ? "fired" : judgment.outcome;
   ledger.judgments.update(judgment, { state: "settled", outcome, watch: null, reason: null });
   releaseAll(ledger, runs, factsOf(findings));
+  return runs.length > 0;
 }
 
 /** Records the period's runs as skipped. That is not a firing; with `closes`, late inputs do not reopen it. */
@@ -60,7 +61,7 @@ export function skip(ledger: Ledger, trigger: Trigger, judgment: Judgment, reaso
   const records = judgment.state === "open" && judgment.outcome === null;
   ledger.judgments.update(judgment, { state: outcome ? "settled" : "skipped", outcome, reason });
   for (const task of trigger.tasks) {
-    const state = ledger.stateOf(task.id, period.key);
+    const state = waitingRun(ledger, task, period.key) ?? ledger.stateOf(task.id, period.key);
     const run =
       state ?? (records ? createRun(ledger, task, period, { cause: "inputs", triggerId: trigger.id }) : undefined);
     if (run?.stage === "inputs" && run.triggerId === trigger.id) giveUp(ledger, run, "skipped", reason);

@@ -55,23 +55,18 @@ export function examine(ledger: Ledger, trigger: Trigger, period: Period | null,
 export function findingsOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding[] {
   const { periods } = source.link.needs(period);
   if (periods.length === 0) return [{ source, period: null, fact: null, state: "absent", standing: "lost" }];
-  return periods.map((each) =>
-    source.task
-      ? ofRun(
-          source,
-          each,
-          ledger.runs.by.period.find(source.task.id, each.key, (run) => visible(run, view)),
-          view,
-        )
-      : ofOccurrence(
-          ledger,
-          source,
-          source.event,
-          each,
-          ledger.occurrences.by.period.find(source.event.id, each.key, (one) => one.receivedAt <= view.asOf),
-          view,
-        ),
-  );
+  return periods.map((each) => findingOf(ledger, source, each, view));
+}
+
+/** How one period of a source stands. */
+export function findingOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding {
+  if (source.task) {
+    const run = ledger.runs.by.period.find(source.task.id, period.key, (each) => visible(each, view));
+    return ofRun(source, period, run, view);
+  }
+  const came = ({ receivedAt }: Occurrence): boolean => receivedAt <= view.asOf;
+  const occurrence = ledger.occurrences.by.period.find(source.event.id, period.key, came);
+  return ofOccurrence(ledger, source, source.event, period, occurrence, view);
 }
 
 export function standingOf(wanted: Outcome, state: InputState): Standing {

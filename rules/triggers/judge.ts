@@ -10,7 +10,7 @@ import { isTimed, judgmentFor } from "./judgment.ts";
 import { noteHeldUp, TICK } from "./wake.ts";
 import { findingInWords, findingsInWords } from "./words.ts";
 
-/** Joins of up to this many tasks and events are judged whole at every wake. */
+/** Joins of up to this many tasks, events and periods are judged whole at every wake. */
 const NARROW_JOIN = 8;
 
 /** Judges a trigger's oldest wakes in order, each as of its own time, and says whether any are left. */
@@ -87,20 +87,17 @@ function judge(ledger: Ledger, trigger: Trigger, judgment: Judgment, wake: Wake)
   const timed = isTimed(trigger, judgment);
   if (timed && wake.ordinal !== TICK) return;
   if (trigger.timetable && (judgment.tickAt === null || judgment.tickAt > viewpointOf(judgment, wake.at).asOf)) return;
+  if (hasWaitedTooLong(ledger, trigger, judgment, wake.at)) return;
   const isLatest = trigger.spec.match === "latest";
   const period = periodOfRun(judgment);
   const view = viewpointOf(judgment, wake.at);
   const verdict = verdictFor(ledger, trigger, judgment, view);
 
   if (verdict.standing === "met") {
-    if (isLatest) use(ledger, trigger, verdict.findings);
-    return fire(
-      ledger,
-      trigger,
-      judgment,
-      verdict.findings,
-      judgment.outcome === null && (!isLatest || trigger.timetable !== null),
-    );
+    const firesPeriod = judgment.outcome === null && (!isLatest || trigger.timetable !== null);
+    if (fire(ledger, trigger, judgment, verdict.findings, firesPeriod) && isLatest)
+      use(ledger, trigger, verdict.findings);
+    return;
   }
   const waivers = judgment.reopenedAt === null ? false : releaseWaived(ledger, trigger, judgment, view);
   const unmet = findingsInWords(verdict.findings, period);
@@ -117,6 +114,15 @@ function judge(ledger: Ledger, trigger: Trigger, judgment: Judgment, wake: Wake)
   const reason =
     watched && verdict.findings.length > 1 ? `${findingInWords(watched, period)}, and maybe others` : unmet;
   ledger.judgments.update(judgment, { watch, reason });
+}
+
+/** An input that comes after `waitAtMost` has run out is late, even if `enforceLimits` has not got there yet. */
+function hasWaitedTooLong(ledger: Ledger, trigger: Trigger, { period, reopenedAt }: Judgment, at: number): boolean {
+  if (trigger.spec.waitAtMostMs === null || reopenedAt !== null) return false;
+  return trigger.tasks.some((task) => {
+    const run = waitingRun(ledger, task, period);
+    return run?.triggerId === trigger.id && (run.limitAt ?? at) < at;
+  });
 }
 
 /** The verdict on a period's inputs, which for a rerun also waits for every input that is being run again. */
@@ -168,7 +174,8 @@ function releaseWaived(ledger: Ledger, trigger: Trigger, judgment: Judgment, vie
 
 /** A pseudo-random choice keeps the number of full judgments logarithmic, whatever order the inputs come in. */
 function findingToWatch({ spec, sources }: Trigger, { findings }: Verdict): Finding | undefined {
-  if (sources.length <= NARROW_JOIN || spec.join === "any" || spec.match === "latest") return undefined;
-  const finding = findings[(Math.imul(findings.length, 0x9e3779b1) >>> 8) % findings.length];
-  return finding?.source.input.on === "failed" ? undefined : finding;
+  if (Math.max(sources.length, findings.length) <= NARROW_JOIN || spec.join === "any" || spec.match === "latest")
+    return undefined;
+  const source = findings[(Math.imul(findings.length, 0x9e3779b1) >>> 8) % findings.length]?.source;
+  return source?.input.on === "failed" ? undefined : findings.findLast((each) => each.source === source);
 }

@@ -36,7 +36,9 @@ function endWait(ledger: Ledger, run: Run, limitAt: number, reasons: Map<string,
   if (trigger && !reasons.has(key)) {
     reasons.set(key, findingsInWords(examine(ledger, trigger, period, { asOf: limitAt }).findings, period));
     const judgment = ledger.judgments.by.period.find(trigger.id, run.period);
-    if (judgment) ledger.judgments.update(judgment, { state: "settled", outcome: judgment.outcome ?? "closed" });
+    // Runs that an operator made wait on the period have no limit, and go on waiting.
+    const state = judgment?.reopenedAt === null ? "settled" : "open";
+    if (judgment) ledger.judgments.update(judgment, { state, outcome: judgment.outcome ?? "closed" });
   }
   const waited = durationInWords(limitAt - (run.scheduledAt ?? run.createdAt));
   giveUp(ledger, run, "failed", `It waited ${waited}, which is all that waitAtMost allows: ${reasons.get(key)}.`);

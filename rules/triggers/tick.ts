@@ -71,7 +71,7 @@ export function tick(ledger: Ledger, project: Project, schedule: Schedule, optio
 
 export function recordSkipped(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun, reason: string): void {
   for (const task of trigger.tasks) {
-    const state = ledger.stateOf(task.id, due.key);
+    const state = waitingRun(ledger, task, due.key) ?? ledger.stateOf(task.id, due.key);
     const run = state ?? createRun(ledger, task, due, fields);
     if (run.stage === "inputs" && run.triggerId === trigger.id) endRun(ledger, run, "skipped", reason);
   }
@@ -80,6 +80,8 @@ export function recordSkipped(ledger: Ledger, trigger: Trigger, due: Due, fields
 function startAll(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): void {
   const runs: Run[] = [];
   for (const task of trigger.tasks) {
+    const early = waitingRun(ledger, task, due.key);
+    if (early) claimPeriod(ledger, early);
     const triggered = triggeredRun(ledger, task, due.key);
     if (!triggered) runs.push(createRun(ledger, task, due, fields));
     // The task's other trigger has made its record, but this one is the first to fire.
@@ -91,7 +93,8 @@ function startAll(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): v
 function startWaiting(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): void {
   const judgment = judgmentFor(ledger, trigger, due);
   if (judgment.tickAt !== null) return;
-  ledger.judgments.update(judgment, { tickAt: due.at });
+  // It may have been judged before the trigger had a schedule, and the runs made below still need judging.
+  ledger.judgments.update(judgment, { tickAt: due.at, state: "open", watch: null });
   const { waitAtMostMs } = trigger.spec;
   for (const task of trigger.tasks) {
     const early = waitingRun(ledger, task, due.key);
@@ -105,9 +108,10 @@ function startWaiting(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun
 
   // The tick is late, and what came since its time woke nobody. An occurrence may even have come and expired.
   const period = trigger.spec.match === "latest" ? "" : due.key;
-  addWake(ledger, trigger, period, ledger.now);
+  const asOf = Math.min(ledger.now, due.at + (waitAtMostMs ?? Number.POSITIVE_INFINITY));
+  addWake(ledger, trigger, period, asOf);
   for (const source of period === "" ? [] : trigger.sources.filter(({ event }) => event)) {
-    for (const { fact } of findingsOf(ledger, source, due, { asOf: ledger.now })) {
+    for (const { fact } of findingsOf(ledger, source, due, { asOf })) {
       if (fact && "receivedAt" in fact && fact.receivedAt > due.at) addWake(ledger, trigger, period, fact.receivedAt);
     }
   }

@@ -1,11 +1,10 @@
 // Which judgments a new fact owes.
 import type { Source, Trigger } from "../catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Judgment, Run } from "../ledger/records.ts";
-import type { Fact } from "../runs/release.ts";
-import { isRun } from "../runs/release.ts";
+import type { EndStatus, Judgment, Run } from "../ledger/records.ts";
+import { type Fact, isRun } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
-import { type Finding, findingsOf, standingOf } from "./inputs.ts";
+import { type Finding, findingOf, standingOf } from "./inputs.ts";
 import { isTimed } from "./judgment.ts";
 
 export const TICK = 0;
@@ -52,13 +51,17 @@ function mayChange(
 
   // Judging a wide join for each of its inputs would take quadratic time. One unmet input is proof enough.
   const watched = judgment.watch === null ? undefined : trigger.sources[judgment.watch];
-  if (!watched || watched === source) return true;
-  const losesJoin = isRun(fact) && standingOf(source.input.on, fact.status as "skipped") === "lost";
-  if (losesJoin && judgment.state === "open") return true;
+  // A deploy may have changed the inputs since one was chosen.
+  if (!watched || watched.input.on === "failed" || trigger.spec.join === "any") return true;
+  const standing = isRun(fact) ? standingOf(source.input.on, fact.status as EndStatus) : "met";
+  if (standing === "lost" && judgment.state === "open") return true;
+  if (standing === "pending" && watched === source) return true;
   const view = { asOf: ledger.now, ignoreExpiry: judgment.outcome === "fired" };
-  const unmet = findingsOf(ledger, watched, period, view).filter(({ standing }) => standing !== "met");
-  noteHeldUp(ledger, unmet, period.key);
-  return unmet.length === 0;
+  const { periods } = watched.link.needs(period);
+  // Periods mostly come in order, so the last is the likeliest to be unmet.
+  const unmet = periods.findLast((each) => findingOf(ledger, watched, each, view).standing !== "met");
+  if (unmet) noteHeldUp(ledger, [findingOf(ledger, watched, unmet, view)], period.key);
+  return !unmet && periods.length > 0;
 }
 
 /** A run that wakes nobody must still repeat a judgment that found it under way. */

@@ -230,6 +230,8 @@ class Explainer {
       return ["before-first-deploy", `fell due at ${instant(dueAt)}, before its schedule was deployed.`, backfill];
     }
 
+    if (!run && judgment?.state === "settled")
+      return ["before-first-deploy", `has no run: "${trigger.name}" settled that period without it.`, startAndWake];
     const verdict = verdictNow(ledger, trigger, period, run?.details.waived);
     if (verdict.standing !== "met") {
       const unmet = findingsInWords(verdict.findings, period);

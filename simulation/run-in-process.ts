@@ -1,0 +1,113 @@
+// One task's real nodes for one period, with no server. Nothing is recorded, and nothing downstream starts.
+import type { NodeJob, RunOutputs } from "../activities/nodes/contract.ts";
+import { fitted } from "../activities/nodes/failure.ts";
+import type { Compiled } from "../definitions/compile.ts";
+import { compareText } from "../definitions/faults.ts";
+import { runTask } from "../rules/actions/run.ts";
+import { catalogOf, type Task } from "../rules/catalog.ts";
+import { runId } from "../rules/ledger/ids.ts";
+import { Ledger } from "../rules/ledger/ledger.ts";
+import type { NodeStatus, Run, Status } from "../rules/ledger/records.ts";
+import { periodNamed, projectNamed } from "../rules/lookup.ts";
+import type { Json, JsonObject, Reference } from "../rules/manifest.ts";
+import { stopRun } from "../rules/runs/end.ts";
+import { grainOf, type Period, periodOfKey, readKey } from "../rules/time/period.ts";
+import { OPERATOR } from "./act.ts";
+import { LocalRunner, type LogLine } from "./local-runner.ts";
+import { findTask } from "./names.ts";
+
+export interface LocalRequest {
+  task: string;
+  period: string;
+  params?: JsonObject | undefined;
+  until?: string | undefined;
+  /** Without a period, they are for the run's. */
+  events?: { event: Reference; period?: string | undefined; payload: Json }[];
+  upstream?: { task: Reference; period?: string | undefined; outputs: JsonObject }[];
+  log(line: LogLine): void;
+  /** Terminates the run. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface LocalRun<Outputs = JsonObject> {
+  task: string;
+  period: string;
+  status: Status;
+  reason: string | null;
+  /** By node name. A node that did not succeed has none. */
+  outputs: Partial<Outputs>;
+  nodes: Record<string, { status: NodeStatus; attempts: number; reason: string | null }>;
+  /** Kept here, and not delivered. */
+  sent: { event: string; period: string; payload: Json }[];
+  notified: { channel: string; title: string; text: string }[];
+  invoked: LocalRun[];
+}
+
+export async function runInProcess({ manifest, tasks: code }: Compiled, request: LocalRequest): Promise<LocalRun> {
+  // Nobody could lift a pause here, or run a previous period.
+  const tasks = manifest.tasks.map((spec) => ({
+    ...spec,
+    afterPrevious: false,
+    mode: spec.mode === "paused" ? ("normal" as const) : spec.mode,
+  }));
+  const ledger = new Ledger(catalogOf([{ ...manifest, tasks }]), Date.now());
+  const task = findTask(projectNamed(ledger.catalog, manifest.project), request.task);
+  const period = periodFor(task, request.period);
+  const { params, until, signal, log, events = [], upstream = [] } = request;
+  const schema = code.get(task.name)?.params;
+  if (schema) await fitted(schema, params ?? {}, "params");
+
+  const occurrences: NodeJob["occurrences"] = oldestFirst(events, period);
+  const runsOf = ({ project, name }: Reference): RunOutputs[] =>
+    oldestFirst(upstream, period)
+      .filter((each) => each.task.project === project && each.task.name === name)
+      .map(({ period, outputs }) => ({ id: `${name}_${period}`, period, status: "succeeded", reason: null, outputs }));
+  const runner = new LocalRunner(ledger, { code, occurrences, upstream: runsOf, log });
+
+  signal?.throwIfAborted();
+  const run = runner.transact(() => runTask(ledger, OPERATOR, task, period, { params, until }));
+  const terminate = (): void => runner.transact(() => stopRun(ledger, run, "terminated", "It was interrupted."));
+  signal?.addEventListener("abort", terminate);
+  await runner.finish().finally(() => signal?.removeEventListener("abort", terminate));
+  return resultOf(ledger, runner, run);
+}
+
+/** A task that is given without its plan has no trigger to say what kind of key it has. */
+function periodFor(task: Task, text: string): Period {
+  const { timeZone } = task.cadence;
+  if (task.triggers.length > 0 || !text.includes("T")) return periodNamed(task, text);
+  return periodOfKey(readKey(text, grainOf(text), timeZone), timeZone);
+}
+
+function oldestFirst<Item extends { period?: string | undefined }>(
+  items: Item[],
+  { key }: Period,
+): (Item & { period: string })[] {
+  return items.map((item) => ({ ...item, period: item.period ?? key })).sort((a, b) => compareText(a.period, b.period));
+}
+
+function resultOf(ledger: Ledger, runner: LocalRunner, run: Run): LocalRun {
+  const { name, spec } = ledger.taskOf(run);
+  const { id, period, status, reason, outputs } = runner.outputsOf(run);
+  const services = [...(runner.executions.get(run)?.services.values() ?? [])];
+  const nodes = spec.nodes.map((node) => {
+    const record = ledger.nodes.by.name.find(node.name, id);
+    const { status = "waiting", attempts = [], reason = null } = record ?? {};
+    return [node.name, { status, attempts: attempts.length, reason }] as const;
+  });
+  return {
+    task: name,
+    period,
+    status: status as Status,
+    reason,
+    outputs,
+    nodes: Object.fromEntries(nodes),
+    sent: services.flatMap(({ sent }) =>
+      sent.map((each) => ({ event: each.event.name, period: each.period ?? period, payload: each.payload })),
+    ),
+    notified: services.flatMap(({ notified }) => notified),
+    invoked: [...ledger.runs.rows()]
+      .filter(({ details }) => details.invoker === runId(run))
+      .map((child) => resultOf(ledger, runner, child)),
+  };
+}
