@@ -67,7 +67,9 @@ create index runs_pool_queue on tidegate.runs
 create index runs_pool_slots on tidegate.runs (project, pool) where status = 'running' and pool is not null;
 create index runs_limit on tidegate.runs (project, limit_at) where limit_at is not null;
 create index runs_release on tidegate.runs (release_id) where release_id is not null;
-create index runs_seq on tidegate.runs (seq);
+create index runs_created on tidegate.runs (created_at, seq);
+create index runs_failed on tidegate.runs (created_at, seq) where status in ('failed', 'terminated');
+create index runs_stale on tidegate.runs (created_at, seq) where stale;
 create index runs_changed on tidegate.runs (changed_at);
 
 create table tidegate.nodes (
@@ -295,4 +297,19 @@ create table tidegate.audit (
   details json not null
 );
 create index audit_by_task on tidegate.audit (task_id, id);
+
+create table tidegate.tokens (
+  hash text primary key,
+  name text collate "C" not null,
+  role text not null,
+  owner text not null,
+  projects json,
+  folders json,
+  events json,
+  expires_at timestamptz,
+  created_by text not null,
+  created_at timestamptz not null,
+  revoked_at timestamptz
+);
+create unique index tokens_in_use on tidegate.tokens (name) where revoked_at is null;
 `;
