@@ -123,12 +123,11 @@ let installed = false;
 function installRuntime(log: Log): void {
   if (installed) return;
   installed = true;
-  // A failed run or node is the user's news, and is in the run's record.
-  const usersNews = /^(Workflow|Activity) failed$/;
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger("WARN", ({ level, message, meta }) => {
-      if (usersNews.test(message) && /^(Run |Node failed|Code missing)/.test(meta?.error?.type ?? "")) return;
+      // A workflow fails only when its run does. That is the user's news, and is in the run's record.
+      if (message === "Workflow failed") return;
       log(level === "ERROR" ? "error" : "warn", message, {
         workflow: meta?.workflowId,
         error: meta?.error && causeOf(meta.error),

@@ -1,5 +1,6 @@
 import { checkManifest } from "../definitions/check-manifest.ts";
 import { diffManifests, type ManifestDiff } from "../definitions/diff/diff-manifests.ts";
+import { findLoops } from "../definitions/loops.ts";
 import type { Catalog, Task } from "../rules/catalog.ts";
 import { applyDeploy } from "../rules/deploy.ts";
 import { refuseBrokenLinks, refuseOthersChanges } from "../rules/deploy-checks.ts";
@@ -123,6 +124,10 @@ function planDeploy(
   const after = redeploy(before, manifest, { now, firing: schedules });
   if (may) refuseOthersChanges(before, after, manifest.project, may);
   refuseBrokenLinks(before, after, manifest.project, now);
+  const { linked } = projectNamed(after, manifest.project);
+  const [loop] =
+    linked.length > 1 ? findLoops(linked.map((name) => manifestOf(projectNamed(after, name).deployment))) : [];
+  if (loop) throw new Refusal("conflict", `Nothing was deployed: ${loop.message}`);
   return { after, changed: true };
 }
 

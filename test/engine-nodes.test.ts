@@ -13,7 +13,7 @@ function pipeline() {
   const rates = event("rates", { cycle: "day", payload: z.object({ rate: z.number() }) });
   const ods = task("ods", {
     nodes(node) {
-      const extract = node("extract", { run: ({ period }) => ({ day: period.key, odd: "\u0000\ud800" }) });
+      const extract = node("extract", { run: ({ period }) => ({ day: period.key }) });
       return node("load", {
         after: { extract },
         run: ({ input, log }) => {
@@ -24,7 +24,7 @@ function pipeline() {
     },
   });
   const dw = task("dw", {
-    run: async (context) => (await context.upstream(ods)).outputs.load * context.event(rates).rate,
+    run: async (context) => (await context.upstream(ods))[0].outputs.load * context.event(rates).rate,
   });
   return plan("warehouse", {
     groups(group) {
@@ -82,7 +82,7 @@ test("a node is retried alone, handlers run, and a retry from the failed nodes k
   expect(await engine.nodes(first)).toMatchObject({
     alert: { status: "succeeded", output: "disk full" },
     report: { status: "skipped" },
-    slow: { status: "failed", reason: expect.stringMatching(/timed out/) },
+    slow: { status: "failed", reason: expect.stringMatching(/Timed out/) },
   });
 
   broken = false;

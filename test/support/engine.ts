@@ -26,8 +26,9 @@ export async function startEngine(
   const compiled = (given: unknown[]) => compile(given, { config: { ...options.config, project } });
   let code = compiled(declarations);
   const logged: string[] = [];
+  const databaseUrl = options.databaseUrl ?? (await createDatabase());
   const services = await openServices({
-    databaseUrl: options.databaseUrl ?? (await createDatabase()),
+    databaseUrl,
     poolSize: 5,
     temporal: temporalSettings({ TEMPORAL_ADDRESS: temporalAddress() }),
     log: (level, message, fields) => logged.push(`${level} ${message} ${JSON.stringify(fields)}`),
@@ -38,6 +39,7 @@ export async function startEngine(
 
   const engine = {
     project,
+    databaseUrl,
     services,
     sql,
     logged,
