@@ -17,46 +17,50 @@ const change = z.enum(["added", "changed", "removed", "renamed"]);
 
 export const deployResult = z.object({
   project: z.string(),
-  deploy: count.nullable().describe("`null` if nothing was stored: it is a preview, or nothing differs."),
-  diff: z.object({
-    project: z.string(),
-    changes: z.array(
-      z.object({
-        kind: z.enum([
-          "project",
-          "calendar",
-          "schedule",
-          "event",
-          "channel",
-          "plan",
-          "group",
-          "task",
-          "node",
-          "trigger",
-        ]),
-        name: z.string(),
-        change,
-        renamedFrom: z.string().nullable(),
-        fields: z.array(z.object({ field: z.string(), before: fact, after: fact })),
-      }),
-    ),
-    downstream: z.array(z.string()),
-    runs: z.object({
-      from: instant,
-      to: instant,
-      gained: count,
-      lost: count,
-      moved: count,
-      tasks: z.array(z.object({ task: z.string(), gained: periods, lost: periods, moved: periods })),
-    }),
-    graph: z.object({
-      vertices: z.array(
-        z.object({ kind: z.string(), name: z.string(), state: z.enum([...change.options, "downstream"]) }),
+  changed: z.boolean().describe("If not, it is deployed already."),
+  tasks: z.object({ total: count, added: count, changed: count, removed: count }),
+  diff: z
+    .object({
+      project: z.string(),
+      changes: z.array(
+        z.object({
+          kind: z.enum([
+            "project",
+            "calendar",
+            "schedule",
+            "event",
+            "channel",
+            "plan",
+            "group",
+            "task",
+            "node",
+            "trigger",
+          ]),
+          name: z.string(),
+          change,
+          renamedFrom: z.string().nullable(),
+          fields: z.array(z.object({ field: z.string(), before: fact, after: fact })),
+        }),
       ),
-      edges: z.array(z.object({ from: count, to: count })),
-      omitted: count,
-    }),
-  }),
+      downstream: z.array(z.string()),
+      runs: z.object({
+        from: instant,
+        to: instant,
+        gained: count,
+        lost: count,
+        moved: count,
+        tasks: z.array(z.object({ task: z.string(), gained: periods, lost: periods, moved: periods })),
+      }),
+      graph: z.object({
+        vertices: z.array(
+          z.object({ kind: z.string(), name: z.string(), state: z.enum([...change.options, "downstream"]) }),
+        ),
+        edges: z.array(z.object({ from: count, to: count })),
+        omitted: count,
+      }),
+    })
+    .nullable()
+    .describe("For a preview."),
   unsettled: z
     .array(
       z.object({

@@ -26,7 +26,9 @@ export interface Route {
 const { count, givenInstant, givenName, givenPeriod, json, pageOf } = common;
 const paged = z.strictObject(common.paging);
 const levels = z.int().min(0).max(100).default(1);
-const runQuery = runFilter.extend({ order: z.enum(["asc", "desc"]).default("desc").describe("By creation.") });
+const runQuery = runFilter.extend({
+  order: z.enum(["asc", "desc"]).default("desc").describe("By period for one task, and else by creation."),
+});
 const ofOneRun = runs.run.extend(actions.actionResult.shape);
 
 export const fault = z.object({ file: z.string(), line: count, message: z.string() });
@@ -90,6 +92,7 @@ export const routes = {
   "POST /v1/task-names": {
     summary: "Read task names from typed text, a CSV file or an .xlsx file",
     right: "read",
+    query: z.strictObject({ encoding: givenName.optional().describe("Of text. By default UTF-8.") }),
     body: "file",
     answer: z.object({ names: z.array(z.string()), notFound: z.array(z.string()) }),
   },
@@ -209,7 +212,6 @@ export const routes = {
       project: true,
       event: true,
       period: true,
-      number: true,
       receivedAt: true,
     }),
     status: 202,
@@ -247,3 +249,8 @@ export const routes = {
   },
   "DELETE /v1/tokens/{name}": { summary: "Revoke a token", right: "admin", answer: token },
 } as const satisfies Record<`${"GET" | "POST" | "DELETE"} /v1/${string}`, Route>;
+
+export function bodyLimitKiB({ body, right }: Route): number {
+  if (body === actions.sending) return 256;
+  return right === "deploy" ? 128 * 1024 : 4 * 1024;
+}

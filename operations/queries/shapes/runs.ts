@@ -161,5 +161,8 @@ export const dashboard = z.object({
     }),
   ),
   waiting: z.array(run.extend({ waitingFor: z.string() })),
+  unfired: z
+    .array(z.object({ project: z.string(), task: z.string(), period: z.string(), waitingFor: z.string() }))
+    .describe("Periods that have some of their inputs, and no run until they have all."),
 });
 export type Dashboard = z.infer<typeof dashboard>;

@@ -1,0 +1,137 @@
+// The API without a socket: for each route, authenticate, authorise, parse, then call its handler.
+import { join } from "node:path";
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import { authenticator } from "../operations/access/tokens.ts";
+import { causeOf } from "../operations/log.ts";
+import { givenName } from "../operations/queries/shapes/common.ts";
+import type { Services } from "../operations/services.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { asOutage } from "../store/outage.ts";
+import { consoleFiles } from "./console-files.ts";
+import type { RouteKey } from "./contract.ts";
+import { type Asked, handlersFor, type Installation } from "./handlers.ts";
+import { API_HEADERS, parsed, problem, STATUS_OF } from "./problems.ts";
+import { jsonValue, queryValues, readBytes } from "./read-request.ts";
+import { bodyLimitKiB, type Route, routes } from "./routes.ts";
+
+/** Past this, more requests would only wait longer for the same connections. Events have the store's own limit. */
+const MOST_AT_ONCE = 500;
+const LONGEST_KEY = 255;
+const HOT_PATH: RouteKey = "POST /v1/events/{name}";
+const JSON_HEADERS = { ...API_HEADERS, "content-type": "application/json" };
+const TOKEN_FIX = "Send `Authorization: Bearer TOKEN`. `tidegate token create` makes one.";
+
+export interface AppOptions extends Partial<Installation> {
+  /** Works beside the stored tokens, as an admin. */
+  adminToken?: string | undefined;
+  /** The console's build. */
+  consoleFolder?: string | undefined;
+}
+
+type Env = { Bindings: Partial<HttpBindings> | undefined };
+type Handler = (asked: Record<keyof Asked<RouteKey>, unknown>) => unknown;
+
+export function createApp(services: Services, options: AppOptions = {}): Hono<Env> {
+  const { adminToken, closing = new AbortController().signal } = options;
+  const authenticate = authenticator(services, adminToken);
+  const handlers = handlersFor(services, { ...options, closing });
+  const app = new Hono<Env>({ strict: false });
+  let underWay = 0;
+
+  const signIn = (context: Context<Env>): ReturnType<typeof authenticate> | string => {
+    const secret = /^Bearer +(\S+) *$/i.exec(context.req.header("authorization") ?? "")?.[1];
+    return secret === undefined ? "The request has no token." : authenticate(secret);
+  };
+
+  for (const [key, route] of Object.entries<Route>(routes)) {
+    const [method = "", path = ""] = key.split(" ");
+    const handle = handlers[key as RouteKey] as Handler;
+    const querySchema = (route.query ?? z.strictObject({})).extend({ project: givenName.optional() });
+
+    const answer = async (context: Context<Env>): Promise<Response> => {
+      const caller = await signIn(context);
+      if (typeof caller === "string") return problem(401, caller, { fix: TOKEN_FIX });
+      if (route.right) caller.demand(route.right);
+      const { project, ...query } = parsed(querySchema, queryOf(context.req.url, querySchema), "The query");
+      const body = await bodyOf(context, route);
+      const catalog = key === HOT_PATH ? services.store.knownCatalog : await services.store.catalog();
+      const result = await handle({
+        ...{ query, body, params: context.req.param(), key: idempotencyKey(context) },
+        scope: { services, catalog, caller, project },
+        isStillValid: async () => typeof (await signIn(context)) !== "string",
+      });
+      if (result instanceof Response) return result;
+      const status = (result as { preview?: boolean }).preview ? 200 : route.status;
+      return new Response(JSON.stringify(result), { status, headers: JSON_HEADERS });
+    };
+
+    const shedding = (context: Context<Env>): Promise<Response> | Response => {
+      if (underWay >= MOST_AT_ONCE)
+        return problem(429, `${MOST_AT_ONCE} requests are under way already.`, { fix: "Try again shortly." });
+      underWay++;
+      return answer(context).finally(() => underWay--);
+    };
+    app.on(method, path.replace(/\{(\w+)\}/, ":$1"), key === HOT_PATH ? answer : shedding);
+  }
+
+  app.get("/healthz", (context) => context.json({ ok: true }, 200, API_HEADERS));
+  app.get("/readyz", async (context) => {
+    const { projects } = await services.store.catalog();
+    if (projects.size > 0) return context.json({ ok: true }, 200, API_HEADERS);
+    return problem(503, "Nothing is deployed yet.", { fix: "Run `tidegate deploy`." });
+  });
+  let document: Promise<object> | undefined;
+  app.get("/openapi.json", async (context) => {
+    document ??= import("./openapi.ts").then(({ openApiDocument }) => openApiDocument());
+    return context.json(await document, 200, API_HEADERS);
+  });
+
+  // Not a route of its own, so that the others stay the only match for their paths, which is Hono's fast path.
+  const pages = consoleFiles(options.consoleFolder ?? join(import.meta.dirname, "../console"));
+  pages.notFound(noSuchRoute);
+  app.notFound(async (context) => {
+    if (!/^\/v1(\/|$)/.test(context.req.path)) return pages.fetch(context.req.raw, context.env);
+    const caller = await signIn(context);
+    return typeof caller === "string" ? problem(401, caller, { fix: TOKEN_FIX }) : noSuchRoute(context);
+  });
+
+  app.onError((thrown, { req }) => {
+    const error = asOutage(thrown);
+    if (error instanceof Refusal) return problem(STATUS_OF[error.kind], error.message, error);
+    services.log("error", `${req.method} ${req.path} failed.`, { error: causeOf(thrown), stack: thrown.stack });
+    return problem(500, "Tidegate could not answer.", { fix: "The server's log has the cause." });
+  });
+  return app;
+}
+
+function noSuchRoute({ req }: Context): Response {
+  return problem(404, `There is no route ${req.method} ${req.path.slice(0, 200)}.`, {
+    fix: "/openapi.json lists them.",
+  });
+}
+
+function queryOf(url: string, schema: z.ZodObject): object {
+  if (url.includes("%00")) throw new Refusal("invalid", "The URL holds a NUL character.");
+  const start = url.indexOf("?");
+  return start < 0 ? {} : queryValues(schema, new URLSearchParams(url.slice(start)));
+}
+
+async function bodyOf({ req, env }: Context<Env>, route: Route): Promise<unknown> {
+  if (!route.body) return undefined;
+  // Node's own stream is several times cheaper to read than the web stream that is made from it.
+  const chunks = env?.incoming?.iterator({ destroyOnReturn: false }) ?? req.raw.body ?? [];
+  const bytes = await readBytes(chunks, Number(req.header("content-length")), bodyLimitKiB(route));
+  if (route.body !== "file") return parsed(route.body, jsonValue(bytes), "The body");
+  if (!req.header("content-type")?.startsWith("multipart/")) return bytes;
+  throw new Refusal("invalid", "The body is a form.", {
+    fix: "Send the file itself, as `curl --data-binary @FILE` does.",
+  });
+}
+
+function idempotencyKey({ req }: Context<Env>): string | undefined {
+  const key = req.header("idempotency-key");
+  if (key === undefined || (key !== "" && key.length <= LONGEST_KEY)) return key;
+  throw new Refusal("invalid", `An Idempotency-Key has 1 to ${LONGEST_KEY} characters.`, { field: "Idempotency-Key" });
+}

@@ -1,0 +1,165 @@
+// What each route does: one operation or query.
+import type { Fault } from "../definitions/faults.ts";
+import { RIGHTS } from "../operations/access/caller.ts";
+import { type Scope, tasksNamed } from "../operations/access/scope.ts";
+import { createToken, listTokens, revokeToken } from "../operations/access/tokens.ts";
+import { act } from "../operations/actions/act.ts";
+import { deployAs } from "../operations/actions/deploy-as.ts";
+import { sendEvent } from "../operations/actions/event-steps.ts";
+import type { ActionName, ActionRequest, ActionResult } from "../operations/actions/shapes.ts";
+import { ChangeFeed } from "../operations/queries/changes.ts";
+import { dashboard } from "../operations/queries/dashboard.ts";
+import * as declarations from "../operations/queries/declarations.ts";
+import { eventDetail, listEvents, listOccurrences } from "../operations/queries/events.ts";
+import { taskGraph } from "../operations/queries/graph.ts";
+import { auditLog, listDeploys, taskDiff, taskVersions } from "../operations/queries/history.ts";
+import { whyTask } from "../operations/queries/reasons.ts";
+import * as runs from "../operations/queries/runs.ts";
+import { type RunView, run } from "../operations/queries/shapes/runs.ts";
+import type { TaskSearch } from "../operations/queries/shapes/tasks.ts";
+import { readTaskNames } from "../operations/queries/task-names.ts";
+import { searchTasks, taskDetail, taskFacets, taskPeriods } from "../operations/queries/tasks.ts";
+import { backfillView, millis } from "../operations/queries/views.ts";
+import { tableText } from "../operations/read-table.ts";
+import type { Services } from "../operations/services.ts";
+import { inspect } from "../operations/transact.ts";
+import { changeStreams } from "./change-stream.ts";
+import type { AnswerOf, BodyOf, ParamsOf, QueryOf, RouteKey } from "./contract.ts";
+import { MOST_ROWS, spreadsheet } from "./spreadsheet.ts";
+
+export interface Installation {
+  temporalUiUrl?: string | undefined;
+  /** In `dev`: what is wrong with the definitions as last saved. */
+  faults?: (() => Fault[]) | undefined;
+  /** Ends the answers that would otherwise go on. */
+  closing: AbortSignal;
+}
+
+export interface Asked<Key extends RouteKey> {
+  scope: Scope;
+  params: ParamsOf<Key>;
+  query: QueryOf<Key, "output">;
+  body: BodyOf<Key, "output">;
+  /** The Idempotency-Key. */
+  key: string | undefined;
+  /** Checks the token again. */
+  isStillValid(): Promise<boolean>;
+}
+
+type Answer<Key extends RouteKey> = AnswerOf<Key> extends string ? Response : AnswerOf<Key>;
+export type Handlers = { [Key in RouteKey]: (asked: Asked<Key>) => Answer<Key> | Promise<Answer<Key>> };
+
+const TASK_COLUMNS = [
+  ...["name", "project", "folder", "description", "owner", "mode", "priority", "frequency", "resourceGroup", "pool"],
+  ...["tags", "kinds", "plans", "updatedAt", "lastRun.period", "lastRun.status"],
+];
+
+export function handlersFor(services: Services, { temporalUiUrl, faults, closing }: Installation): Handlers {
+  const streamChanges = changeStreams(new ChangeFeed(services));
+  // A fault can be in any file, and name any task.
+  const faultsFor = ({ caller }: Scope): Fault[] =>
+    caller.limited || caller.grant.role === "sender" ? [] : (faults?.() ?? []);
+
+  return {
+    "GET /v1/me": ({ scope }) => ({
+      ...scope.caller.grant,
+      rights: RIGHTS[scope.caller.grant.role],
+      temporal: { uiUrl: temporalUiUrl ?? null, namespace: services.temporal.settings.namespace },
+      faults: faultsFor(scope),
+    }),
+    "GET /v1/dashboard": ({ scope, query }) => dashboard(scope, millis(query.since)),
+    "GET /v1/changes": ({ scope, isStillValid }) =>
+      streamChanges({ scope, faults: () => faultsFor(scope), mayGoOn: async () => !closing.aborted && isStillValid() }),
+    "GET /v1/audit": ({ scope, query }) => auditLog(scope, query),
+
+    "GET /v1/tasks": ({ scope, query }) => searchTasks(scope, query),
+    "GET /v1/tasks.csv": ({ scope, query }) => exportTasks(scope, query),
+    "GET /v1/task-facets": ({ scope }) => taskFacets(scope),
+    "POST /v1/task-search": ({ scope, body }) => searchTasks(scope, body),
+    "POST /v1/task-search.csv": ({ scope, body }) => exportTasks(scope, body),
+    "POST /v1/task-names": async ({ scope, query, body }) => {
+      const isTask = (name: string): boolean => tasksNamed(scope, name).length > 0;
+      const names = readTaskNames(await tableText(body, query.encoding), isTask);
+      return { names, notFound: names.filter((name) => !isTask(name)) };
+    },
+    "GET /v1/task-names/template.csv": () => spreadsheet("task-names", ["name"], { items: [], next: null }),
+    "GET /v1/tasks/{name}": ({ scope, params }) => taskDetail(scope, params.name),
+    "GET /v1/tasks/{name}/graph": ({ scope, params, query }) => taskGraph(scope, params.name, query),
+    "GET /v1/tasks/{name}/why": ({ scope, params, query }) => whyTask(scope, params.name, query.period),
+    "GET /v1/tasks/{name}/periods": ({ scope, params, query }) => taskPeriods(scope, params.name, query),
+    "GET /v1/tasks/{name}/versions": ({ scope, params, query }) => taskVersions(scope, params.name, query),
+    "GET /v1/tasks/{name}/diff": ({ scope, params, query }) => taskDiff(scope, params.name, query),
+    "POST /v1/tasks/{name}/runs": ({ scope, params, body, key }) =>
+      asOneRun(act(scope, "run", { ...body, tasks: [params.name] }, key)),
+
+    "GET /v1/runs": ({ scope, query }) => runs.listRuns(scope, query),
+    "GET /v1/runs.csv": async ({ scope, query }) =>
+      spreadsheet("runs", run.keyof().options, await runs.listRuns(scope, { ...query, limit: MOST_ROWS })),
+    "GET /v1/runs/{id}": ({ scope, params }) => runs.runDetail(scope, params.id),
+    "GET /v1/runs/{id}/logs": ({ scope, params, query }) => runs.runLogs(scope, params.id, query, closing),
+    "GET /v1/runs/{id}/output": ({ scope, params, query }) => runs.nodeOutput(scope, params.id, query.node),
+    "GET /v1/runs/{id}/dirty-rows": ({ scope, params, query }) => runs.runDirtyRows(scope, params.id, query),
+    "POST /v1/runs/{id}/retry": onOneRun("retry"),
+    "POST /v1/runs/{id}/terminate": onOneRun("terminate"),
+    "POST /v1/runs/{id}/mark-success": onOneRun("mark-success"),
+
+    "POST /v1/actions/run": batch("run"),
+    "POST /v1/actions/retry": batch("retry"),
+    "POST /v1/actions/terminate": batch("terminate"),
+    "POST /v1/actions/mark-success": batch("mark-success"),
+    "POST /v1/actions/waive": batch("waive"),
+    "POST /v1/actions/pause-run": batch("pause-run"),
+    "POST /v1/actions/resume-run": batch("resume-run"),
+    "POST /v1/actions/pause": batch("pause"),
+    "POST /v1/actions/resume": batch("resume"),
+    "POST /v1/actions/override": batch("override"),
+    "POST /v1/actions/backfill": batch("backfill"),
+    "POST /v1/actions/cancel-backfill": batch("cancel-backfill"),
+    "POST /v1/actions/send": batch("send"),
+    "POST /v1/actions/revoke": batch("revoke"),
+    "POST /v1/actions/override-event": batch("override-event"),
+
+    "GET /v1/backfills": ({ scope, query }) => runs.listBackfills(scope, query),
+    "GET /v1/backfills/{id}": ({ scope, params }) =>
+      inspect(services, (ledger) => backfillView(scope, runs.backfillWithId(scope, ledger, params.id))),
+
+    "GET /v1/events": ({ scope, query }) => listEvents(scope, query),
+    "GET /v1/events/{name}": ({ scope, params }) => eventDetail(scope, params.name),
+    "GET /v1/events/{name}/occurrences": ({ scope, params, query }) => listOccurrences(scope, params.name, query),
+    "POST /v1/events/{name}": ({ scope, params, body, key }) => sendEvent(scope, params.name, body, key),
+
+    "GET /v1/projects": ({ scope, query }) => declarations.listProjects(scope, query),
+    "GET /v1/plans": ({ scope, query }) => declarations.listPlans(scope, query),
+    "GET /v1/plans/{name}": ({ scope, params, query }) => declarations.planDetail(scope, params.name, query.period),
+    "GET /v1/schedules": ({ scope, query }) => declarations.listSchedules(scope, query),
+    "GET /v1/calendars": ({ scope, query }) => declarations.listCalendars(scope, query),
+
+    "GET /v1/deploys": ({ scope, query }) => listDeploys(scope, query),
+    "POST /v1/deploys": ({ scope, body }) => deployAs(scope, body, faults !== undefined),
+
+    "GET /v1/tokens": ({ query }) => listTokens(services, query),
+    "POST /v1/tokens": ({ scope, body }) => createToken(services, scope.caller.name, body),
+    "DELETE /v1/tokens/{name}": ({ scope, params }) => revokeToken(services, scope.caller.name, params.name),
+  };
+}
+
+type Acting<Body> = { scope: Scope; body: Body; key: string | undefined };
+
+function batch<Name extends ActionName>(name: Name): (asked: Acting<ActionRequest<Name>>) => Promise<ActionResult> {
+  return ({ scope, body, key }) => act(scope, name, body, key);
+}
+
+function onOneRun(
+  name: "retry" | "terminate" | "mark-success",
+): (asked: Acting<object> & { params: { id: string } }) => Promise<RunView & ActionResult> {
+  return ({ scope, params, body, key }) => asOneRun(act(scope, name, { ...body, runs: [params.id] }, key));
+}
+
+async function asOneRun(acting: Promise<ActionResult>): Promise<RunView & ActionResult> {
+  const result = await acting;
+  return { ...(result.runs[0] as RunView), ...result };
+}
+
+async function exportTasks(scope: Scope, search: TaskSearch): Promise<Response> {
+  return spreadsheet("tasks", TASK_COLUMNS, await searchTasks(scope, { ...search, limit: MOST_ROWS }));
+}

@@ -1,0 +1,107 @@
+// Turns "these tasks" or "these runs" into the steps of a batch.
+import { liveTaskOf } from "../../rules/actions/run.ts";
+import type { Task } from "../../rules/catalog.ts";
+import { runId } from "../../rules/ledger/ids.ts";
+import type { Ledger } from "../../rules/ledger/ledger.ts";
+import type { Run } from "../../rules/ledger/records.ts";
+import { periodNamed, taskWithId } from "../../rules/lookup.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { periodOfRun } from "../../rules/runs/create.ts";
+import type { Period } from "../../rules/time/period.ts";
+import { taskOverrides } from "../../store/queries/records.ts";
+import { findRuns } from "../../store/queries/runs.ts";
+import { findTask, liveTasks, projectsIn, type Scope, taskOfRun } from "../access/scope.ts";
+import { runConditions } from "../queries/match-runs.ts";
+import { matchTasks } from "../queries/match-tasks.ts";
+import { runWithId } from "../queries/runs.ts";
+import type { Outcome, Step } from "./perform.ts";
+import type { RunSelection, TaskSelection } from "./shapes.ts";
+
+export const MOST_STEPS = 50_000;
+
+/** `run` is the one named, or else the period's state. */
+export type PeriodAct = (ledger: Ledger, task: Task, period: Period, run: Run | undefined) => Outcome | undefined;
+
+export async function selectTasks(scope: Scope, { tasks: names, filter }: TaskSelection): Promise<Task[]> {
+  if (!names && !filter) throw unsaid("tasks", 'Give "tasks", or a "filter". An empty filter takes every task.');
+  projectsIn(scope, filter?.project);
+  const tasks = names ? [...new Set(names.map((name) => findTask(scope, name)))] : liveTasks(scope);
+  const chosen = filter ? matchTasks(scope, tasks, filter, await taskOverrides(scope.services.store.sql)) : tasks;
+  return chosen.sort(upstreamFirst);
+}
+
+export async function onTasks(
+  scope: Scope,
+  selection: TaskSelection,
+  act: (ledger: Ledger, task: Task) => Outcome | undefined,
+): Promise<Step[]> {
+  return (await selectTasks(scope, selection)).map((task) => stepOn(task, task.name, act));
+}
+
+export async function onRuns(
+  scope: Scope,
+  { runs, tasks, period, filter }: RunSelection,
+  act: PeriodAct,
+): Promise<Step[]> {
+  const ways = [runs, tasks, filter].filter(Boolean).length;
+  if (ways !== 1 || (tasks === undefined) !== (period === undefined))
+    throw unsaid(tasks && ways === 1 ? "period" : "runs", 'Give just one of: "runs"; "tasks" and "period"; "filter".');
+  if (tasks && period !== undefined) {
+    return (await selectTasks(scope, { tasks })).map((chosen) =>
+      stepOn(chosen, `${chosen.name} ${period}`, (ledger, task) => {
+        const named = periodNamed(task, period);
+        return act(ledger, task, named, ledger.stateOf(task.id, named.key));
+      }),
+    );
+  }
+  const found = filter && (await matchingRuns(scope, filter));
+  const chosen = [...new Set(found?.keys() ?? runs)].map((id) => ({ id, task: taskOfRun(scope, id) }));
+  return chosen
+    .sort((a, b) => upstreamFirst(a.task, b.task))
+    .map(({ id, task: { project, id: taskId } }) => ({
+      ...{ project, taskId, subject: id },
+      act(ledger): Outcome | undefined {
+        const run = runWithId(ledger, id);
+        // The filter was applied before the lock was taken.
+        if (filter?.status && !filter.status.includes(run.status))
+          throw new Refusal("conflict", `Run ${id} has meanwhile become ${run.status}.`);
+        // A removed task's running run can still be terminated.
+        const task = run.stage === "running" ? ledger.taskOf(run) : liveTaskOf(ledger, run);
+        return act(ledger, task, periodOfRun(run), run);
+      },
+    }));
+}
+
+/** The task is looked up again, since a deploy may come between choosing it and acting on it. */
+export function stepOn(task: Task, subject: string, act: (ledger: Ledger, task: Task) => Outcome | undefined): Step {
+  return {
+    ...{ project: task.project, taskId: task.id, subject },
+    act(ledger): Outcome | undefined {
+      const current = taskWithId(ledger.catalog, task.id);
+      if (current.removed) throw new Refusal("conflict", `Task "${task.name}" has just been removed.`);
+      return act(ledger, current);
+    },
+  };
+}
+
+export function tooMany(what: string): Refusal {
+  return new Refusal("too-large", `That is over ${MOST_STEPS} ${what}.`, { fix: "Narrow it, and act in parts." });
+}
+
+async function matchingRuns(scope: Scope, filter: NonNullable<RunSelection["filter"]>): Promise<Set<string>> {
+  projectsIn(scope, filter.project);
+  const conditions = await runConditions(scope, { newest: true, ...filter });
+  const runs = await findRuns(scope.services.store.sql, conditions, { order: "asc", limit: MOST_STEPS + 1 });
+  if (runs.length > MOST_STEPS) throw tooMany("runs");
+  return new Set(runs.map(runId));
+}
+
+/** So that a run which waits for its inputs finds their new runs there. */
+function upstreamFirst(a: Task, b: Task): number {
+  const rank = ({ triggers }: Task): number => Math.max(-1, ...triggers.map((trigger) => trigger.rank));
+  return rank(a) - rank(b);
+}
+
+function unsaid(field: string, fix: string): Refusal {
+  return new Refusal("invalid", "It is not clear what to act on.", { field, fix });
+}

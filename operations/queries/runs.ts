@@ -1,0 +1,186 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Ledger } from "../../rules/ledger/ledger.ts";
+import type { Backfill, NodeRun, Occurrence, Run } from "../../rules/ledger/records.ts";
+import type { Json, LogLevel, NodeSpec } from "../../rules/manifest.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import { taskVersion } from "../../store/declarations.ts";
+import { outputsOf } from "../../store/node-data.ts";
+import { findBackfills } from "../../store/queries/records.ts";
+import { dirtyRows, logLines, nodesOf } from "../../store/queries/run-parts.ts";
+import { findRuns, type RunKey, runKey, runsReleasedBy } from "../../store/queries/runs.ts";
+import { noSuchRun, type Scope, taskOfRun } from "../access/scope.ts";
+import { inspect } from "../transact.ts";
+import { runConditions, taskIdsIn } from "./match-runs.ts";
+import { mapPage, pageFrom, readCursor, writeCursor } from "./paging.ts";
+import { MOST_ITEMS, type Page, type Paging } from "./shapes/common.ts";
+import type { RunFilter } from "./shapes/filters.ts";
+import type { OccurrenceView, RunDetail, RunView } from "./shapes/runs.ts";
+import { type BackfillView, type DirtyRowView, type LogPage, logLevel, type NodeRunView } from "./shapes/runs.ts";
+import { backfillView, iso, occurrenceNow, runView, runViews, seesTaskId } from "./views.ts";
+
+const LOG_POLL_MS = 300;
+
+type OfNode = Paging & { node?: string | undefined };
+
+export async function listRuns(
+  scope: Scope,
+  query: RunFilter & Paging & { order: "asc" | "desc" },
+): Promise<Page<RunView>> {
+  const { order, limit, cursor, ...filter } = query;
+  const conditions = await runConditions(scope, filter);
+  const after = readCursor<RunKey>(cursor, [0, "", 0]);
+  const rows = await findRuns(scope.services.store.sql, conditions, { order, after, limit: limit + 1 });
+  const { items, next } = pageFrom(rows, limit, (run) => runKey(conditions, run));
+  return { items: runViews(scope, items), next };
+}
+
+export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
+  const { sql } = scope.services.store;
+  const task = taskOfRun(scope, id);
+  const { run, releasedBy } = await inspect(scope.services, (ledger) => {
+    const run = runWithId(ledger, id);
+    const inputs = run.releaseId === null ? [] : ledger.releases.by.release.list(run.releaseId, "", MOST_ITEMS);
+    const runs = runViews(
+      scope,
+      inputs.flatMap(({ input }) => ledger.run(input) ?? []),
+    );
+    const occurrences = inputs.flatMap(({ input }) => ledger.occurrence(input) ?? []);
+    return {
+      run,
+      releasedBy: { runs, occurrences: occurrences.flatMap((each) => seenOccurrence(scope, ledger, each)) },
+    };
+  });
+  const [spec, nodes, released] = await Promise.all([
+    (run.version ?? task.version) === task.version
+      ? task.spec
+      : taskVersion(sql, task.project, task.id, run.version as string),
+    nodesOf(sql, id),
+    runsReleasedBy(sql, [id], MOST_ITEMS),
+  ]);
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  const { params = {}, waived = [], until = null, backfill = null, retriedAs = null, invoker } = run.details;
+  return {
+    ...runView(scope, run),
+    ...{ params, waived, until, backfill, retriedAs, version: run.version, workflowId: run.workflowId },
+    periodStart: iso(run.periodStart),
+    periodEnd: iso(run.periodEnd),
+    timeZone: task.cadence.timeZone,
+    invoker: seenRunId(scope, invoker),
+    nodes: (spec ?? task.spec).nodes.map((node) => nodeView(scope, run, node, byName.get(node.name))),
+    releasedBy,
+    released: runViews(scope, released),
+  };
+}
+
+export async function runLogs(
+  scope: Scope,
+  id: string,
+  { limit, cursor, node, level = "debug", wait }: OfNode & { level?: LogLevel | undefined; wait: number },
+  signal: AbortSignal,
+): Promise<LogPage> {
+  const [after] = readCursor<[number]>(cursor, [0]) ?? [0];
+  const levels = logLevel.options.slice(logLevel.options.indexOf(level));
+  const until = performance.now() + wait * 1000;
+  for (;;) {
+    // The status is read first: a run that had ended by then has no lines still to come.
+    const ended = (await storedRun(scope, id)).stage === null;
+    const rows = await logLines(scope.services.store.sql, { runId: id, node, after, limit: limit + 1 }, levels);
+    if (rows.length > 0 || ended || signal.aborted || performance.now() >= until) {
+      const { items, next } = pageFrom(rows, limit, ({ seq }) => [seq]);
+      const lines = items.map(({ seq: _seq, at, ...line }) => ({ at: iso(at), ...line }));
+      return { items: lines, next, tail: writeCursor([items.at(-1)?.seq ?? after]), ended: ended && next === null };
+    }
+    await sleep(LOG_POLL_MS);
+  }
+}
+
+export async function runDirtyRows(
+  scope: Scope,
+  id: string,
+  { limit, cursor, node }: OfNode,
+): Promise<Page<DirtyRowView>> {
+  const [after] = readCursor<[number]>(cursor, [0]) ?? [0];
+  await storedRun(scope, id);
+  const rows = await dirtyRows(scope.services.store.sql, { runId: id, node, after, limit: limit + 1 });
+  return mapPage(
+    pageFrom(rows, limit, ({ seq }) => [seq]),
+    ({ node, line, reason, row }) => ({ node, line, reason, row }),
+  );
+}
+
+export async function nodeOutput(scope: Scope, id: string, name: string): Promise<{ output: Json }> {
+  taskOfRun(scope, id);
+  const node = await inspect(scope.services, (ledger) => runWithId(ledger, id) && ledger.nodes.by.name.find(name, id));
+  if (node?.status !== "succeeded")
+    throw new Refusal("not-found", `No node "${name}" has succeeded in run ${id}.`, { field: "node" });
+  const outputs = await outputsOf(scope.services.store.sql, [{ runId: node.keptFrom ?? id, node: name }]);
+  return { output: outputs.get(name) ?? null };
+}
+
+export async function listBackfills(
+  scope: Scope,
+  { limit, cursor, task, status }: Paging & { task?: string | undefined; status?: Backfill["status"] | undefined },
+): Promise<Page<BackfillView>> {
+  const where = { taskIds: taskIdsIn(scope, task), status, before: readCursor<[number, string]>(cursor, [0, ""]) };
+  const rows = await findBackfills(scope.services.store.sql, where, limit + 1);
+  return mapPage(
+    pageFrom(rows, limit, ({ createdAt, id }) => [createdAt, id]),
+    (backfill) => backfillView(scope, backfill),
+  );
+}
+
+export function backfillWithId(scope: Scope, ledger: Ledger, id: string): Backfill {
+  const backfill = ledger.backfills.by.id.find(id);
+  if (backfill && seesTaskId(scope, backfill.taskId)) return backfill;
+  throw new Refusal("not-found", `There is no backfill "${id}".`, { fix: "GET /v1/backfills lists them." });
+}
+
+export function runWithId(ledger: Ledger, id: string): Run {
+  const run = ledger.run(id);
+  if (run) return run;
+  throw noSuchRun(id);
+}
+
+function storedRun(scope: Scope, id: string): Promise<Run> {
+  taskOfRun(scope, id);
+  return inspect(scope.services, (ledger) => runWithId(ledger, id));
+}
+
+function seenRunId(scope: Scope, id: string | null | undefined): string | null {
+  return id && seesTaskId(scope, Number.parseInt(id, 10)) ? id : null;
+}
+
+function seenOccurrence(scope: Scope, ledger: Ledger, occurrence: Occurrence): OccurrenceView[] {
+  const [project = "", name = ""] = occurrence.event.split("/");
+  const event = scope.catalog.projects.get(project)?.events.get(name);
+  return event && scope.caller.seesEvent(event) ? [occurrenceNow(ledger, event, occurrence)] : [];
+}
+
+function nodeView(
+  scope: Scope,
+  run: Run,
+  { name, kind, after }: NodeSpec,
+  node?: NodeRun & { statistics: Json },
+): NodeRunView {
+  const attempts = (node?.attempts ?? []).map((each) => ({
+    ...each,
+    startedAt: iso(each.startedAt),
+    endedAt: iso(each.endedAt),
+  }));
+  const startedAt = node?.endedAt === null ? iso(node.attemptAt) : null;
+  const status = node?.status ?? "waiting";
+  return {
+    ...{ name, kind, after },
+    // A run that has ended never reaches the nodes that it had not reached.
+    status: status === "waiting" && run.stage === null ? "skipped" : status,
+    reason: node?.reason ?? null,
+    timedOut: node?.timedOut ?? false,
+    attempts: startedAt === null ? attempts : [...attempts, { startedAt, endedAt: null, error: null }],
+    readyAt: iso(node?.readyAt ?? null),
+    endedAt: iso(node?.endedAt ?? null),
+    chose: node?.chose ?? null,
+    keptFrom: node?.keptFrom ?? null,
+    invoked: seenRunId(scope, node?.invoked),
+    statistics: (node?.statistics ?? null) as NodeRunView["statistics"],
+  };
+}

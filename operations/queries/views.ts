@@ -1,0 +1,129 @@
+// Records and declarations as answers show them.
+
+import type { Event, Source, Task, Trigger } from "../../rules/catalog.ts";
+import { occurrenceId, runId } from "../../rules/ledger/ids.ts";
+import type { Ledger } from "../../rules/ledger/ledger.ts";
+import type { Backfill, Occurrence, Run } from "../../rules/ledger/records.ts";
+import { projectNamed, taskWithId } from "../../rules/lookup.ts";
+import { type TaskSettings, validForMs } from "../../rules/settings.ts";
+import { scheduleInWords } from "../../rules/time/words.ts";
+import type { Scope } from "../access/scope.ts";
+import type { BackfillView, OccurrenceView, RunView } from "./shapes/runs.ts";
+import type { TriggerView } from "./shapes/tasks.ts";
+
+const HIDDEN = "(hidden)";
+
+export function iso(at: number): string;
+export function iso(at: number | null): string | null;
+export function iso(at: number | null): string | null {
+  return at === null ? null : new Date(at).toISOString();
+}
+
+export function millis(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : Date.parse(text);
+}
+
+export function seesSource({ caller }: Scope, source: Pick<Source, "task" | "event">): boolean {
+  return source.task ? caller.may(source.task) : source.event !== null && caller.seesEvent(source.event);
+}
+
+/** A sentence about what has these triggers, without the names of inputs that the token may not see. */
+export function veil(scope: Scope, triggers: Trigger[], text: string): string {
+  if (!scope.caller.limited) return text;
+  const sources = triggers.flatMap((trigger) => trigger.sources);
+  const hidden = new Set(sources.flatMap((source) => (seesSource(scope, source) ? [] : source.name)));
+  return text.replace(/[\p{L}\p{M}\p{N}_./-]+/gu, (word) =>
+    hidden.has(word) || hidden.has(word.replace(/\.$/, "")) ? HIDDEN : word,
+  );
+}
+
+export function runView(scope: Scope, run: Run): RunView {
+  const task = taskWithId(scope.catalog, run.taskId);
+  const { project, period, number, status, cause, downstream, stale, dry } = run;
+  return {
+    ...{ id: runId(run), project, task: task.name, period, number, status, cause, downstream, stale, dry },
+    reason: run.reason && veil(scope, task.triggers, run.reason),
+    by: run.details.by ?? null,
+    scheduledAt: iso(run.scheduledAt),
+    createdAt: iso(run.createdAt),
+    queuedAt: iso(run.queuedAt),
+    startedAt: iso(run.startedAt),
+    endedAt: iso(run.endedAt),
+  };
+}
+
+/** Leaves out those of tasks that the token may not see, or that were deployed since the request began. */
+export function runViews(scope: Scope, runs: Run[]): RunView[] {
+  return runs.flatMap((run) => (seesTaskId(scope, run.taskId) ? runView(scope, run) : []));
+}
+
+export function seesTaskId({ catalog, caller }: Scope, id: number): boolean {
+  const task = catalog.tasks.get(id);
+  return task !== undefined && caller.may(task);
+}
+
+export function occurrenceView(occurrence: Occurrence, validFor: number | null, replaced: boolean): OccurrenceView {
+  const [project = "", event = ""] = occurrence.event.split("/");
+  const { period, number, sentBy, receivedAt, revokedAt } = occurrence;
+  const expiresAt = validFor === null ? null : receivedAt + validFor;
+  const expired = expiresAt !== null && expiresAt <= Date.now();
+  return {
+    ...{ id: occurrenceId(occurrence), project, event, period, number, sentBy },
+    state: revokedAt !== null ? "revoked" : replaced ? "replaced" : expired ? "expired" : "live",
+    receivedAt: iso(receivedAt),
+    expiresAt: iso(expiresAt),
+    revokedAt: iso(revokedAt),
+  };
+}
+
+export function backfillView({ catalog }: Scope, backfill: Backfill): BackfillView {
+  const { id, project, status, order, concurrency, downstream, params, total, succeeded, unsuccessful } = backfill;
+  return {
+    ...{ id, project, task: taskWithId(catalog, backfill.taskId).name, status },
+    ...{ from: backfill.firstPeriod, through: backfill.lastPeriod, order, concurrency, downstream, params },
+    ...{ total, succeeded, unsuccessful, underWay: backfill.underWay, createdBy: backfill.createdBy },
+    createdAt: iso(backfill.createdAt),
+    endedAt: iso(backfill.endedAt),
+  };
+}
+
+export function settingsView({ mode, priority, owner, resourceGroup }: TaskSettings): TaskSettings {
+  return { mode, priority, owner, resourceGroup };
+}
+
+export function triggerView(scope: Scope, trigger: Trigger): TriggerView {
+  const { name, plan, on, after, join, ifNotReady, waitAtMostMs, match, reuse } = trigger.spec;
+  const { schedules } = projectNamed(scope.catalog, trigger.project);
+  return {
+    ...{ name, plan, join, ifNotReady, waitAtMostMs, match, reuse },
+    on: on
+      .flatMap((each) => schedules.get(each) ?? [])
+      .map(({ spec }) => ({ name: spec.name, words: scheduleInWords(spec) })),
+    after: trigger.inputs.map((input, index) => {
+      const spec = after[index];
+      const sources = input.sources.filter((source) => seesSource(scope, source));
+      const unit = input.window?.unit ?? "";
+      return {
+        name: veil(scope, [trigger], input.name),
+        kind: spec?.kind !== "tasks" ? "event" : spec.group === null ? "task" : "group",
+        on: input.on,
+        window: input.window && { ...input.window, unit: typeof unit === "string" ? unit : unit.name },
+        sources: sources.map(({ task, event }) => referenceTo(task ?? event)),
+      };
+    }),
+  };
+}
+
+export function referenceTo({ project, name }: Pick<Task, "project" | "name">): Pick<Task, "project" | "name"> {
+  return { project, name };
+}
+
+export function firingView({ key, at }: { key: string; at: number }): { period: string; at: string } {
+  return { period: key, at: iso(at) };
+}
+
+export function occurrenceNow(ledger: Ledger, event: Event, occurrence: Occurrence): OccurrenceView {
+  const newest = ledger.occurrences.by.period.find(event.id, occurrence.period);
+  const validFor = validForMs(event.spec, ledger.eventOverrides.by.event.find(event.id));
+  return occurrenceView(occurrence, validFor, event.spec.cycle !== null && newest !== occurrence);
+}

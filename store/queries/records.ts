@@ -1,0 +1,49 @@
+// Lists of the ledger's smaller records, in orders that the rules have no index for.
+import type { Sql } from "postgres";
+import type { Backfill, Judgment, Occurrence, TaskOverride } from "../../rules/ledger/records.ts";
+import { prepared } from "../columns.ts";
+import { TABLES } from "../ledger-tables.ts";
+import { Select, TIME } from "./select.ts";
+
+export async function taskOverrides(sql: Sql): Promise<Map<number, TaskOverride>> {
+  const { shape } = TABLES.taskOverrides;
+  const rows = await prepared<TaskOverride>(sql, `select ${shape.selection()} from ${shape.table}`);
+  return new Map(rows.map((row) => [row.taskId, row]));
+}
+
+export function findBackfills(
+  sql: Sql,
+  where: { taskIds: number[] | undefined; status: string | undefined; before: [number, string] | undefined },
+  limit: number,
+): Promise<Backfill[]> {
+  return new Select<Backfill>(`select ${TABLES.backfills.shape.selection()} from tidegate.backfills`)
+    .where("task_id = any(?::int[])", where.taskIds)
+    .where("status = ?", where.status)
+    .where(`(created_at, id) < (${TIME}, ?)`, where.before?.[0], where.before?.[1])
+    .rows(sql, "order by created_at desc, id desc", limit);
+}
+
+export function findOccurrences(
+  sql: Sql,
+  where: { event: string; period: string | undefined; before: [number, string, number] | undefined },
+  limit: number,
+): Promise<(Occurrence & { renewed: boolean })[]> {
+  const [at, period, number] = where.before ?? [];
+  return new Select<Occurrence & { renewed: boolean }>(
+    `select ${TABLES.occurrences.shape.selection()}, (
+       select max(number) from tidegate.occurrences later where later.event = own.event and later.period = own.period
+     ) > number as renewed
+     from tidegate.occurrences own`,
+  )
+    .where("event = ?", where.event)
+    .where("period = ?", where.period)
+    .where(`(period_start, period, number) < (${TIME}, ?, ?::bigint)`, at, period, number)
+    .rows(sql, "order by period_start desc, period desc, number desc", limit);
+}
+
+/** Periods that some input has woken, but that have not fired, latest first. */
+export function unfiredJudgments(sql: Sql, triggerIds: number[], limit: number): Promise<Judgment[]> {
+  return new Select<Judgment>(`select ${TABLES.judgments.shape.selection()} from tidegate.judgments`)
+    .where("state = 'open' and outcome is null and trigger_id = any(?::int[])", triggerIds)
+    .rows(sql, "order by period_start desc, trigger_id", limit);
+}

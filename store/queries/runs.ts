@@ -1,0 +1,126 @@
+import type { Sql } from "postgres";
+import type { Cause, Run, Status } from "../../rules/ledger/records.ts";
+import { TABLES } from "../ledger-tables.ts";
+import { millisOf, Select, TIME } from "./select.ts";
+
+export type ListedRun = Run & { seq: number };
+
+export interface RunConditions {
+  taskIds?: number[] | undefined;
+  /** Keys, compared as text. A day's key comes before, and as `through` includes, those of its hours and minutes. */
+  period?: string | undefined;
+  from?: string | undefined;
+  through?: string | undefined;
+  status?: Status[] | undefined;
+  cause?: Cause[] | undefined;
+  createdFrom?: number | undefined;
+  createdTo?: number | undefined;
+  endedFrom?: number | undefined;
+  stale?: boolean | undefined;
+  newest?: boolean | undefined;
+  backfill?: string | undefined;
+}
+
+export type RunKey = [at: number, period: string, number: number];
+
+const COLUMNS = `${TABLES.runs.shape.selection()}, seq::float8 as seq`;
+const RUNS = `select ${COLUMNS} from tidegate.runs run`;
+const UNFINISHED: Status[] = ["waiting", "paused", "queued", "running"];
+/** A row's `changed_at` can be the start of its transaction, which is a little before the times in it. */
+const CHANGED_SINCE = `changed_at >= ${TIME} - interval '1 minute'`;
+
+/** PostgreSQL reads no field of a JSON text that holds an escaped NUL or half a surrogate pair, as parameters may. */
+function detail(alias: string, key: keyof Run["details"]): string {
+  return String.raw`case when ${alias}.details::text like '%"${key}"%'
+    then regexp_replace(${alias}.details::text, '\\u[0d]...', '\\u0020', 'g')::json->>'${key}' end`;
+}
+
+const IS_STATE = `${detail("run", "until")} is null and not exists (
+  select from tidegate.runs later
+  where later.task_id = run.task_id and later.period = run.period and later.number > run.number
+    and ${detail("later", "until")} is null
+  offset 0)`;
+
+/** One task's runs go by period, and several tasks' by creation: each order has its index. */
+export function runKey({ taskIds }: RunConditions, run: ListedRun): RunKey {
+  return taskIds?.length === 1 ? [run.periodStart, run.period, run.number] : [run.createdAt, "", run.seq];
+}
+
+export function findRuns(
+  sql: Sql,
+  conditions: RunConditions,
+  { order, after, limit }: { order: "asc" | "desc"; after?: RunKey | undefined; limit: number },
+): Promise<ListedRun[]> {
+  const { taskIds, status, through, newest } = conditions;
+  const select = new Select<ListedRun>(RUNS)
+    .where("period = ?", conditions.period)
+    .where("period >= ?", conditions.from)
+    .where("period < ?", through && `${through}~`)
+    .where("status = any(?::text[])", status)
+    .where("cause = any(?::text[])", conditions.cause)
+    .where(`created_at >= ${TIME}`, conditions.createdFrom)
+    .where(`created_at <= ${TIME}`, conditions.createdTo)
+    .where(`ended_at >= ${TIME} and ${CHANGED_SINCE}`, conditions.endedFrom, conditions.endedFrom)
+    .where("stale = ?::boolean", conditions.stale)
+    .where(`${detail("run", "backfill")} = ?`, conditions.backfill);
+  if (status?.every((each) => UNFINISHED.includes(each))) select.where("stage is not null");
+  if (newest !== undefined) select.where(newest ? IS_STATE : `not (${IS_STATE})`);
+
+  const past = order === "desc" ? "<" : ">";
+  const ordered = (...columns: string[]): Promise<ListedRun[]> =>
+    select.rows(sql, `order by ${columns.map((column) => `run.${column} ${order}`).join(", ")}`, limit);
+  if (taskIds?.length === 1) {
+    select.where("task_id = ?", taskIds[0]);
+    if (after) select.where(`(period_start, period, number) ${past} (${TIME}, ?, ?::bigint)`, ...after);
+    return ordered("period_start", "period", "number");
+  }
+  select.where("task_id = any(?::int[])", taskIds);
+  if (after) select.where(`(created_at, run.seq) ${past} (${TIME}, ?::bigint)`, after[0], after[2]);
+  return ordered("created_at", "seq");
+}
+
+/** The newest run of each task's highest period. */
+export function lastRuns(sql: Sql, taskIds: number[]): Promise<ListedRun[]> {
+  return sql.unsafe<ListedRun[]>(
+    `select last.* from unnest($1::int[]) wanted (id), lateral (
+       ${RUNS} where task_id = wanted.id order by period_start desc, period desc, number desc limit 1
+     ) last`,
+    [taskIds],
+  );
+}
+
+/** The runs that each of some runs or occurrences released. */
+export function runsReleasedBy(sql: Sql, inputs: string[], mostEach: number): Promise<(Run & { input: string })[]> {
+  return sql.unsafe<(Run & { input: string })[]>(
+    `select wanted.input, released.* from unnest($1::text[]) wanted (input), lateral (
+       select ${COLUMNS} from tidegate.releases join tidegate.runs using (release_id)
+       where releases.input = wanted.input collate "C" order by runs.seq limit $2
+     ) released`,
+    [inputs, mostEach],
+  );
+}
+
+/** Unfinished runs, and those that ended from `since` on. */
+export async function countRuns(sql: Sql, taskIds: number[] | undefined, since: number): Promise<Map<Status, number>> {
+  const counting = (): Select<{ status: Status; count: number }> =>
+    new Select<{ status: Status; count: number }>("select status, count(*)::int from tidegate.runs").where(
+      "task_id = any(?::int[])",
+      taskIds,
+    );
+  const counts = await Promise.all(
+    [
+      counting().where("stage is not null"),
+      counting().where(`ended_at >= ${TIME} and ${CHANGED_SINCE}`, since, since),
+    ].map((select) => select.rows(sql, "group by status", 100)),
+  );
+  return new Map(counts.flat().map(({ status, count }) => [status, count]));
+}
+
+/** Most recently changed first. */
+export function runsChangedWithin(sql: Sql, ms: number, limit: number): Promise<(Run & { changedAt: number })[]> {
+  return new Select<Run & { changedAt: number }>(
+    `select ${COLUMNS}, ${millisOf("changed_at")} as "changedAt" from tidegate.runs`,
+  )
+    .where("changed_at > now() - ?::float8 * interval '1 ms'", ms)
+    .rows(sql, "order by changed_at desc", limit);
+}
