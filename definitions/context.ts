@@ -41,4 +41,6 @@ export interface NodeContext<Input = Record<string, unknown>, Params = JsonObjec
   attempt: number;
   /** The same for every attempt of this node in this run. */
   idempotencyKey: string;
+  /** The run, as the API and the command line name it. */
+  runId: string;
 }

@@ -58,7 +58,7 @@ export function startSweep(services: Services, project: string): Sweep {
 
   const repeatWakes = async (): Promise<void> => {
     const { triggers } = await store.catalog();
-    for (const id of services.backlog() === 0 ? (overdue?.triggers ?? []) : []) {
+    for (const id of services.backlog() < RUNS_AT_ONCE ? (overdue?.triggers ?? []) : []) {
       const trigger = triggers.get(id);
       if (trigger?.project === project) wakeGroup(services, trigger);
     }

@@ -39,6 +39,7 @@ export async function contextOf(
     signal: services.signal,
     attempt: job.attempt,
     idempotencyKey: job.idempotencyKey,
+    runId: job.runId,
   };
 }
 

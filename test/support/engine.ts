@@ -82,7 +82,8 @@ export async function startEngine(
     /** Waits until nothing is owed, queued or running. */
     async settled() {
       const busy = () =>
-        sql`select 1 from tidegate.wakes union all select 1 from tidegate.runs where status in ('queued', 'running') limit 1`;
+        sql`select 1 from tidegate.wakes union all select 1 from tidegate.runs where status in ('queued', 'running')
+          union all select 1 from tidegate.backfills where status = 'running' limit 1`;
       await expect.poll(async () => (await busy()).length).toBe(0);
     },
     workflow: (id: string) => services.temporal.client.workflow.getHandle(id),
