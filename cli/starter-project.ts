@@ -47,6 +47,28 @@ export const daily = plan("daily", {
 });
 `;
 
+const PIPELINE_TEST = `import { runTask, simulate } from "tidegate/testing";
+import { expect, test } from "vitest";
+import { daily, orders, ratesLanded, revenue } from "./pipeline.ts";
+
+test("revenue waits for the rates of its own day", () => {
+  const project = simulate([daily], { from: "2027-03-01T12:00Z" }).advanceTo("2027-03-02T09:00Z");
+  expect(project.why(revenue, "2027-03-01").reason.summary).toContain("rates-landed 2027-03-01 has not come");
+
+  project.send(ratesLanded, { period: "2027-03-01", payload: { euroToDollar: 1.5 } }).advance("5m");
+  expect(project.runs(revenue)).toMatchObject([{ period: "2027-03-01", status: "succeeded" }]);
+});
+
+test("revenue converts the day's orders", async () => {
+  const run = await runTask(revenue, {
+    period: "2027-03-01",
+    events: [{ event: ratesLanded, payload: { euroToDollar: 1.5 } }],
+    upstream: [{ task: orders, outputs: { total: 200 } }],
+  });
+  expect(run.outputs.run).toEqual({ dollars: 300 });
+});
+`;
+
 const TSCONFIG = {
   compilerOptions: {
     target: "es2023",
@@ -81,7 +103,13 @@ jobs:
 export function settingsFiles(project: string, version: string): Record<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   return {
-    "package.json": json({ private: true, type: "module", dependencies: { tidegate: `^${version}`, zod: "^4" } }),
+    "package.json": json({
+      private: true,
+      type: "module",
+      scripts: { test: "vitest run" },
+      dependencies: { tidegate: `^${version}`, zod: "^4" },
+      devDependencies: { vitest: "^4" },
+    }),
     "tidegate.config.ts": `import { config } from "tidegate";\n\nexport default config({ project: "${project}", timeZone: "UTC" });\n`,
     "tsconfig.json": json(TSCONFIG),
     ".gitignore": "node_modules/\n.tidegate/\n",
@@ -89,4 +117,8 @@ export function settingsFiles(project: string, version: string): Record<string, 
   };
 }
 
-export const EXAMPLE_FILES: Record<string, string> = { "definitions/pipeline.ts": PIPELINE };
+export const EXAMPLE_TEST = "definitions/pipeline.test.ts";
+export const EXAMPLE_FILES: Record<string, string> = {
+  "definitions/pipeline.ts": PIPELINE,
+  [EXAMPLE_TEST]: PIPELINE_TEST,
+};

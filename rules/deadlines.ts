@@ -18,6 +18,7 @@ const RECENT_RUNS = 10;
 const SOONEST_CHECK_MS = 60_000;
 const LATEST_CHECK_MS = 3_600_000;
 const MOST_ANCESTORS = 2000;
+const CAUSES_NAMED = 5;
 const BATCH = 200;
 
 export function deadlineOf(task: Task, period: Expected): number | null {
@@ -57,39 +58,29 @@ function check(ledger: Ledger, watch: DeadlineWatch): void {
   const { now } = ledger;
   const run = ledger.stateOf(task.id, period.key);
   const doneAt = run?.status === "succeeded" ? run.endedAt : null;
+  const deadlineHasCome = now >= watch.deadlineAt;
+  // A minute in which nothing came to a queue has nothing to do.
+  const idle = !run && task.triggers.some(({ queue }) => queue);
+  if (idle && now < Math.min(period.end, watch.deadlineAt))
+    return ledger.deadlines.update(watch, { checkAt: Math.min(period.end, watch.deadlineAt) });
   const done =
-    doneAt !== null ||
-    // A minute in which nothing came to a queue has nothing to do.
-    (!run && now >= Math.min(period.end, watch.deadlineAt) && task.triggers.some(({ queue }) => queue)) ||
+    idle ||
     ledger.runs.by.period.find(task.id, period.key, (each) => each.status === "succeeded" && countsAsState(each));
-  const causes = (): string =>
-    explain(ledger, task, period)
-      .rootCauses.slice(0, 5)
-      .map(({ summary }) => summary)
-      .join("\n");
+  const alert = (headline: string, text: string): void => {
+    if (task.spec.notify.length === 0) return;
+    const { reason, rootCauses } = explain(ledger, task, period);
+    const causes = new Set([reason, ...rootCauses.slice(0, CAUSES_NAMED)].map(({ summary }) => summary));
+    notify(ledger, task, ["deadline"], run ?? period.key, headline, [text, ...causes].join("\n"));
+  };
 
-  if (now >= watch.deadlineAt && (!done || (run?.number === 1 && (doneAt as number) > watch.deadlineAt))) {
-    notify(
-      ledger,
-      task,
-      ["deadline"],
-      run ?? period.key,
-      "missed its deadline",
-      `It was due to be done by ${new Date(watch.deadlineAt).toISOString()}.\n${causes()}`,
-    );
-  }
-  if (done || now >= watch.deadlineAt) return watchPeriod(ledger, task, periodAfter(task, period));
+  if (deadlineHasCome && (!done || (run?.number === 1 && (doneAt as number) > watch.deadlineAt)))
+    alert("missed its deadline", `It was due to be done by ${new Date(watch.deadlineAt).toISOString()}.`);
+  if (done || deadlineHasCome) return watchPeriod(ledger, task, periodAfter(task, period));
 
   const slack = watch.deadlineAt - expectedEnd(ledger, task, period, new Map());
   if (slack < 0 && !watch.warned) {
-    notify(
-      ledger,
-      task,
-      ["deadline"],
-      run ?? period.key,
-      "is likely to miss its deadline",
-      `Going by recent runs it will be about ${durationInWords(Math.ceil(-slack / 60_000) * 60_000)} late.\n${causes()}`,
-    );
+    const late = durationInWords(Math.ceil(-slack / 60_000) * 60_000);
+    alert("is likely to miss its deadline", `Going by recent runs it will be about ${late} late.`);
   }
   const warned = watch.warned || slack < 0;
   const next = now + Math.min(Math.max(slack, SOONEST_CHECK_MS), LATEST_CHECK_MS);

@@ -16,30 +16,38 @@ export interface BehaviourRule {
   fails?: boolean | undefined;
 }
 
-type Entry = Behaviour & { number: number | undefined; order: number };
+interface Entry extends Behaviour {
+  number: number | undefined;
+  order: number;
+  /** The one before it for the same task and period. */
+  earlier: Entry | undefined;
+}
 
 const USUAL: Behaviour = { takesMs: MINUTE, fails: false };
 const EVERY_PERIOD = "";
 
 /** How long each run takes, and whether it fails. The last match wins. */
 export class Behaviours {
-  readonly #byTask = new Map<number, Map<string, Entry[]>>();
+  /** By period, then by task. */
+  readonly #last = new Map<string, Map<number, Entry>>();
   #count = 0;
 
   add(task: Task, { period, number, takes = USUAL.takesMs, fails = false }: BehaviourRule): void {
     const key = period === undefined ? EVERY_PERIOD : periodNamed(task, period).key;
-    const byPeriod = this.#byTask.get(task.id) ?? new Map<string, Entry[]>();
-    const entries = byPeriod.get(key) ?? [];
-    entries.push({ takesMs: takes, fails, number, order: this.#count++ });
-    this.#byTask.set(task.id, byPeriod.set(key, entries));
+    const byTask = this.#last.get(key) ?? new Map<number, Entry>();
+    byTask.set(task.id, { takesMs: takes, fails, number, order: this.#count++, earlier: byTask.get(task.id) });
+    this.#last.set(key, byTask);
   }
 
   of(run: Run): Behaviour {
-    const byPeriod = this.#byTask.get(run.taskId);
-    if (!byPeriod) return USUAL;
-    const matches = ({ number = run.number }: Entry): boolean => number === run.number;
-    const general = byPeriod.get(EVERY_PERIOD)?.findLast(matches);
-    const particular = byPeriod.get(run.period)?.findLast(matches);
+    const general = this.#match(run, EVERY_PERIOD);
+    const particular = this.#match(run, run.period);
     return (particular && particular.order > (general?.order ?? -1) ? particular : general) ?? USUAL;
+  }
+
+  #match({ taskId, number }: Run, period: string): Entry | undefined {
+    let entry = this.#last.get(period)?.get(taskId);
+    while (entry && (entry.number ?? number) !== number) entry = entry.earlier;
+    return entry;
   }
 }

@@ -1,4 +1,5 @@
 // Runs real nodes in this process. It stands in for a run's workflow and its worker, on a ledger of its own.
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeJob, NodeOutcome, NodeServices, RunOutputs } from "../activities/nodes/contract.ts";
 import { executeNode } from "../activities/nodes/execute.ts";
@@ -85,6 +86,8 @@ export class LocalRunner {
       stop: new AbortController(),
       ended: new AbortController(),
     };
+    // Each node that is under way listens to it.
+    setMaxListeners(0, execution.stop.signal);
     this.executions.set(run, execution);
     return execution;
   }

@@ -1,16 +1,22 @@
+import type { Project } from "../rules/catalog.ts";
 import type { Manifest } from "../rules/manifest.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { DAY } from "../rules/time/days.ts";
 import { act } from "./act.ts";
 import { findTask } from "./names.ts";
 import type { Scenario } from "./scenario.ts";
 import { Simulator } from "./simulator.ts";
+
+const MOST_YEARS = 50;
+const MOST_RUNS = 5_000_000;
 
 /** Plays a scenario, and leaves the clock at its `to`. Steps from then on are not reached. */
 export function play(manifest: Manifest, { from, to, runs, steps }: Scenario): Simulator {
   const simulator = new Simulator(manifest, from);
   const { ledger, project } = simulator;
   // Nothing that is reported depends on staleness, except whether `mark-success` makes a run.
-  ledger.recordsReleases = steps.some((step) => "mark-success" in step);
+  ledger.terse = !steps.some((step) => "mark-success" in step);
+  refuseIfTooLong(project, from, to);
   for (const [index, rule] of runs.entries())
     naming(`runs[${index}]`, () => simulator.behaviours.add(findTask(project, rule.task), rule));
 
@@ -22,6 +28,24 @@ export function play(manifest: Manifest, { from, to, runs, steps }: Scenario): S
   }
   simulator.playBefore(to);
   return simulator;
+}
+
+/** Counts the runs that schedules alone would make, so that most simulations that are too long never begin. */
+function refuseIfTooLong(project: Project, from: number, to: number): void {
+  let runs = to - from > MOST_YEARS * 366 * DAY ? Number.POSITIVE_INFINITY : 0;
+  for (const { timetable, triggers } of project.schedules.values()) {
+    const tasks = triggers.reduce((sum, trigger) => sum + trigger.tasks.length, 0);
+    for (let start = from; start < to && runs <= MOST_RUNS; start += DAY)
+      runs += tasks * timetable.periods({ start, end: Math.min(start + DAY, to) }).length;
+  }
+  if (runs <= MOST_RUNS) return;
+  throw new Refusal(
+    "too-large",
+    `A simulation can span ${MOST_YEARS} years and make ${MOST_RUNS.toLocaleString("en")} runs.`,
+    {
+      fix: "Simulate a shorter time.",
+    },
+  );
 }
 
 function naming(place: string, work: () => void): void {

@@ -1,4 +1,5 @@
 // Virtual time. It stands in for Temporal and the workers, and leaves every decision to the rules.
+import { getHeapStatistics } from "node:v8";
 import { advanceBackfill } from "../rules/actions/backfill.ts";
 import type { Project, Schedule, Trigger } from "../rules/catalog.ts";
 import { checkDeadlines } from "../rules/deadlines.ts";
@@ -19,6 +20,8 @@ import { Agenda } from "./agenda.ts";
 import { Behaviours } from "./behaviours.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
+const INSTANTS_BETWEEN_CHECKS = 32;
+const FULLEST_HEAP = 0.85;
 
 export class Simulator {
   readonly ledger: Ledger;
@@ -52,6 +55,8 @@ export class Simulator {
     applyDeploy(ledger, after, this.#name);
     this.#ticks = new Agenda();
     for (const schedule of this.project.schedules.values()) this.#awaitTick(schedule);
+    // Judgments that are owed may name triggers of the catalog that was replaced.
+    this.#takeEffects();
     this.#judgments = new Agenda();
     for (const trigger of after.triggers.values()) this.#judgments.add(trigger.rank, trigger);
   }
@@ -76,7 +81,8 @@ export class Simulator {
   /** Plays all that comes before an instant, and stops the clock at it. */
   playBefore(instant: number): void {
     const { ledger } = this;
-    while (ledger.now < instant) {
+    for (let played = 1; ledger.now < instant; played++) {
+      if (played % INSTANTS_BETWEEN_CHECKS === 0) refuseIfOutOfMemory(ledger.now);
       this.finishInstant();
       ledger.now = Math.min(instant, this.#working ? this.#nextDue() : NEVER);
     }
@@ -105,9 +111,10 @@ export class Simulator {
       this.endRuns();
       this.#tick();
       do {
+        // Ahead of judgments, so that a rerun downstream finds the backfill's next period under way.
+        this.#advanceBackfills();
         this.#judge();
         enforceLimits(ledger, this.#name);
-        this.#advanceBackfills();
       } while (this.#takeEffects() || this.#nextLimit() <= ledger.now);
       admit(ledger);
       this.#takeEffects();
@@ -160,10 +167,8 @@ export class Simulator {
     if (ledger.effects.length === 0) return false;
     // Closing a run adds effects; iteration reaches those too.
     for (const effect of ledger.effects) {
-      if (effect.kind === "judge") {
-        const trigger = ledger.catalog.triggers.get(effect.trigger.id);
-        if (trigger) this.#judgments.add(trigger.rank, trigger);
-      } else if (effect.kind === "backfill") this.#backfills.add(effect.backfill);
+      if (effect.kind === "judge") this.#judgments.add(effect.trigger.rank, effect.trigger);
+      else if (effect.kind === "backfill") this.#backfills.add(effect.backfill);
       else if (!this.#working) continue;
       else if (effect.kind === "start") this.#begin(effect.run);
       else if (effect.kind === "stop") closeRun(ledger, effect.run, "It was stopped.");
@@ -179,6 +184,15 @@ export class Simulator {
       this.#ends.add(Math.max(now, run.limitAt), { run, how: "times out" });
     else this.#ends.add(now + takesMs, { run, how: fails ? "fails" : "succeeds" });
   }
+}
+
+/** Every run is kept, and a full heap would end the process without a word of advice. */
+function refuseIfOutOfMemory(now: number): void {
+  const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+  if (used < limit * FULLEST_HEAP) return;
+  throw new Refusal("too-large", `The simulation had filled its memory by ${new Date(now).toISOString()}.`, {
+    fix: "Simulate a shorter time, or raise the limit with NODE_OPTIONS=--max-old-space-size=MEGABYTES.",
+  });
 }
 
 /** A poll is user code, so its task would only add runs that send nothing. */

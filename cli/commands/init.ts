@@ -6,7 +6,7 @@ import { LIMITS } from "../../definitions/limits.ts";
 import packageJson from "../../package.json" with { type: "json" };
 import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
-import { EXAMPLE_FILES, settingsFiles } from "../starter-project.ts";
+import { EXAMPLE_FILES, EXAMPLE_TEST, settingsFiles } from "../starter-project.ts";
 
 export function define(command: Command, cli: Cli): void {
   command.argument("[dir]", "where to write it (default: the project's folder)").action((given: string = ".") => {
@@ -16,6 +16,8 @@ export function define(command: Command, cli: Cli): void {
     // Definitions without a config are the project "default", and may be deployed under that name.
     const project = isNew ? projectNameOf(directory) : "default";
     const files = { ...settingsFiles(project, packageJson.version), ...(isNew ? EXAMPLE_FILES : {}) };
+    // A package.json that is kept may not have vitest, and the test would then break the project's type check.
+    if (existsSync(join(directory, "package.json"))) delete files[EXAMPLE_TEST];
     const written = Object.entries(files).flatMap(([path, text]) => (create(join(directory, path), text) ? path : []));
     const kept = Object.keys(files).filter((path) => !written.includes(path));
     const ignored = readFileSync(join(directory, ".gitignore"), "utf8").includes(".tidegate");

@@ -49,8 +49,8 @@ export class Ledger {
   now: number;
   effects: Effect[] = [];
   appended: Appended = { outputs: [], notices: [], audit: [] };
-  /** Whether what released each run is recorded. Only nodes and the `stale` flag need it, and it is most of the rows. */
-  recordsReleases = true;
+  /** Leaves out what released each run and what each judgment waits for. No run's timing depends on either. */
+  terse = false;
   /** Tasks in which some run may now start, with the periods that changed. `admit` works through them. */
   readonly turns = new Map<Task, string[]>();
   /** Pools in which some run may now start, as `project/pool`. */

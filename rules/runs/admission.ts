@@ -4,6 +4,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import { followsOverlap, queueRun, unmetPrevious } from "./queue.ts";
 import { currentRelease, recordRelease } from "./release.ts";
+import { fellowBorrowers } from "./turns.ts";
 
 /** Starts every run whose turn has come. It is the last step of each transition. */
 export function admit(ledger: Ledger): void {
@@ -24,9 +25,7 @@ export function admit(ledger: Ledger): void {
 export function runAhead(ledger: Ledger, run: Run): Run | undefined {
   const { stage } = ledger.runs.by;
   const { taskId } = run;
-  const lender = run.details.lender && ledger.run(run.details.lender);
-  const borrower =
-    lender && lender.details.borrowers?.map((id) => ledger.run(id)).find((each) => each?.stage === "running");
+  const borrower = fellowBorrowers(ledger, run).find(({ stage }) => stage === "running");
   if (borrower) return borrower;
 
   const sideBySide = ledger.taskOf(run).spec.overlap === "parallel";

@@ -4,7 +4,7 @@ import type { EndStatus, Run } from "../ledger/records.ts";
 import { notify } from "../notices.ts";
 import { repeatJudgment, wakeDependants } from "../triggers/wake.ts";
 import { periodOfRun } from "./create.ts";
-import { takeTurn } from "./turns.ts";
+import { fellowBorrowers, takeTurn } from "./turns.ts";
 
 /** The one way in which a run ends, whether or not it ever started. */
 export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: string | null): void {
@@ -30,11 +30,7 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
 
   const parent = invoker && ledger.run(invoker);
   if (parent && parent.stage === "running") ledger.effects.push({ kind: "resume", run: parent });
-  const lender = run.details.lender && ledger.run(run.details.lender);
-  for (const id of (lender && lender.details.borrowers) || []) {
-    const borrower = ledger.run(id);
-    if (borrower?.status === "queued") takeTurn(ledger, borrower);
-  }
+  for (const other of fellowBorrowers(ledger, run)) if (other.status === "queued") takeTurn(ledger, other);
 
   if (task.spec.notify.length === 0) return;
   if (status === "failed") {

@@ -12,7 +12,7 @@ export function isRun(fact: Fact): fact is Run {
 /** Records that `facts` released `runs`. The runs of one firing share the record. */
 export function recordRelease(ledger: Ledger, runs: Run[], facts: Fact[]): void {
   const [first] = runs;
-  if (!first || facts.length === 0 || !ledger.recordsReleases) return;
+  if (!first || facts.length === 0 || ledger.terse) return;
   const releaseId = first.releaseId === null ? runId(first) : `${first.releaseId}+${first.taskId}`;
   let stale = false;
   for (const fact of facts) {

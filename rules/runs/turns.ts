@@ -8,3 +8,9 @@ export function takeTurn(ledger: Ledger, run: Run): void {
   if (periods) periods.push(run.period);
   else ledger.turns.set(task, [run.period]);
 }
+
+/** The runs that take turns in the slot that this one has borrowed. */
+export function fellowBorrowers(ledger: Ledger, { details: { lender } }: Run): Run[] {
+  const ids = lender === undefined ? undefined : ledger.run(lender)?.details.borrowers;
+  return ids?.flatMap((id) => ledger.run(id) ?? []) ?? [];
+}

@@ -39,17 +39,39 @@ export interface Viewpoint {
 export function examine(ledger: Ledger, trigger: Trigger, period: Period | null, view: Viewpoint): Verdict {
   const { inputs, spec } = trigger;
   const used = spec.match === "latest" && !spec.reuse ? ledger.uses.by.trigger.find(trigger.id)?.inputs : undefined;
-  const verdicts = inputs.map((input): Verdict => {
-    if (view.waived?.includes(input.name)) return { standing: "met", findings: [] };
-    const findings: Finding[] = [];
-    for (const source of input.sources) {
-      if (view.waived?.includes(source.name)) continue;
-      if (spec.match === "latest") findings.push(latestOf(ledger, source, view, used));
-      else for (const finding of findingsOf(ledger, source, period as Period, view)) findings.push(finding);
+  const verdict = emptyVerdict();
+  for (const input of inputs) {
+    const { standing, findings } = examineInput(ledger, input, period, view, used);
+    if (takesIn(verdict, standing, spec.join)) for (const finding of findings) verdict.findings.push(finding);
+  }
+  return verdict;
+}
+
+function examineInput(
+  ledger: Ledger,
+  input: Input,
+  period: Period | null,
+  view: Viewpoint,
+  used: Record<string, string> | undefined,
+): Verdict {
+  const verdict = emptyVerdict();
+  const join = input.on === "failed" ? "any" : "all";
+  const absent: Finding[] = [];
+  for (const source of view.waived?.includes(input.name) ? [] : input.sources) {
+    if (view.waived?.includes(source.name)) continue;
+    const { spec } = source.trigger;
+    const findings =
+      spec.match === "latest"
+        ? [latestOf(ledger, source, view, used)]
+        : findingsOf(ledger, source, period as Period, view);
+    for (const finding of findings) {
+      // Without looking back, a task of a group that has no period in the window is not waited for.
+      if (finding.state === "absent" && spec.join === "any") absent.push(finding);
+      else if (takesIn(verdict, finding.standing, join)) verdict.findings.push(finding);
     }
-    return judgeInput(input, findings, spec.join);
-  });
-  return combine(verdicts, spec.join);
+  }
+  if (verdict.findings.length === 0 && absent.length > 0) return { standing: "lost", findings: absent };
+  return verdict;
 }
 
 export function findingsOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding[] {
@@ -142,32 +164,24 @@ function latestOccurrence(ledger: Ledger, event: Event, view: Viewpoint): Occurr
   );
 }
 
-function judgeInput(input: Input, all: Finding[], join: "all" | "any"): Verdict {
-  if (all.length === 0) return { standing: "met", findings: all };
-  // Without looking back, a task of a group that has no period in the window is not waited for.
-  const present = join === "any" ? all.filter(({ state }) => state !== "absent") : all;
-  const findings = present.length > 0 ? present : all;
-  return pick(findings, input.on === "failed" ? "any" : "all", (each) => each);
+interface Tally extends Verdict {
+  isEmpty: boolean;
 }
 
-function combine(verdicts: Verdict[], join: "all" | "any"): Verdict {
-  return verdicts.length === 1 ? (verdicts[0] as Verdict) : pick(verdicts, join, (each) => each.findings);
+/** What waits for nothing is met. */
+function emptyVerdict(): Tally {
+  return { standing: "met", findings: [], isEmpty: true };
 }
 
-const DECIDES: Record<"all" | "any", Standing[]> = { all: ["lost", "pending", "met"], any: ["met", "pending", "lost"] };
-
-function pick<Part extends { standing: Standing }>(
-  parts: Part[],
-  join: "all" | "any",
-  findings: (part: Part) => Finding | Finding[],
-): Verdict {
-  const standing = DECIDES[join].find((each) => parts.some((part) => part.standing === each)) as Standing;
-  const deciding: Finding[] = [];
-  for (const part of parts) {
-    if (part.standing !== standing) continue;
-    const found = findings(part);
-    if (Array.isArray(found)) for (const each of found) deciding.push(each);
-    else deciding.push(found);
+/** Counts one more part of a join. True if it is among those that decide it: the worst of `all`, the best of `any`. */
+function takesIn(tally: Tally, standing: Standing, join: "all" | "any"): boolean {
+  if (!tally.isEmpty) {
+    if (standing === tally.standing) return true;
+    const isWorse = standing === "lost" || tally.standing === "met";
+    if (isWorse !== (join === "all")) return false;
+    tally.findings = [];
   }
-  return { standing, findings: deciding };
+  tally.isEmpty = false;
+  tally.standing = standing;
+  return true;
 }

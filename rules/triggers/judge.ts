@@ -100,7 +100,10 @@ function judge(ledger: Ledger, trigger: Trigger, judgment: Judgment, wake: Wake)
     return;
   }
   const waivers = judgment.reopenedAt === null ? false : releaseWaived(ledger, trigger, judgment, view);
-  const unmet = findingsInWords(verdict.findings, period);
+  const unmet =
+    ledger.terse && !timed && verdict.standing === "pending" && !isLatest
+      ? ""
+      : findingsInWords(verdict.findings, period);
   if (timed) return skip(ledger, trigger, judgment, `Its inputs were not met at its scheduled time: ${unmet}.`, true);
   noteHeldUp(ledger, verdict.findings, isLatest ? "" : judgment.period);
 

@@ -1,0 +1,112 @@
+import { expect, test } from "vitest";
+import { compile } from "../../definitions/compile.ts";
+import { task } from "../../index.ts";
+import { unlimited } from "../actions/actor.ts";
+import { retryRun, runTask } from "../actions/run.ts";
+import { catalogOf } from "../catalog.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { periodNamed } from "../lookup.ts";
+import { admit } from "../runs/admission.ts";
+import { beginAttempt, endAttempt, LONGEST_WAIT_FOR_CODE_MS } from "./attempt.ts";
+import { invokeTask } from "./invoke.ts";
+import { openNodes } from "./step.ts";
+
+const run = () => undefined;
+const operator = unlimited("An operator");
+const SUCCESS = { status: "succeeded", output: 1 };
+const FAILURE = { status: "failed", error: { message: "broken", timedOut: false } };
+
+/** Starts a run of the task "a". */
+function started(declarations, config) {
+  const ledger = new Ledger(catalogOf([compile(declarations, { config }).manifest]), 0);
+  const { tasks } = ledger.catalog.projects.get("default");
+  const ask = (name, options = {}) =>
+    runTask(ledger, operator, tasks.get(name), periodNamed(tasks.get(name), "2027-03-01"), options);
+  const open = (subject) => {
+    admit(ledger);
+    const { spec } = ledger.taskOf(subject);
+    return {
+      subject,
+      first: openNodes(ledger, subject),
+      begin: (node, hasNode = true) => beginAttempt(ledger, subject, spec, node, { digest: null, hasNode }),
+      end: (node, lease, how) => endAttempt(ledger, subject, spec, node, lease, how),
+    };
+  };
+  return { ledger, tasks, ask, open, ...open(ask("a")) };
+}
+
+const chain = task("a", {
+  nodes: (node) =>
+    void node("third", { after: { second: node("second", { after: { first: node("first", { run }) }, run }) }, run }),
+});
+
+test("a lost worker uses up no attempt, and its late result is not recorded", () => {
+  const { begin, end, subject, ledger } = started([task("a", { run })]);
+  begin("run");
+  expect(begin("run").lease).toMatchObject({ lease: 2, attempt: 1 });
+  expect(end("run", 1, FAILURE)).toBeUndefined();
+  end("run", 2, SUCCESS);
+  end("run", 2, SUCCESS);
+  expect([subject.status, ledger.appended.outputs.length]).toEqual(["succeeded", 1]);
+});
+
+test("a node that is not idempotent fails when its worker is lost, and says why", () => {
+  const { begin } = started([task("a", { run, idempotent: false, retry: { attempts: 3 } })]);
+  begin("run");
+  expect(begin("run").step.end).toMatchObject({ status: "failed", reason: expect.stringContaining("not idempotent") });
+});
+
+test("a node whose result was recorded is not handed out again", () => {
+  const { begin, end } = started([chain]);
+  begin("first");
+  expect(end("first", 1, SUCCESS).next).toEqual([{ node: "second" }]);
+  expect(begin("first").kind).toBe("done");
+});
+
+test("attempts count the first try, and delays back off up to their limit", () => {
+  const { begin, end, subject } = started([
+    task("a", { run, retry: { attempts: 4, delay: "1m", backoff: 2, maxDelay: "3m" } }),
+  ]);
+  const delays = [1, 2, 3, 4].map(() => end("run", begin("run").lease.lease, FAILURE).next[0]?.delayMs);
+  expect([delays, subject.status]).toEqual([[60_000, 120_000, 180_000, undefined], "failed"]);
+});
+
+test("the wait for code is counted from the first worker that lacked it", () => {
+  const { begin, ledger } = started([task("a", { run })]);
+  ledger.now += 2 * LONGEST_WAIT_FOR_CODE_MS;
+  expect(begin("run", false).kind).toBe("leave");
+  ledger.now += 2 * LONGEST_WAIT_FOR_CODE_MS;
+  expect(begin("run", false).step.end.status).toBe("failed");
+});
+
+test.each([
+  ["failed", "second"],
+  [{ node: "first" }, "first"],
+  [undefined, "first"],
+])("a retry from %j begins at %s", (from, node) => {
+  const { begin, end, subject, ledger, open } = started([chain]);
+  end("first", begin("first").lease.lease, SUCCESS);
+  end("second", begin("second").lease.lease, FAILURE);
+  expect(open(retryRun(ledger, operator, subject, { from })).first.next).toEqual([{ node }]);
+});
+
+test("a partial run never counts as the period's state", () => {
+  const { begin, end, subject, ledger, ask } = started([chain]);
+  end("first", begin("first").lease.lease, FAILURE);
+  ask("a", { until: "first" });
+  expect(ledger.stateOf(subject.taskId, subject.period)).toBe(subject);
+});
+
+test("an invoked run takes the lent slot, ahead of its task's runs that wait for that slot", () => {
+  const { ledger, tasks, ask, subject } = started(
+    ["a", "b"].map((name) => task(name, { run, pool: "p" })),
+    { pools: { p: 1 } },
+  );
+  const queued = ask("b");
+  const invoked = invokeTask(ledger, subject, [...ledger.nodes.rows()][0], tasks.get("b"), {
+    params: {},
+    period: "2027-03-02",
+  });
+  admit(ledger);
+  expect([queued.status, invoked.status]).toEqual(["queued", "running"]);
+});
