@@ -33,9 +33,10 @@ function withoutHeader(text: string, isTask: (name: string) => boolean): string[
     .split(/[\r\n]+/)
     .map(words)
     .filter((line) => line.length > 0);
-  // What follows the first word of each line is either more names or other columns. The tasks tell which.
+  // What follows the first word of each line is other columns, if every line has some and few of them name tasks.
   const rest = lines.flatMap((line) => line.slice(1));
-  const isList = lines.length === 1 || rest.filter(isTask).length * 2 >= rest.length;
+  const isList =
+    lines.length === 1 || lines.some((line) => line.length === 1) || rest.filter(isTask).length * 2 >= rest.length;
   return isList ? lines.flat() : lines.flatMap((line) => line.slice(0, 1));
 }
 

@@ -1,19 +1,26 @@
-// The API on a real database, with no socket, no Temporal and no worker: tests end runs and judge wakes themselves.
+// The API on a real database, with no socket, no Temporal and no worker: tests end runs and do the workflows' part.
 import { expect } from "vitest";
 import { type AppOptions, createApp } from "../../api/app.ts";
 import { type Route, routes } from "../../api/routes.ts";
 import { compile } from "../../definitions/compile.ts";
 import { openServices, type Services } from "../../operations/services.ts";
 import { transact } from "../../operations/transact.ts";
+import { advanceBackfill } from "../../rules/actions/backfill.ts";
 import { endRun } from "../../rules/runs/end.ts";
 import { judgeWakes } from "../../rules/triggers/judge.ts";
+import type { StoreOptions } from "../../store/store.ts";
 import { createDatabase } from "./servers.ts";
 
 export const ADMIN = "admin-secret";
 
-export async function servicesWithoutTemporal(databaseUrl, poolSize = 5): Promise<Services> {
+async function servicesWithoutTemporal({ databaseUrl, poolSize = 5, clock }: Partial<StoreOptions>): Promise<Services> {
   const settings = { address: "never-contacted.invalid:1", namespace: "default", apiKey: undefined, tls: false };
-  const services = await openServices({ databaseUrl, poolSize, temporal: settings });
+  const services = await openServices({
+    databaseUrl: databaseUrl ?? (await createDatabase()),
+    poolSize,
+    clock,
+    temporal: settings,
+  });
   const absent = () => Promise.reject(new Error("These tests have no Temporal."));
   Object.assign(services.temporal, { ensureReachable: absent, call: absent, workersOf: async () => 1 });
   return { ...services, background() {} };
@@ -32,8 +39,8 @@ function routeOf(method, url): Route | undefined {
   )?.[1];
 }
 
-export async function openApi(options: AppOptions & { databaseUrl?: string; poolSize?: number } = {}) {
-  const services = await servicesWithoutTemporal(options.databaseUrl ?? (await createDatabase()), options.poolSize);
+export async function openApi(options: AppOptions & Partial<StoreOptions> = {}) {
+  const services = await servicesWithoutTemporal(options);
   const app = createApp(services, { adminToken: ADMIN, ...options });
 
   /** Every answer is checked against its route's schema, and every failure for being a problem document. */
@@ -74,6 +81,8 @@ export async function openApi(options: AppOptions & { databaseUrl?: string; pool
 
   const judge = () =>
     transact(services, null, (ledger) => {
+      for (const id of ledger.catalog.tasks.keys())
+        for (const backfill of ledger.backfills.by.running.list(id)) advanceBackfill(ledger, backfill);
       for (const trigger of ledger.catalog.triggers.values()) while (judgeWakes(ledger, trigger));
     });
   const end = async (id, status = "succeeded") => {

@@ -1,0 +1,153 @@
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { event, plan, schedule, task } from "../index.ts";
+import { openApi } from "./support/api.ts";
+
+const run = () => null;
+const period = "2026-03-02";
+const january = { from: "2026-01-01", through: "2026-01-30" };
+const labels = (runs) => runs.map((each) => `${each.task} ${each.period} #${each.number} ${each.status}`).sort();
+
+const landed = event("landed", { cycle: "day" });
+const a = task("a", { run });
+const b = task("b", { after: [a], run });
+const c = task("c", { after: [a], run });
+const d = task("d", { after: [b, c], run });
+const report = task("report", { owner: "ann", run });
+const load = task("load", { run });
+const nightly = task("nightly", { on: schedule("night", { every: "day", at: "02:00" }), run });
+const reports = plan("reports", { groups: (group) => void group("all", { tasks: [report], after: [load, landed] }) });
+
+let api: Awaited<ReturnType<typeof openApi>>;
+beforeEach(async () => {
+  api = await openApi();
+  await api.deploy("shop", [d, reports, nightly]);
+});
+afterEach(() => api.close());
+
+const allRuns = async () => (await api.get("/v1/runs?limit=1000")).items;
+
+async function runDiamond() {
+  await api.post("/v1/tasks/a/runs", { period, downstream: "waiting" });
+  expect(await api.drain()).toHaveLength(4);
+}
+
+test("a backfill wakes nobody unless told to, and says who is waiting", async () => {
+  const { waiting, backfills } = await api.act("backfill", { tasks: ["a"], ...january });
+  expect(waiting).toHaveLength(60);
+  expect(waiting[0]).toEqual({ project: "shop", task: "b", period: "2026-01-01", status: null });
+  expect((await api.drain()).filter((label) => !label.startsWith("a "))).toEqual([]);
+  expect(await api.get(`/v1/backfills/${backfills[0].id}`)).toMatchObject({ status: "finished", succeeded: 30 });
+  expect((await api.get(`/v1/runs?backfill=${backfills[0].id}`)).items).toHaveLength(30);
+});
+
+test("a backfill's preview lists every run that it goes on to make, chosen downstream included", async () => {
+  const request = { tasks: ["a"], ...january, concurrency: 3, downstream: "all", downstreamTasks: ["b"] };
+  const { touched } = await api.act("backfill", { ...request, preview: true });
+  expect([await allRuns(), (await api.get("/v1/backfills")).items]).toEqual([[], []]);
+  await api.act("backfill", request);
+  await api.drain();
+  const ids = (runs, name) => runs.flatMap((each) => (each.task === name ? each.id : [])).sort();
+  expect([touched.runCount, ids(touched.runs, "b").length]).toEqual([60, 30]);
+  for (const name of ["a", "b"]) expect(ids(await allRuns(), name)).toEqual(ids(touched.runs, name));
+});
+
+test("a cancelled backfill makes no more runs", async () => {
+  const { backfills } = await api.act("backfill", { tasks: ["load"], ...january, order: "newest" });
+  const cancelled = await api.act("cancel-backfill", { backfills: [backfills[0].id] });
+  expect(cancelled.backfills[0].status).toBe("cancelled");
+  expect(await api.drain()).toEqual(["load 2026-01-30 #1"]);
+  expect((await api.get("/v1/backfills?task=load&status=cancelled")).items).toHaveLength(1);
+});
+
+test("a retry with all downstream reruns a diamond once each, exactly as previewed", async () => {
+  await runDiamond();
+  const request = { tasks: ["a"], period, downstream: "all" };
+  const preview = await api.act("retry", { ...request, preview: true });
+  const made = ({ touched }) => labels(touched.runs.filter(({ was }) => was === null));
+  expect(made(preview)).toEqual([
+    `a ${period} #2 running`,
+    ...["b", "c", "d"].map((name) => `${name} ${period} #2 waiting`),
+  ]);
+  expect(await allRuns()).toHaveLength(4);
+  expect(labels((await api.act("retry", request)).touched.runs)).toEqual(labels(preview.touched.runs));
+  expect(await api.drain()).toEqual(["a", "b", "c", "d"].map((name) => `${name} ${period} #2`));
+});
+
+test("all that is stale is retried in order", async () => {
+  await runDiamond();
+  await api.post("/v1/tasks/a/runs", { period });
+  await api.drain();
+  expect((await api.act("retry", { filter: { stale: true } })).done).toBe(3);
+  expect((await api.drain()).at(-1)).toBe(`d ${period} #2`);
+  expect((await api.get("/v1/runs?stale=true&newest=true")).items).toEqual([]);
+});
+
+test("a batch goes on past an item that it cannot act on, is done once for its key, and is audited", async () => {
+  await api.act("run", { tasks: ["a", "load"], period });
+  await api.end((await api.get("/v1/runs?task=load")).items[0].id, "failed");
+  const send = () => api.act("retry", { filter: { period } }, { "idempotency-key": "once" });
+  const answer = await send();
+  expect(labels(answer.runs)).toEqual([`load ${period} #2 running`]);
+  expect(answer.refused).toMatchObject([{ detail: `a ${period} is still running.` }]);
+  expect(await send()).toEqual(answer);
+  expect((await api.get("/v1/audit?task=load")).items).toMatchObject([
+    { action: "retry", actor: "admin", subject: answer.runs[0].id },
+    { action: "run", details: { period } },
+  ]);
+});
+
+test("a range is marked as succeeded without runs, once", async () => {
+  for (const _ of [1, 2]) await api.act("mark-success", { tasks: ["load"], ...january, downstream: "none" });
+  expect(await allRuns()).toHaveLength(30);
+});
+
+test("a waived input is not waited for", async () => {
+  await api.post("/v1/tasks/load/runs", { period, downstream: "waiting" });
+  await api.drain();
+  await api.act("waive", { tasks: ["report"], period, input: "landed" });
+  expect(await api.drain()).toEqual([`report ${period} #1`]);
+});
+
+test("a paused plan holds its runs until it is resumed", async () => {
+  const { touched } = await api.act("pause", { filter: { plan: ["reports"] } });
+  expect(touched.tasks).toMatchObject([{ name: "report", before: { mode: "normal" }, after: { mode: "paused" } }]);
+  const days = { from: "2026-03-01", through: "2026-03-03" };
+  await api.act("mark-success", { tasks: ["load"], ...days });
+  expect((await api.act("send", { events: [{ event: "landed", ...days }] })).occurrences).toHaveLength(3);
+  expect(await api.drain()).toEqual([]);
+  await api.act("resume-run", { tasks: ["report"], period: "2026-03-01" });
+  const resumed = await api.act("resume", { tasks: ["report"], held: "latest" });
+  expect(resumed.touched.runs.map(({ was, status }) => `${was} ${status}`)).toEqual([
+    "paused skipped",
+    "paused queued",
+  ]);
+  expect(await api.drain()).toEqual(["report 2026-03-01 #1", "report 2026-03-03 #1"]);
+});
+
+test("a period that is not yet due can be paused", async () => {
+  const [next] = (await api.get("/v1/tasks/nightly")).nextFirings;
+  await api.act("pause-run", { tasks: ["nightly"], period: next.period });
+  expect((await api.get("/v1/tasks/nightly")).heldPeriods).toEqual([next.period]);
+  await api.act("resume-run", { tasks: ["nightly"], period: next.period });
+  expect((await api.get("/v1/tasks/nightly")).heldPeriods).toEqual([]);
+});
+
+test("overrides outlast a deploy, show as such, and can be cleared", async () => {
+  await api.act("override", { tasks: ["report"], owner: "bob", priority: "high" });
+  await api.act("override-event", { events: ["landed"], validFor: "2h" });
+  await api.deploy("shop", [d, reports]);
+  expect((await api.get("/v1/tasks?owner=bob")).items).toMatchObject([{ overridden: ["priority", "owner"] }]);
+  expect(await api.get("/v1/events/landed")).toMatchObject({ validForMs: 7_200_000, overridden: ["validFor"] });
+  await api.act("override", { tasks: ["report"], owner: null });
+  await api.act("override-event", { events: ["landed"], validFor: null });
+  expect(await api.get("/v1/tasks/report")).toMatchObject({ owner: "ann", priority: "high", overridden: ["priority"] });
+  expect(await api.get("/v1/events/landed")).toMatchObject({ validForMs: null, overridden: [] });
+});
+
+test("revoking an occurrence makes what it released stale", async () => {
+  await api.act("mark-success", { tasks: ["load"], period });
+  const { id } = await api.post("/v1/events/landed", { period });
+  await api.drain();
+  const { occurrences, touched } = await api.act("revoke", { occurrences: [id] });
+  expect([occurrences[0].state, touched.runs]).toMatchObject(["revoked", [{ task: "report", stale: true }]]);
+});
