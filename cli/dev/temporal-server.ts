@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import getPort from "get-port";
 import { type ServerProcess, spawnServer } from "./server-process.ts";
 import { temporalBinary } from "./temporal-binary.ts";
@@ -39,9 +40,11 @@ export async function spawnTemporal(
     program: await temporalBinary(),
     args: [
       ...["server", "start-dev", "--ip", HOST, "--port", `${port}`, "--ui-port", `${uiPort}`],
-      ...["--db-filename", dbFilename, "--namespace", namespace, "--log-level", "error"],
+      ...["--db-filename", basename(dbFilename), "--namespace", namespace, "--log-level", "error"],
       ...TEMPORAL_SERVER_FLAGS,
     ],
+    // The server reads the file's name as a URI, so a "#", "?" or "%" in a whole path would lead it elsewhere.
+    spawn: { cwd: dirname(dbFilename) },
     // SQLite has committed all that the server acknowledged, and a polite stop only adds seconds of draining.
     stopSignal: "SIGKILL",
     // The UI answers this from the server, so one request tests both.

@@ -1,0 +1,84 @@
+import pLimit from "p-limit";
+import colors from "picocolors";
+import type { Compiled } from "../../definitions/compile.ts";
+import { DefinitionFaults, type Fault, messageOf } from "../../definitions/faults.ts";
+import { type Deployed, deploy } from "../../operations/deploy.ts";
+import type { Services } from "../../operations/services.ts";
+import { type RunningWorker, startWorker } from "../../worker.ts";
+import { type Cli, failureText } from "../cli.ts";
+import { counted } from "../text.ts";
+import { watchProject } from "./watch.ts";
+
+export interface LiveDefinitions {
+  /** What is wrong with the files as last saved. */
+  faults(): Fault[];
+  /** Resolves, with the cause, if the worker cannot go on. */
+  failed: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** Deploys the project and runs its code, now and after each save that has no fault. */
+export async function deployOnSave(
+  cli: Cli,
+  services: Services,
+  { project, schedules }: { project: string; schedules: boolean },
+): Promise<LiveDefinitions> {
+  let code: Compiled | undefined;
+  let worker: RunningWorker | undefined;
+  let faults: Fault[] = [];
+  let fail: (cause: unknown) => void;
+  const failed = new Promise((resolve) => {
+    fail = resolve;
+  });
+
+  async function loadAndDeploy(): Promise<void> {
+    const lastGood = code;
+    try {
+      // The code goes first, so that no run of the new version can meet the old code.
+      code = await cli.load(project);
+      watcher.include(code.files);
+      const deployed = await deploy(services, { manifest: code.manifest, actor: "dev", schedules });
+      faults = [];
+      cli.say(deployedText(deployed));
+    } catch (error) {
+      code = lastGood;
+      faults = error instanceof DefinitionFaults ? error.faults : [];
+      watcher.include(faults.map(({ file }) => file));
+      if (faults.length === 0) faults = [{ file: "definitions", line: 1, message: messageOf(error) }];
+      cli.warn(failureText(error));
+      cli.warn(lastGood ? "The last good version keeps running." : "Nothing runs until a good version is saved.");
+    }
+  }
+
+  async function refresh(): Promise<void> {
+    await loadAndDeploy();
+    if (!code || worker) return;
+    worker = await startWorker(services, { code: () => code as Compiled, resourceGroups: "all" });
+    void worker.failed.then(fail);
+  }
+
+  // One refresh at a time, and one more for all the saves that come during it.
+  const inTurn = pLimit(1);
+  const watcher = await watchProject(project, {
+    save(): void {
+      if (inTurn.pendingCount === 0) inTurn(refresh).catch(fail);
+    },
+    error: (error) => cli.warn(`Some saves may go unseen: ${messageOf(error)}`),
+  });
+  await inTurn(refresh);
+
+  return {
+    faults: () => faults,
+    failed,
+    async stop(): Promise<void> {
+      await watcher.close();
+      await inTurn(() => worker?.stop());
+    },
+  };
+}
+
+function deployedText({ project, tasks: { total, ...changes }, warnings }: Deployed): string {
+  const details = Object.entries(changes).flatMap(([change, count]) => (count > 0 ? `${count} ${change}` : []));
+  const summary = `Deployed project "${project}": ${[counted(total, "task"), ...details].join(", ")}.`;
+  return [summary, ...warnings.map(colors.yellow)].join("\n");
+}
