@@ -9,17 +9,18 @@ export function acrossEras(
   eras: NonNullable<Timeline["eras"]>,
   select: (timeline: Timeline) => Expected[],
 ): Expected[] {
-  const found = new Map<string, Expected>();
-  let from = Number.NEGATIVE_INFINITY;
-  let ahead = new Set<string>();
-  for (const { timeline, until } of eras) {
-    const stillAhead = new Set<string>();
-    for (const period of select(timeline)) {
-      if (period.at >= until) stillAhead.add(period.key);
-      else if (!found.has(period.key) && (period.at >= from || ahead.has(period.key))) found.set(period.key, period);
-    }
-    ahead = stillAhead;
-    from = until;
-  }
-  return [...found.values()].sort(comparePeriods);
+  // Earlier eras are asked by key: in another zone, the same period may lie outside what `select` picks.
+  const fallsIn = (index: number, period: Expected | undefined): boolean => {
+    const previous = eras[index - 1];
+    if (!period || period.at >= (eras[index]?.until as number)) return false;
+    if (!previous || period.at >= previous.until) return true;
+    return (previous.timeline.find(period.key)?.at ?? Number.NEGATIVE_INFINITY) >= previous.until;
+  };
+  const fellEarlier = (index: number, { key }: Expected): boolean =>
+    eras.slice(0, index).some(({ timeline }, earlier) => fallsIn(earlier, timeline.find(key)));
+  return eras
+    .flatMap(({ timeline }, index) =>
+      select(timeline).filter((each) => fallsIn(index, each) && !fellEarlier(index, each)),
+    )
+    .sort(comparePeriods);
 }

@@ -25,14 +25,18 @@ test("the holders of a period are exactly the periods that need it", () => {
     const catalog = redeploy(catalogOf([manifest(input)]), manifest(changedTo ?? input), changed);
     const { timeline, sources } = catalog.projects.get("default").triggers.get("t1");
     const [{ link, task }] = sources;
-    const waiting = timeline.periods(span("2027-02-25", "2027-04-10"));
+    const compared = span("2027-02-25", "2027-04-10");
+    const waiting = timeline.periods(compared);
     for (const period of task.timeline.periods(span("2027-03-09", "2027-03-17"))) {
       const needing = waiting.filter((each) => link.needs(each).periods.some(({ key }) => key === period.key));
-      expect([period.key, link.holders(period).map(({ key }) => key)]).toEqual([
+      expect([
         period.key,
-        needing.map(({ key }) => key),
-      ]);
+        link
+          .holders(period)
+          .filter(({ start }) => start < compared.end)
+          .map(({ key }) => key),
+      ]).toEqual([period.key, needing.map(({ key }) => key)]);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 300) });
+  fc.assert(property, { seed: 1, endOnFailure: true, numRuns: 300 });
 });

@@ -60,8 +60,9 @@ export class Link {
     const { endsAt, grain, timeZone } = this.#input;
     const from = grain === "day" ? periodOfKey(dateAt(start, zone), timeZone).start : start;
     if (endsAt !== null && from >= endsAt) return none("has a schedule that has ended");
-    let latest = nearestPeriod(this.#input, from, "before");
-    while (latest && !canHold(this.#window, latest, zone))
+    // Its past may have had other keys, which match by instant where these match by date.
+    let latest = nearestPeriod(this.#input, Math.max(from, start), "before");
+    while (latest && !(laidIn(latest, zone).start < start && canHold(this.#window, latest, zone)))
       latest = nearestPeriod(this.#input, latest.start, "before", latest.start - from + LOOK_BACK_DAYS * DAY);
     if (!latest) return none(`has no period in the ${LOOK_BACK_DAYS} days before its window`);
     const earlier = this.#earlierWindow(period, laidIn(latest, zone));

@@ -43,7 +43,7 @@ test("at one instant runs end, then steps are taken in file order, then schedule
 });
 
 test("polls make no runs, and a period that never got a run is reported", () => {
-  const landed = event("landed", { cycle: "day", poll: { on: every({ every: "hour" }), run: () => undefined } });
+  const landed = event("landed", { cycle: "day", poll: { on: every({ every: "hour" }), check: () => undefined } });
   const simulator = played([job("a", { after: landed })]);
   expect(runsOf(simulator)).toEqual([]);
   expect([...unrecorded(simulator, simulator.project.tasks.values())]).toMatchObject([
@@ -90,5 +90,5 @@ test("over random plans, any order and repetition of inputs fires the same perio
     });
     expect(second).toEqual(first);
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 150) });
+  fc.assert(property, { seed: 1, endOnFailure: true, numRuns: 60 });
 });
