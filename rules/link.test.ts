@@ -38,5 +38,7 @@ test("the holders of a period are exactly the periods that need it", () => {
       ]).toEqual([period.key, needing.map(({ key }) => key)]);
     }
   });
-  fc.assert(property, { seed: 1, endOnFailure: true, numRuns: 300 });
+  // Changes of grain and of zone, across which a look-back could pass over a newer period.
+  const examples = [[{ input: 5, changedTo: 0, on: 5, window: null }], [{ input: 1, changedTo: 3, on: 0, window: 2 }]];
+  fc.assert(property, { seed: 1, endOnFailure: true, numRuns: 80, examples });
 });

@@ -8,6 +8,7 @@ import type { Scenario } from "./scenario.ts";
 import { Simulator } from "./simulator.ts";
 
 const MOST_YEARS = 50;
+const SAMPLED_DAYS = 60;
 const MOST_RUNS = 5_000_000;
 
 /** Plays a scenario, and leaves the clock at its `to`. Steps from then on are not reached. */
@@ -30,18 +31,20 @@ export function play(manifest: Manifest, { from, to, runs, steps }: Scenario): S
   return simulator;
 }
 
-/** Counts the runs that schedules alone would make, so that most simulations that are too long never begin. */
+/** Estimates, from a sample of days, the runs that schedules alone would make, so that most simulations that are too long never begin. */
 function refuseIfTooLong(project: Project, from: number, to: number): void {
   let runs = to - from > MOST_YEARS * 366 * DAY ? Number.POSITIVE_INFINITY : 0;
+  // One more than a multiple of seven, so that every weekday is sampled.
+  const stride = 7 * Math.floor((to - from) / DAY / SAMPLED_DAYS / 7) + 1;
   for (const { timetable, triggers } of project.schedules.values()) {
     const tasks = triggers.reduce((sum, trigger) => sum + trigger.tasks.length, 0);
-    for (let start = from; start < to && runs <= MOST_RUNS; start += DAY)
-      runs += tasks * timetable.periods({ start, end: Math.min(start + DAY, to) }).length;
+    for (let start = from; start < to && runs <= MOST_RUNS; start += stride * DAY)
+      runs += stride * tasks * timetable.periods({ start, end: Math.min(start + DAY, to) }).length;
   }
   if (runs <= MOST_RUNS) return;
   throw new Refusal(
     "too-large",
-    `A simulation can span ${MOST_YEARS} years and make ${MOST_RUNS.toLocaleString("en")} runs.`,
+    `A simulation can span ${MOST_YEARS} years and make about ${MOST_RUNS.toLocaleString("en")} runs.`,
     {
       fix: "Simulate a shorter time.",
     },
