@@ -1,0 +1,112 @@
+// How the API's things look in a terminal.
+import colors from "picocolors";
+import type { BackfillView, OccurrenceView, RunView } from "../../operations/queries/shapes/runs.ts";
+import { plain, table } from "../text.ts";
+
+type Cell = string | number | null | undefined;
+export type Columns<Item> = Record<string, (item: Item) => Cell>;
+
+const LONGEST_CELL = 100;
+const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 });
+const PAINTS: Record<string, (text: string) => string> = {
+  succeeded: colors.green,
+  failed: colors.red,
+  terminated: colors.red,
+  running: colors.cyan,
+  paused: colors.yellow,
+  skipped: colors.gray,
+};
+
+export function painted(status: string | null | undefined): string {
+  return status ? (PAINTS[status] ?? String)(status) : "-";
+}
+
+export function when(instant: string | null | undefined): string | undefined {
+  return instant?.replace(/\.\d+Z$/, "Z");
+}
+
+/** The two largest units, as in "1h30m". */
+export function duration(ms: number | null): string | null {
+  if (ms === null) return null;
+  const parts = UNITS.map(
+    ([unit, size], index) => `${Math.floor((ms % (UNITS[index - 1]?.[1] ?? Infinity)) / size)}${unit}`,
+  );
+  const first = parts.findIndex((part) => !part.startsWith("0"));
+  if (first < 0) return `${ms}ms`;
+  return parts
+    .slice(first, first + 2)
+    .filter((part) => !part.startsWith("0"))
+    .join("");
+}
+
+export function took(startedAt: string | null | undefined, endedAt: string | null): string | null {
+  return startedAt && endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : null;
+}
+
+/** The start of users' text, for a cell. */
+export function brief(text: string | null): string {
+  const [line = ""] = (text ?? "").split("\n", 1);
+  return plain(line.length > LONGEST_CELL ? `${line.slice(0, LONGEST_CELL)}…` : line);
+}
+
+export function fullName({ project, name }: { project: string; name: string }): string {
+  return `${project}/${name}`;
+}
+
+/** A table, with the project too where the items are of several. */
+export function tableOf<Item extends object>(items: Item[], columns: Columns<Item>): string {
+  const projectOf = (item: Item): Cell => (item as { project?: string }).project;
+  const all = new Set(items.map(projectOf)).size > 1 ? { Project: projectOf, ...columns } : columns;
+  return table(
+    Object.keys(all),
+    items.map((item) => Object.values(all).map((cell) => cell(item))),
+  );
+}
+
+/** A table under a title, or nothing if it is empty. */
+export function section<Item extends object>(title: string, items: Item[], columns: Columns<Item>): string[] {
+  return items.length > 0 ? ["", colors.bold(title), tableOf(items, columns)] : [];
+}
+
+/** Labels and values, without those that are empty. */
+export function facts(values: Record<string, Cell>): string {
+  return table(
+    [],
+    Object.entries(values).filter(([, value]) => (value ?? "") !== ""),
+  );
+}
+
+export const RUN_COLUMNS: Columns<RunView> = {
+  Run: ({ id }) => id,
+  Task: ({ task }) => task,
+  Period: ({ period }) => period,
+  Status: ({ status, stale, dry }) => `${painted(status)}${stale ? ", stale" : ""}${dry ? ", dry" : ""}`,
+  Cause: ({ cause }) => cause,
+  Started: ({ startedAt }) => when(startedAt),
+  Took: ({ startedAt, endedAt }) => took(startedAt, endedAt),
+  Reason: ({ reason }) => brief(reason),
+};
+
+export function runInWords({ task, period, number, status, reason }: RunView): string {
+  return `${task} ${period} #${number} ${painted(status)}${reason ? `: ${plain(reason)}` : ""}`;
+}
+
+export const BACKFILL_COLUMNS: Columns<BackfillView> = {
+  Backfill: ({ id }) => id,
+  Task: ({ task }) => task,
+  From: ({ from }) => from,
+  Through: ({ through }) => through,
+  Status: ({ status }) => painted(status),
+  Succeeded: ({ succeeded, total }) => `${succeeded}/${total}`,
+  Unsuccessful: ({ unsuccessful }) => unsuccessful,
+  By: ({ createdBy }) => createdBy,
+};
+
+export const OCCURRENCE_COLUMNS: Columns<OccurrenceView> = {
+  Occurrence: ({ id }) => id,
+  Period: ({ period }) => period,
+  State: ({ state }) => state,
+  Received: ({ receivedAt }) => when(receivedAt),
+  Expires: ({ expiresAt }) => when(expiresAt),
+  By: ({ sentBy }) => sentBy,
+};

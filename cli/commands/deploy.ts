@@ -1,0 +1,77 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { type Command, Option } from "commander";
+import colors from "picocolors";
+import { renderMarkdown } from "../../definitions/diff/render-markdown.ts";
+import { renderText } from "../../definitions/diff/render-text.ts";
+import type { Deployed } from "../../operations/deploy.ts";
+import type { Manifest } from "../../rules/manifest.ts";
+import { Refusal } from "../../rules/refusal.ts";
+import type { Cli } from "../cli.ts";
+import { findAddress } from "../client/address.ts";
+import { Api } from "../client/api.ts";
+import { counted } from "../text.ts";
+
+interface Options {
+  dryRun?: boolean;
+  preview?: boolean;
+  markdown?: boolean;
+  commit?: string;
+}
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .option("--dry-run", "show how it differs from what is deployed, and change nothing")
+    .addOption(new Option("--preview", "the same as --dry-run").implies({ dryRun: true }))
+    .option("--markdown", "with --dry-run: print Markdown, for a pull request")
+    .option("--commit <id>", "the commit to record (default: git's HEAD)")
+    .action(async ({ dryRun, markdown, commit: given }: Options) => {
+      if (markdown && (cli.json || !dryRun))
+        throw new Refusal("invalid", "--markdown needs --dry-run, and cannot go with --json.");
+      const address = findAddress(cli.project);
+      const [{ manifest }, commit] = await Promise.all([cli.load(), given ?? headCommit(cli.project)]);
+      const deployed: Deployed = address
+        ? await new Api(cli, undefined, address).call("POST /v1/deploys", {
+            body: { manifest, commit, preview: dryRun },
+          })
+        : await deployDirectly(manifest, commit, dryRun);
+      const { diff, warnings } = deployed;
+      const unsettled = unsettledLines(deployed);
+      cli.print(deployed, () => [
+        diff ? (markdown ? renderMarkdown : renderText)(diff) : summary(deployed),
+        ...(markdown && unsettled.length > 0 ? ["", "```", ...unsettled.slice(1), "```"] : unsettled),
+      ]);
+      for (const warning of warnings) cli.warn(`${colors.yellow("warning:")} ${warning}`);
+    });
+}
+
+/** Ends in "-dirty" if tracked files differ from it. Outside a repository there is none. */
+function headCommit(cwd: string): Promise<string | null> {
+  return promisify(execFile)("git", ["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"], { cwd }).then(
+    ({ stdout }) => stdout.trim(),
+    () => null,
+  );
+}
+
+async function deployDirectly(manifest: Manifest, commit: string | null, dryRun?: boolean): Promise<Deployed> {
+  const { servicesFromEnvironment } = await import("../production.ts");
+  const [services, { deploy }] = await Promise.all([
+    servicesFromEnvironment("Set it, or set TIDEGATE_URL and TIDEGATE_TOKEN to deploy through the API."),
+    import("../../operations/deploy.ts"),
+  ]);
+  const actor = process.env.USER || process.env.USERNAME || "deploy";
+  return deploy(services, { manifest, commit, dryRun, actor, schedules: true }).finally(() => services.close());
+}
+
+function summary({ project, changed, tasks: { total, added, changed: altered, removed } }: Deployed): string {
+  if (!changed) return `Project "${project}" is deployed already. Nothing changed.`;
+  return `Deployed project "${project}": ${counted(total, "task")}, ${added} added, ${altered} changed, ${removed} removed.`;
+}
+
+function unsettledLines({ unsettled }: Deployed): string[] {
+  return unsettled.flatMap(({ task, from, through, count, neededBy, commands }) => [
+    "",
+    `${task} has ${counted(count, "period")} from before it was deployed, ${from} through ${through}, needed by ${neededBy.join(", ")}. Run either:`,
+    ...commands.map((command) => `  ${command}`),
+  ]);
+}

@@ -1,0 +1,46 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import type { ExplanationView, ReasonView } from "../../operations/queries/shapes/runs.ts";
+import type { Cli } from "../cli.ts";
+import { Api } from "../client/api.ts";
+import { reasonLines } from "../client/reasons.ts";
+import { fullName } from "../client/views.ts";
+import { plain } from "../text.ts";
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .argument("<task>", "its name; another project's is PROJECT/NAME")
+    .option("--period <key>", "the period (default: the task's current one)")
+    .action(async (task: string, query: { period?: string }) => {
+      const explanation = await new Api(cli).call("GET /v1/tasks/{name}/why", { of: task, query });
+      if (task.includes("/"))
+        for (const reason of [explanation.reason, ...explanation.rootCauses]) nameProjects(reason);
+      cli.print(explanation, () => explanationLines(explanation));
+    });
+}
+
+/** A fix names tasks as their own project does, and here a bare name could mean another project's task. */
+function nameProjects(reason: ReasonView): void {
+  const { subject, fix, because } = reason;
+  if (subject && fix) {
+    const words = fix.split(" ");
+    const at = words.includes("--") ? words.length - 1 : words[1] === "event" ? 3 : 2;
+    if (words[at] === subject.name && words[1] !== "worker") reason.fix = words.with(at, fullName(subject)).join(" ");
+  }
+  because.forEach(nameProjects);
+}
+
+function explanationLines({ reason, rootCauses }: ExplanationView): string[] {
+  const fixLine = (label: string, fix: string | null): string[] => (fix ? [`${label} ${colors.cyan(plain(fix))}`] : []);
+  if (reason.because.length === 0) return [...reasonLines(reason), ...fixLine("Fix:", reason.fix)];
+  return [
+    ...reasonLines(reason),
+    "",
+    colors.bold(rootCauses.length === 1 ? "Root cause" : "Root causes"),
+    ...rootCauses.flatMap(({ summary, fix }) => [`  ${plain(summary)}`, ...fixLine("    Fix:", fix)]),
+    ...fixLine(
+      reason.code === "inputs" || reason.code === "previous" ? "\nTo go on without them:" : "\nThen:",
+      reason.fix,
+    ),
+  ];
+}

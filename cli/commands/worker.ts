@@ -1,0 +1,53 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { readDuration } from "../../definitions/duration.ts";
+import { causeOf } from "../../operations/log.ts";
+import { wholeNumber } from "../arguments.ts";
+import type { Cli } from "../cli.ts";
+import { listed } from "../client/values.ts";
+import { servicesFromEnvironment, untilSignalled } from "../production.ts";
+
+const DRAIN_MS = 600_000;
+const LONGEST_DRAIN_MS = 7 * 86_400_000;
+
+interface Options {
+  resourceGroup?: string[];
+  concurrency: number;
+  drain: number;
+}
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .option("--resource-group <name>", "run this group's nodes, and no others; repeatable", listed)
+    .option("--concurrency <count>", "how many nodes run at once, in each group", wholeNumber(1, 10_000), 100)
+    .addOption(
+      new Option("--drain <duration>", "how long nodes may go on after SIGTERM")
+        .argParser(drain)
+        .default(DRAIN_MS, "10m"),
+    )
+    .action(async ({ resourceGroup: resourceGroups, concurrency, drain: drainMs }: Options) => {
+      const [services, code, { startWorker }] = await Promise.all([
+        servicesFromEnvironment(),
+        cli.load(),
+        import("../../worker.ts"),
+      ]);
+      const { log } = services;
+      const signalled = untilSignalled();
+      const worker = await startWorker(services, { code: () => code, resourceGroups, concurrency, drainMs });
+      // Users' code shares this process, and a stray error in one node should not take the others down.
+      process.on("uncaughtException", (error) => log("error", "Nothing caught an error.", { error: causeOf(error) }));
+      log("info", "The worker is running.", { project: code.manifest.project, resourceGroups: resourceGroups?.join() });
+
+      const failure = await Promise.race([worker.failed, signalled]);
+      if (failure) throw failure;
+      log("info", "Draining. A second signal stops at once.", { drainMs });
+      await worker.stop();
+      await services.close();
+      log("info", "The worker has stopped.");
+    });
+}
+
+function drain(text: string): number {
+  const ms = readDuration(text);
+  if (ms !== undefined && ms <= LONGEST_DRAIN_MS) return ms;
+  throw new InvalidArgumentError('Give a duration of at most 7d, such as "90s" or "10m".');
+}

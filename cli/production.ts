@@ -1,0 +1,41 @@
+// What `worker`, `serve` and a direct `deploy` share: their settings, and how they are told to stop.
+import { durationSchema } from "../definitions/duration.ts";
+import { logToStderr } from "../operations/log.ts";
+import { openServices, type Services } from "../operations/services.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { temporalSettings } from "../temporal/connection.ts";
+
+const POOL_SIZE = 10;
+// npx passes on a signal that its whole process group was sent, so one can arrive twice.
+const ECHO_MS = 200;
+
+export function servicesFromEnvironment(
+  fix = "Name a PostgreSQL database in it, or use `tidegate dev`.",
+): Promise<Services> {
+  const { DATABASE_URL, TIDEGATE_PUBLIC_URL, TIDEGATE_HEARTBEAT_TIMEOUT } = process.env;
+  if (!DATABASE_URL) throw new Refusal("invalid", "DATABASE_URL is not set.", { fix });
+  const heartbeat = durationSchema.optional().safeParse(TIDEGATE_HEARTBEAT_TIMEOUT || undefined);
+  if (heartbeat.error) throw new Refusal("invalid", `TIDEGATE_HEARTBEAT_TIMEOUT ${heartbeat.error.issues[0]?.message}`);
+  return openServices({
+    databaseUrl: DATABASE_URL,
+    poolSize: POOL_SIZE,
+    temporal: temporalSettings(process.env),
+    publicUrl: TIDEGATE_PUBLIC_URL || undefined,
+    heartbeatTimeoutMs: heartbeat.data,
+  });
+}
+
+/** Resolves at the first SIGTERM or SIGINT. A second one ends the process at once. */
+export function untilSignalled(): Promise<void> {
+  let firstAt: number | undefined;
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM"]) {
+      process.on(signal, () => {
+        firstAt ??= Date.now();
+        if (Date.now() - firstAt <= ECHO_MS) return resolve();
+        logToStderr("warn", "Stopping at once.", { signal });
+        process.exit(1);
+      });
+    }
+  });
+}
