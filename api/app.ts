@@ -82,6 +82,16 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     if (projects.size > 0) return context.json({ ok: true }, 200, API_HEADERS);
     return problem(503, "Nothing is deployed yet.", { fix: "Run `tidegate deploy`." });
   });
+  app.get("/metrics", async (context) => {
+    const caller = await signIn(context);
+    if (typeof caller === "string") return problem(401, caller, { fix: TOKEN_FIX });
+    caller.demand("read");
+    if (caller.limited)
+      return problem(403, "Metrics cover every task.", { fix: "Use a token that is not limited to some." });
+    const { metrics } = await import("../operations/metrics.ts");
+    const { text, contentType } = await metrics(services);
+    return context.body(text, 200, { ...API_HEADERS, "content-type": contentType });
+  });
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async (context) => {
     document ??= import("./openapi.ts").then(({ openApiDocument }) => openApiDocument());

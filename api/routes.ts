@@ -29,6 +29,17 @@ const levels = z.int().min(0).max(100).default(1);
 const runQuery = runFilter.extend({
   order: z.enum(["asc", "desc"]).default("desc").describe("By period for one task, and else by creation."),
 });
+const encoding = z.enum([
+  "utf-8",
+  "utf-16le",
+  "utf-16be",
+  "windows-1252",
+  "gbk",
+  "gb18030",
+  "big5",
+  "shift_jis",
+  "euc-kr",
+]);
 const ofOneRun = runs.run.extend(actions.actionResult.shape);
 
 export const fault = z.object({ file: z.string(), line: count, message: z.string() });
@@ -92,7 +103,7 @@ export const routes = {
   "POST /v1/task-names": {
     summary: "Read task names from typed text, a CSV file or an .xlsx file",
     right: "read",
-    query: z.strictObject({ encoding: givenName.optional().describe("Of text. By default UTF-8.") }),
+    query: z.strictObject({ encoding: encoding.optional().describe("Of text. By default UTF-8.") }),
     body: "file",
     answer: z.object({ names: z.array(z.string()), notFound: z.array(z.string()) }),
   },

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { routes } from "../api/routes.ts";
 import { startApi } from "../api/server.ts";
 import { event, task } from "../index.ts";
 import { ADMIN, manifestOf, openApi } from "./support/api.ts";
@@ -175,4 +176,42 @@ test("while PostgreSQL is down the answer is 503", async () => {
   ];
   expect(answers.map(({ status, headers }) => [status, headers.get("retry-after")])).toEqual(Array(4).fill([503, "2"]));
   expect((await own.send("GET", "/healthz")).status).toBe(200);
+});
+
+test("no odd value in any field of any route is the server's fault", async () => {
+  const own = await openApi();
+  onTestFinished(() => own.close());
+  await own.deploy("shop", declarations);
+  const { id } = await own.post("/v1/tasks/export/runs", { period: "20260301" });
+  const cursors = [[9e15], [9e15, ""], [-9e15, "", 9e15]].map((key) =>
+    Buffer.from(JSON.stringify(key)).toString("base64url"),
+  );
+  const texts = ["x'\"%\\", "__proto__", "0000-01-01", "9999-12-31", "0000-01-01T00:00:00Z", "99999999999", ...cursors];
+  const values = [...texts.slice(0, 4), null, -1, {}, ["__proto__"], [{}]];
+  const usual = {
+    tasks: ["convert"],
+    period: "20260302",
+    from: "20260302",
+    through: "20260303",
+    input: "rates",
+    role: "viewer",
+    name: "n",
+  };
+  for (const [key, route] of Object.entries(routes).filter(([each]) => !each.includes("changes"))) {
+    const [method, path] = key
+      .replace("{id}", id)
+      .replace("events/{name}", "events/rates")
+      .replace("{name}", "convert")
+      .split(" ");
+    const fields = typeof route.body === "object" ? Object.keys(route.body.shape) : [];
+    const body = Object.fromEntries(Object.entries(usual).filter(([field]) => fields.includes(field)));
+    const requests = [
+      ...Object.keys(route.query?.shape ?? {}).flatMap((field) =>
+        texts.map((text) => [`${path}?${new URLSearchParams({ [field]: text })}`, route.body && "a"]),
+      ),
+      ...fields.flatMap((field) => values.map((value) => [path, { ...body, [field]: value }])),
+    ];
+    for (const [url, sent] of requests)
+      expect.soft((await own.send(method, url, sent)).status, `${url} ${JSON.stringify(sent)}`).toBeLessThan(500);
+  }
 });

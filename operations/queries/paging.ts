@@ -2,6 +2,9 @@
 import { Refusal } from "../../rules/refusal.ts";
 import type { Page, Paging } from "./shapes/common.ts";
 
+/** As milliseconds, thousands of years each way: within what PostgreSQL takes as a time. */
+const LARGEST_PART = 2e14;
+
 export type SortKey = (string | number)[];
 
 export function writeCursor(key: SortKey): string {
@@ -12,7 +15,9 @@ export function writeCursor(key: SortKey): string {
 export function readCursor<Key extends SortKey>(cursor: string | undefined, like: [...Key]): Key | undefined {
   if (cursor === undefined) return undefined;
   const fits = (part: unknown, at: number): boolean =>
-    typeof like[at] === "string" ? typeof part === "string" && !part.includes("\0") : Number.isSafeInteger(part);
+    typeof like[at] === "string"
+      ? typeof part === "string" && !part.includes("\0")
+      : Number.isInteger(part) && Math.abs(part as number) < LARGEST_PART;
   try {
     const key: unknown = JSON.parse(Buffer.from(cursor, "base64url").toString());
     if (Array.isArray(key) && key.length === like.length && key.every(fits)) return key as Key;
