@@ -1,0 +1,73 @@
+// The same pipeline, written by hand as Temporal's samples teach.
+import {
+  condition,
+  continueAsNew,
+  defineSignal,
+  executeChild,
+  getExternalWorkflowHandle,
+  proxyActivities,
+  proxyLocalActivities,
+  setHandler,
+  workflowInfo,
+} from "@temporalio/workflow";
+import type { Activities } from "./activities.ts";
+
+/** As Tidegate's. With the default of 10 s, a burst on a slow server makes workflow tasks time out and run again. */
+export const WORKFLOW_TASK_TIMEOUT = "20s";
+
+export const inputReady = defineSignal<[period: string]>("inputReady");
+
+const activities = proxyActivities<Activities>({ startToCloseTimeout: "2m" });
+const localActivities = proxyLocalActivities<Activities>({ startToCloseTimeout: "2m" });
+
+export interface RunInput {
+  task: string;
+  period: string;
+  stages: string[][];
+  recordLocally: boolean;
+}
+
+export interface GroupInput extends Pick<RunInput, "stages" | "recordLocally"> {
+  tasks: string[];
+  /** The workflow of the group that waits for this one. */
+  next: string | undefined;
+}
+
+/** The floor: bare activities in one workflow, with no records. */
+export async function nodes({ task, period, stages }: Omit<RunInput, "recordLocally">): Promise<void> {
+  for (const stage of stages) await Promise.all(stage.map((node) => activities.node(task, node, period)));
+}
+
+export async function run(input: RunInput): Promise<void> {
+  const { task, period, recordLocally } = input;
+  const { recordStart, recordEnd } = recordLocally ? localActivities : activities;
+  await recordStart(task, period);
+  try {
+    await nodes(input);
+  } catch (error) {
+    await recordEnd(task, period, "failed");
+    throw error;
+  }
+  await recordEnd(task, period, "succeeded");
+}
+
+export async function group(input: GroupInput, periods: string[] = []): Promise<void> {
+  const { tasks, next, ...common } = input;
+  setHandler(inputReady, (period) => void periods.push(period));
+  while (!workflowInfo().continueAsNewSuggested) {
+    await condition(() => periods.length > 0);
+    const period = periods.shift() as string;
+    const runs = await Promise.allSettled(
+      tasks.map((task) =>
+        executeChild(run, {
+          workflowId: `${workflowInfo().taskQueue}/${task}/${period}`,
+          workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
+          args: [{ task, period, ...common }],
+        }),
+      ),
+    );
+    if (next && runs.every(({ status }) => status === "fulfilled"))
+      await getExternalWorkflowHandle(next).signal(inputReady, period);
+  }
+  await continueAsNew<typeof group>(input, periods);
+}

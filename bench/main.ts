@@ -1,0 +1,45 @@
+// Usage: npm run bench -- [NAME…] [--rounds N]
+import { availableParallelism } from "node:os";
+import { parseArgs } from "node:util";
+import type { Line } from "./measure.ts";
+import { accepting } from "./rows/accepting.ts";
+import { queries, sync } from "./rows/data.ts";
+import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
+import { commands, idle, oneChange } from "./rows/scale.ts";
+import { type Servers, startServers } from "./servers.ts";
+
+const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line[]>>([
+  ["hand-over", handOver],
+  ["event", eventToNode],
+  ["burst", burstAndFanIn],
+  ["chain", chain],
+  ["fan-out", fanOut],
+  ["accepting", accepting],
+  ["sync", sync],
+  ["commands", commands],
+  ["one-change", oneChange],
+  ["idle", idle],
+  ["queries", queries],
+]);
+
+const { positionals, values } = parseArgs({ allowPositionals: true, options: { rounds: { type: "string" } } });
+const rounds = values.rounds === undefined ? undefined : Number(values.rounds);
+if (positionals.some((name) => !ROWS.has(name)) || !/^[1-9]\d*$/.test(values.rounds ?? "1")) {
+  console.error(`Usage: npm run bench -- [NAME…] [--rounds N]\nThe names are ${[...ROWS.keys()].join(", ")}.`);
+  process.exit(1);
+}
+
+const servers = await startServers();
+const { serverVersion } = await servers.client.workflowService.getSystemInfo({});
+console.log(`${availableParallelism()} cores, ${process.arch}, Node ${process.version}, Temporal ${serverVersion}\n`);
+console.log("| Work | Tidegate | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |");
+for (const [name, row] of ROWS) {
+  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  const start = performance.now();
+  for (const { work, tidegate, against, ratio, target, met } of await row(servers, rounds)) {
+    const verdict = met === undefined ? "" : met ? ": met" : ": **missed**";
+    console.log(`| ${work} | ${tidegate} | ${against} | ${ratio} | ${target}${verdict} |`);
+  }
+  console.error(`${name} took ${Math.round((performance.now() - start) / 1000)} s`);
+}
+await servers.stop();

@@ -1,0 +1,60 @@
+import { setTimeout } from "node:timers/promises";
+
+const LONGEST_WAIT_MS = 600_000;
+
+/** One line of the report. */
+export interface Line {
+  work: string;
+  tidegate: string;
+  against: string;
+  ratio: string;
+  target: string;
+  /** Missing where there is no target. */
+  met?: boolean;
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
+}
+
+export function median(values: number[]): number {
+  return percentile(values, 0.5);
+}
+
+/** Gives each side a turn in every round, and each round another side first. Returns each side's results. */
+export async function alternate<Side, Result>(
+  sides: Side[],
+  rounds: number,
+  turn: (side: Side) => Promise<Result>,
+): Promise<Result[][]> {
+  const results = sides.map((): Result[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (let place = 0; place < sides.length; place++) {
+      const index = (round + place) % sides.length;
+      results[index]?.push(await turn(sides[index] as Side));
+    }
+  }
+  return results;
+}
+
+export async function until(holds: () => Promise<boolean>, everyMs = 25): Promise<void> {
+  for (const deadline = Date.now() + LONGEST_WAIT_MS; !(await holds()); await setTimeout(everyMs))
+    if (Date.now() > deadline) throw new Error(`It never came true that ${holds}`);
+}
+
+export function figure(value: number, unit = ""): string {
+  const digits = Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 };
+  return `${value.toLocaleString("en", digits)}${unit && ` ${unit}`}`;
+}
+
+/** How many times faster Tidegate is, against the least that it should be. */
+export function faster(times: number, least?: number): Pick<Line, "ratio" | "target" | "met"> {
+  const ratio = `${times.toFixed(2)}× as fast`;
+  return least === undefined ? { ratio, target: "" } : { ratio, target: `≥ ${least}×`, met: times >= least };
+}
+
+/** How many times as much Tidegate takes, against the most that it should. */
+export function within(times: number, most?: number): Pick<Line, "ratio" | "target" | "met"> {
+  const ratio = `${times.toFixed(2)}× as much`;
+  return most === undefined ? { ratio, target: "" } : { ratio, target: `≤ ${most}×`, met: times <= most };
+}

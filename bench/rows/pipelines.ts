@@ -1,0 +1,154 @@
+// How long runs and nodes take to start, against the baseline and the floor.
+import { type Job, names } from "../job.ts";
+import type { Mark } from "../mark.ts";
+import { alternate, faster, figure, type Line, median, percentile, within } from "../measure.ts";
+import type { Servers } from "../servers.ts";
+import { type Kind, type Side, withSides } from "../sides.ts";
+
+const BURST = 200;
+const ONE_NODE = [["run"]];
+
+interface Played {
+  kind: Kind;
+  rounds: Mark[][];
+  costs: Awaited<ReturnType<Side["costs"]>>;
+}
+
+/** Plays `warmUp` rounds that do not count, and `rounds` that do. */
+function play(
+  servers: Servers,
+  wanted: [Kind, Job][],
+  path: string,
+  { warmUp, rounds }: { warmUp: number; rounds: number },
+): Promise<Played[]> {
+  return withSides(servers, wanted, async (sides) => {
+    const results = await alternate(sides, warmUp + rounds, (side) => side.play(path));
+    return Promise.all(
+      sides.map(async ({ kind, costs }, index) => ({
+        kind,
+        rounds: results[index]?.slice(warmUp) ?? [],
+        costs: await costs(),
+      })),
+    );
+  });
+}
+
+function playAgainstBaselines(servers: Servers, job: Job, counts: Parameters<typeof play>[3]): Promise<Played[]> {
+  const kinds = ["Tidegate", "baseline", "local variant"] as const;
+  return play(
+    servers,
+    kinds.map((kind) => [kind, job]),
+    "events/go",
+    counts,
+  );
+}
+
+const timeAt = (marks: Mark[], index: number): number => marks.at(index)?.at as number;
+
+function compared(
+  work: string,
+  [ours, ...others]: Played[],
+  msOf: (rounds: Mark[][]) => number,
+  { judged = true, show = (ms: number): string => figure(ms, "ms") } = {},
+): Line[] {
+  const ms = msOf(ours?.rounds ?? []);
+  return others.map(({ kind, rounds }) => ({
+    work,
+    tidegate: show(ms),
+    against: `${kind}: ${show(msOf(rounds))}`,
+    ...faster(msOf(rounds) / ms, judged ? (kind === "baseline" ? 2 : 1) : undefined),
+  }));
+}
+
+function costLine([ours, ...others]: Played[]): Line {
+  const text = ({ costs }: Played): string =>
+    [costs.events, costs.statements, costs.cpuMs].map((each) => figure(each)).join(" / ");
+  return {
+    work: "… a run's history events / SQL statements / worker CPU ms",
+    tidegate: text(ours as Played),
+    against: others.map((other) => `${other.kind}: ${text(other)}`).join("; "),
+    ratio: "",
+    target: "",
+  };
+}
+
+export async function handOver(servers: Servers, rounds = 5): Promise<Line[]> {
+  const groups = names("task", 10).map((name) => [name]);
+  const played = await playAgainstBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, rounds });
+  const each = (marks: Mark[]): number => (timeAt(marks, -1) - timeAt(marks, 0)) / (groups.length - 1);
+  return [...compared("Hand-over, in a chain of 10 groups", played, (all) => median(all.map(each))), costLine(played)];
+}
+
+export async function eventToNode(servers: Servers, rounds = 100): Promise<Line[]> {
+  const played = await playAgainstBaselines(servers, { groups: [["task"]], stages: ONE_NODE }, { warmUp: 3, rounds });
+  const at = (share: number) => (all: Mark[][]) =>
+    percentile(
+      all.map((marks) => timeAt(marks, 0)),
+      share,
+    );
+  return [
+    ...compared("HTTP event → first node, p50", played, at(0.5)),
+    ...compared("HTTP event → first node, p99", played, at(0.99)),
+    costLine(played),
+  ];
+}
+
+/** One job serves both: a group of 200 tasks, and a group that waits for it. */
+export async function burstAndFanIn(servers: Servers, rounds = 3): Promise<Line[]> {
+  const job = { groups: [names("task", BURST), ["after"]], stages: ONE_NODE };
+  const played = await playAgainstBaselines(servers, job, { warmUp: 0, rounds });
+  const of = (ms: (marks: Mark[]) => number) => (all: Mark[][]) => median(all.map(ms));
+  return [
+    ...compared(
+      "Burst: 200 one-node runs",
+      played,
+      of((marks) => timeAt(marks, -2)),
+      {
+        show: (ms) => figure((BURST * 1000) / ms, "runs/s"),
+      },
+    ),
+    ...compared(
+      "Fan-in: 200 runs released → next group's node",
+      played,
+      of((marks) => timeAt(marks, -1)),
+    ),
+    ...compared(
+      "… from the last of the 200 nodes",
+      played,
+      of((marks) => timeAt(marks, -1) - timeAt(marks, -2)),
+    ),
+    costLine(played),
+  ];
+}
+
+async function againstFloor(servers: Servers, work: string, stages: string[][], rounds: number): Promise<Line[]> {
+  const job = { groups: [["task"]], stages };
+  const wanted: [Kind, Job][] = [
+    ["Tidegate", job],
+    ["Tidegate", { ...job, quick: true }],
+    ["floor", job],
+  ];
+  const played = await play(servers, wanted, "tasks/task/runs", { warmUp: 0, rounds });
+  const [ordinary, quick, floor] = played as [Played, Played, Played];
+  const msOf = ({ rounds }: Played): number => median(rounds.map((marks) => timeAt(marks, -1)));
+  const against = `floor: ${figure(msOf(floor), "ms")}`;
+  return [
+    { work, tidegate: figure(msOf(ordinary), "ms"), against, ...within(msOf(ordinary) / msOf(floor), 1.15) },
+    costLine([ordinary, floor]),
+    { work: `${work}, quick`, tidegate: figure(msOf(quick), "ms"), against, ...faster(msOf(floor) / msOf(quick), 5) },
+    costLine([quick]),
+  ];
+}
+
+export function chain(servers: Servers, rounds = 5): Promise<Line[]> {
+  return againstFloor(
+    servers,
+    "A chain of 40 nodes",
+    names("node", 40).map((name) => [name]),
+    rounds,
+  );
+}
+
+export function fanOut(servers: Servers, rounds = 3): Promise<Line[]> {
+  return againstFloor(servers, "A fan-out of 200 nodes", [names("node", 200), ["join"]], rounds);
+}

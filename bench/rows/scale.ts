@@ -1,0 +1,149 @@
+// What commands, a small deploy and an idle stack cost as a project grows.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { execa } from "execa";
+import getPort from "get-port";
+import postgres from "postgres";
+import { alternate, figure, type Line, median, until, within } from "../measure.ts";
+import { command, startService, TIDEGATE, type Usage, writeProject } from "../process.ts";
+import type { Servers } from "../servers.ts";
+
+const TASKS_IN_FILE = 100;
+const IDLE_MS = 10_000;
+
+/** A hundred two-node tasks. Ten wait for the schedule and an event, and the others for two of the ten before them. */
+function moduleOf(file: number, retries = 2): string {
+  const tasks = Array.from({ length: TASKS_IN_FILE }, (_, index) => {
+    const row = index - (index % 10);
+    const trigger =
+      row === 0 ? "on: nightly, after: [landed]" : `after: [t${index - 10}, t${row - 10 + ((index + 1) % 10)}]`;
+    return `export const t${index} = task("task-${file}-${index}", {
+  ${trigger}, owner: "team-${file % 20}", retry: { attempts: ${index === 0 ? retries : 2} },
+  nodes(node) {
+    const extract = node("extract", { run: ({ period }) => ({ table: \`stage_${file}_${index}_\${period.key}\` }) });
+    node("load", { after: { extract }, run: ({ input }) => input.extract.table.length });
+  },
+});`;
+  });
+  return ['import { task } from "tidegate";', 'import { landed, nightly } from "./shared.ts";', ...tasks].join("\n");
+}
+
+function sharedModule(timing: string): string {
+  return `import { event, schedule } from "tidegate";
+export const nightly = schedule("nightly", ${timing});
+export const landed = event("landed", { cycle: "day" });`;
+}
+
+const NIGHTLY = sharedModule('{ every: "day", at: "02:00" }');
+
+/** A git repository whose working tree differs from its commit in one task. */
+async function projectOf(servers: Servers, size: number): Promise<string> {
+  const folder = servers.newFolder();
+  const files = Array.from({ length: size / TASKS_IN_FILE }, (_, file) => [`tasks-${file}.ts`, moduleOf(file)]);
+  writeProject(folder, `scale-${size}`, { "shared.ts": NIGHTLY, ...Object.fromEntries(files) });
+  const git = execa({ cwd: folder });
+  await git`git init`;
+  await git`git add .`;
+  await git`git -c user.name=bench -c user.email=bench@example.com -c commit.gpgSign=false commit -m tasks`;
+  if (size > 0) writeProject(folder, `scale-${size}`, { "tasks-0.ts": moduleOf(0, 3) });
+  return folder;
+}
+
+export async function commands(servers: Servers, rounds = 3): Promise<Line[]> {
+  const projects = await Promise.all([0, 1000, 10_000].map((size) => projectOf(servers, size)));
+  const days = [1, 2, 3, 4, 5, 6, 7].map((day) => `2027-03-0${day}`);
+  const steps = days.map((period) => ({ at: `${period}T03:00:00Z`, event: "landed", period }));
+  const scenario = join(servers.newFolder(), "week.json");
+  writeFileSync(scenario, JSON.stringify({ from: "2027-03-01T00:00:00Z", to: "2027-03-08T00:00:00Z", steps }));
+  const works: Record<string, (project: string) => ReturnType<typeof command>> = {
+    "`check`": (project) => command(project, ["check"]),
+    "`diff`": (project) => command(project, ["diff", "HEAD"]),
+    "`simulate` of a week": (project) => command(project, ["simulate", scenario]),
+    "First `deploy`": async (project) =>
+      command(project, ["deploy"], { DATABASE_URL: await servers.newDatabase(), TEMPORAL_ADDRESS: servers.address }),
+  };
+  const lines: Line[] = [];
+  for (const [work, run] of Object.entries(works)) {
+    const results = await alternate(projects, rounds, run);
+    const line = (name: string, key: "ms" | "peakMiB", unit: string): Line => {
+      const [empty = 0, small = 0, large = 0] = results.map((each) => median(each.map((result) => result[key])));
+      return {
+        work: name,
+        tidegate: figure(large, unit),
+        against: `1,000: ${figure(small, unit)}; empty: ${figure(empty, unit)}`,
+        ...within((large - empty) / (small - empty), 12),
+      };
+    };
+    lines.push(line(`${work}, 10,000 tasks`, "ms", "ms"), line("… peak memory", "peakMiB", "MiB"));
+  }
+  return lines;
+}
+
+export async function oneChange(servers: Servers): Promise<Line[]> {
+  const usages: Usage[] = [];
+  for (const size of [1000, 10_000]) {
+    const folder = await projectOf(servers, size);
+    const env = { DATABASE_URL: await servers.newDatabase(), TEMPORAL_ADDRESS: servers.address };
+    await command(folder, ["deploy"], env);
+    writeProject(folder, `scale-${size}`, { "tasks-0.ts": moduleOf(0, 4) });
+    usages.push(await command(folder, ["deploy"], env));
+  }
+  return callLines("Deploying one changed task among 10,000", usages);
+}
+
+/** Every task has a run that waits for an event, on a schedule that fired once. */
+export async function idle(servers: Servers): Promise<Line[]> {
+  const usages: Usage[] = [];
+  for (const size of [1000, 10_000]) {
+    const [folder, port, url] = [
+      servers.newFolder(),
+      await getPort({ host: "127.0.0.1" }),
+      await servers.newDatabase(),
+    ];
+    const waiting = `import { plan, task } from "tidegate";
+import { landed, nightly } from "./shared.ts";
+const tasks = (group) => Array.from({ length: ${size / 10} }, (_, index) => task(\`task-\${group}-\${index}\`, { run() {} }));
+export default plan("all", {
+  groups(group) { for (let index = 0; index < 10; index++) group(\`group-\${index}\`, { tasks: tasks(index), on: nightly, after: [landed] }); },
+});`;
+    const soon = '{ once: new Date(Date.now() + 6000).toISOString().slice(0, 19).replace("T", " ") }';
+    writeProject(folder, `idle-${size}`, { "shared.ts": sharedModule(soon), "waiting.ts": waiting });
+    const args = [TIDEGATE, "--project", folder, "dev", "--schedules", "--port", `${port}`];
+    const service = await startService(args, port, { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address });
+    const sql = postgres(url, { max: 1 });
+    await until(async () => (await sql`select from tidegate.runs where status = 'waiting'`).length === size, 250);
+    await until(async () => (await sql`select from tidegate.wakes limit 1`).length === 0);
+    await setTimeout(IDLE_MS / 2);
+    const before = await service.usage();
+    await setTimeout(IDLE_MS);
+    const after = await service.usage();
+    await Promise.all([service.stop(), sql.end()]);
+    const used = (key: keyof Usage): number => after[key] - before[key];
+    usages.push({
+      ...after,
+      statements: used("statements"),
+      temporalCalls: used("temporalCalls"),
+      cpuMs: used("cpuMs"),
+    });
+  }
+  return callLines("Ten idle seconds, 10,000 tasks waiting", usages);
+}
+
+function callLines(work: string, usages: Usage[]): Line[] {
+  const [small, large] = usages as [Usage, Usage];
+  const line = (name: string, key: keyof Usage, judged: boolean): Line => ({
+    work: name,
+    tidegate: figure(large[key]),
+    against: `1,000: ${figure(small[key])}`,
+    ratio: "",
+    target: judged ? "no growth" : "",
+    // A chore of the sweep can fall either side of the end of an idle measurement.
+    ...(judged && { met: large[key] <= small[key] * 1.2 }),
+  });
+  return [
+    line(`${work}: SQL statements`, "statements", true),
+    line("… calls to Temporal", "temporalCalls", true),
+    line("… CPU ms", "cpuMs", false),
+  ];
+}

@@ -1,0 +1,120 @@
+// Tidegate, the baseline, its local-activity variant and the floor: each in its own process, driven over HTTP.
+import { on } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
+import getPort from "get-port";
+import postgres, { type Sql } from "postgres";
+import type { BaselineSettings } from "./baseline/main.ts";
+import type { Job } from "./job.ts";
+import { type Mark, now } from "./mark.ts";
+import { until } from "./measure.ts";
+import { type Service, startService, TIDEGATE, writeProject } from "./process.ts";
+import type { Servers } from "./servers.ts";
+
+export type Kind = "Tidegate" | "baseline" | "local variant" | "floor";
+
+export interface Side extends Service {
+  kind: Kind;
+  sql: Sql;
+  /** Posts the next period to `path`, and when its work is over gives its nodes in order, timed from the request. */
+  play(path: string): Promise<Mark[]>;
+  /** For each run so far, its share of group workflows included. */
+  costs(): Promise<{ events: number; statements: number; cpuMs: number }>;
+}
+
+let sidesStarted = 0;
+let baselineBundle: Promise<string> | undefined;
+
+export async function withSides<Result>(
+  servers: Servers,
+  wanted: [Kind, Job][],
+  use: (sides: Side[]) => Promise<Result>,
+): Promise<Result> {
+  const sides = await Promise.all(wanted.map(([kind, job]) => startSide(servers, kind, job)));
+  try {
+    return await use(sides);
+  } finally {
+    await Promise.all(sides.map((side) => side.stop()));
+  }
+}
+
+async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> {
+  const queue = `bench-${++sidesStarted}`;
+  const [port, url] = await Promise.all([getPort({ host: "127.0.0.1" }), servers.newDatabase()]);
+  const args =
+    kind === "Tidegate"
+      ? tidegateArgs(servers, job, queue, port)
+      : await baselineArgs(servers, { job, taskQueue: queue, port, recordLocally: kind === "local variant" });
+  const service = await startService(args, port, { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address });
+  const sql = postgres(url, { max: 1 });
+  const { workflow } = servers.client;
+  const runsInRound = job.groups.flat().length;
+  const atStart = await service.usage();
+  let rounds = 0;
+
+  const succeeded = async (): Promise<number> =>
+    (
+      await sql`select count(*)::int from ${sql(kind === "Tidegate" ? "tidegate.runs" : "runs")} where status = 'succeeded'`
+    )[0]?.count;
+  const closed = async (): Promise<number> =>
+    (await workflow.count(`TaskQueue = '${queue}' and WorkflowType != 'group' and ExecutionStatus = 'Completed'`))
+      .count;
+
+  return {
+    ...service,
+    kind,
+    sql,
+    async play(path) {
+      const period = new Date(Date.UTC(2020, 0, ++rounds)).toISOString().slice(0, 10);
+      const coming = on(service.marks, "mark", { signal: AbortSignal.timeout(600_000) });
+      const sent = now();
+      await service.request(path, { period });
+      const marks = new Map<string, Mark>();
+      for await (const [mark] of coming as AsyncIterable<[Mark]>) {
+        if (mark.period === period) marks.set(`${mark.task}/${mark.node}`, { ...mark, at: mark.at - sent });
+        if (marks.size === runsInRound * job.stages.flat().length) break;
+      }
+      // What it still has to do must not slow the next side, and must be done.
+      if (kind !== "floor") await until(async () => (await succeeded()) === rounds * runsInRound);
+      await until(async () => (await closed()) >= rounds * runsInRound, 100);
+      return [...marks.values()];
+    },
+    async costs() {
+      const { statements, cpuMs } = await service.usage();
+      let events = 0;
+      for await (const { workflowId, runId, historyLength } of workflow.list({ query: `TaskQueue = '${queue}'` }))
+        events += historyLength || (await workflow.getHandle(workflowId, runId).describe()).historyLength;
+      const runs = rounds * runsInRound;
+      return {
+        events: events / runs,
+        statements: (statements - atStart.statements) / runs,
+        cpuMs: (cpuMs - atStart.cpuMs) / runs,
+      };
+    },
+    async stop() {
+      await Promise.all([service.stop(), sql.end()]);
+    },
+  };
+}
+
+function tidegateArgs(servers: Servers, job: Job, project: string, port: number): string[] {
+  const folder = servers.newFolder();
+  const from = JSON.stringify(join(import.meta.dirname, "declarations.ts"));
+  const module = `import { declarationsOf } from ${from};\nexport default declarationsOf(${JSON.stringify(job)});\n`;
+  writeProject(folder, project, { "job.ts": module });
+  return [TIDEGATE, "--project", folder, "dev", "--port", `${port}`];
+}
+
+async function baselineArgs(servers: Servers, settings: Omit<BaselineSettings, "codePath">): Promise<string[]> {
+  baselineBundle ??= bundleWorkflowCode({
+    workflowsPath: join(import.meta.dirname, "baseline/workflows.ts"),
+    logger: new DefaultLogger("ERROR"),
+  }).then(({ code }) => {
+    const path = join(servers.newFolder(), "workflows.js");
+    writeFileSync(path, code);
+    return path;
+  });
+  const given: BaselineSettings = { ...settings, codePath: await baselineBundle };
+  return ["--import=tsx", join(import.meta.dirname, "baseline/main.ts"), JSON.stringify(given)];
+}
