@@ -11,6 +11,7 @@ import { bookkeeping } from "./activities/bookkeeping.ts";
 import { HEARTBEAT_MS, nodeActivity } from "./activities/node.ts";
 import type { Compiled } from "./definitions/compile.ts";
 import { causeOf, type Log } from "./operations/log.ts";
+import { retentionSettings } from "./operations/retention.ts";
 import type { Services } from "./operations/services.ts";
 import { startSweep } from "./operations/sweep.ts";
 import type { Manifest } from "./rules/manifest.ts";
@@ -40,6 +41,7 @@ export interface RunningWorker {
 export async function startWorker(services: Services, settings: WorkerSettings): Promise<RunningWorker> {
   const { code, resourceGroups = [null], concurrency = 100, drainMs = 0 } = settings;
   const { namespace, ...address } = services.temporal.settings;
+  const keep = retentionSettings(process.env);
   installRuntime(services.log);
   await services.temporal.ensureReachable();
   const [connection, bundle] = await Promise.all([NativeConnection.connect(address), workflowBundle()]);
@@ -68,7 +70,7 @@ export async function startWorker(services: Services, settings: WorkerSettings):
       ...(group === null && { workflowBundle: bundle }),
     });
     const running = worker.run().catch(fail);
-    const sweep = group === null ? startSweep(services, project) : undefined;
+    const sweep = group === null ? startSweep(services, project, keep) : undefined;
     if (group === null) services.temporal.startThrough(connection);
     serving.set(queue, async () => {
       if (worker.getState() === "RUNNING") worker.shutdown();
@@ -96,7 +98,7 @@ export async function startWorker(services: Services, settings: WorkerSettings):
   const following = resourceGroups === "all" ? follow() : undefined;
 
   return {
-    failed,
+    failed: Promise.race([failed, services.store.outdated]),
     async stop() {
       stopping.abort();
       await following;

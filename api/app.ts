@@ -64,7 +64,8 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
       });
       if (result instanceof Response) return result;
       const status = (result as { preview?: boolean }).preview ? 200 : route.status;
-      return new Response(JSON.stringify(result), { status, headers: JSON_HEADERS });
+      // A copy, because the server writes the first answer's Content-Length into the object that it is given.
+      return new Response(JSON.stringify(result), { status, headers: { ...JSON_HEADERS } });
     };
 
     const shedding = (context: Context<Env>): Promise<Response> | Response => {

@@ -112,7 +112,12 @@ export async function sendFromNode(
   await transact(services, reference.project, (ledger) => {
     const event = eventNamed(ledger.catalog, reference);
     const period = sending.period ?? (event.spec.cycle ? periodHolding(event, from.period) : undefined);
-    const key = { scope: `node ${event.id}`, key: sending.key, request: null };
+    // Retention tells a poll's receipts by their scope, and keeps them.
+    const key = {
+      scope: `${sending.key.startsWith("poll:") ? "poll" : "node"} ${event.id}`,
+      key: sending.key,
+      request: null,
+    };
     acceptEvent(ledger, event, { period, payload: sending.payload, sentBy: `${from.project}/${from.task}` }, key);
   });
 }

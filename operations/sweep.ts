@@ -3,12 +3,14 @@ import { setTimeout } from "node:timers/promises";
 import { checkDeadlines } from "../rules/deadlines.ts";
 import { closeRun } from "../rules/nodes/step.ts";
 import { enforceLimits } from "../rules/triggers/limits.ts";
+import { evictFrozenHolders } from "../store/locks.ts";
 import { type Overdue, overdueWork, runningBackfills, runningRuns } from "../store/overdue.ts";
 import { saveScheduleDigest } from "../store/temporal-schedules.ts";
 import { scheduleState } from "../temporal/schedules.ts";
 import { wakeBackfill, wakeGroup } from "./effects.ts";
 import { causeOf } from "./log.ts";
 import { Outbox } from "./notices.ts";
+import { applyRetention, type Retention } from "./retention.ts";
 import { reconcileSchedules } from "./schedules.ts";
 import type { Services } from "./services.ts";
 import { takeTick } from "./ticks.ts";
@@ -18,13 +20,16 @@ const INTERVAL_MS = 1000;
 /** How long the normal path has to do its work before the sweep steps in, and how often it then does. */
 const GRACE_MS = 5000;
 const RUNS_AT_ONCE = 100;
+const RETENTION_EVERY_MS = 3_600_000;
+/** A worker that has just started has more pressing work. */
+const FIRST_RETENTION_MS = 60_000;
 const BACKFILLS_EVERY_MS = 20_000;
 
 export interface Sweep {
   stop(): Promise<void>;
 }
 
-export function startSweep(services: Services, project: string): Sweep {
+export function startSweep(services: Services, project: string, keep: Retention): Sweep {
   const { store, temporal, log, alarms } = services;
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -105,6 +110,11 @@ export function startSweep(services: Services, project: string): Sweep {
     repeat("take late ticks", GRACE_MS, takeLateTicks),
     repeat("check running workflows", GRACE_MS, checkRuns),
     repeat("wake backfills", BACKFILLS_EVERY_MS, wakeBackfills),
+    repeat("free the locks of frozen processes", GRACE_MS, () => evictFrozenHolders(store.sql)),
+    setTimeout(FIRST_RETENTION_MS, undefined, { signal }).then(
+      () => repeat("remove old records", RETENTION_EVERY_MS, () => applyRetention(services, project, keep, signal)),
+      () => {},
+    ),
   ];
   return {
     async stop() {

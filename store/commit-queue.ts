@@ -1,24 +1,24 @@
 // Transitions of one project take turns under one lock, and those that wait together share a transaction.
-import type { PendingQuery, Row, Sql, TransactionSql } from "postgres";
+import type { PendingQuery, ReservedSql, Row, Sql } from "postgres";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { CatalogCache } from "./declarations.ts";
+import { prepared, type Queryable } from "./columns.ts";
+import { type CatalogCache, VERSIONS, type Versions } from "./declarations.ts";
 import { writing } from "./ledger-io.ts";
-import { LOCKS } from "./locks.ts";
+import { LOCKING_ISOLATION, locking } from "./locks.ts";
 import { asOutage } from "./outage.ts";
-import { type Played, play, type Transition } from "./play.ts";
+import { play, type Transition } from "./play.ts";
+import { WarmLedgers } from "./warm-ledgers.ts";
 
 const LARGEST_BATCH = 500;
 const MOST_WAITING = 5000;
-/** A frozen process loses its locks after this long. It is far above the time that the largest deploy computes for. */
-const LONGEST_IDLE = "30s";
 
 export interface Work<Result> {
   /** The project whose facts it changes, or `null` for any. That waits for, and holds up, all other work. */
   project: string | null;
   transition: Transition<Result>;
   /** Further statements to commit with it. */
-  alsoWrite?(sql: TransactionSql, result: Result, revision: number): PendingQuery<Row[]>[];
+  alsoWrite?(sql: Queryable, result: Result, revision: number): PendingQuery<Row[]>[];
   /** Called for the first work of each transaction, once that is committed. */
   committed(ledger: Ledger): void;
 }
@@ -30,12 +30,19 @@ interface Waiting extends Work<unknown> {
 
 export type Clock = () => number;
 
-/** Sets the transaction up for the ledger's queries, which all have an index, and reads the time and the newest deploy. */
-export function opening(sql: TransactionSql): PendingQuery<{ now: number; revision: number }[]> {
+export interface Opened extends Versions {
+  now: number;
+  /** The ledger that last wrote under the lock. */
+  writer: string | null;
+}
+
+/** Sets the transaction up for the ledger's queries, which all have an index, and reads the time and the versions. */
+export function opening(sql: Queryable, lock: string | null): PendingQuery<Opened[]> {
   return sql`
     select
       floor(extract(epoch from clock_timestamp()) * 1000)::float8 as now,
-      (select coalesce(max(id), 0) from tidegate.deploys) as revision,
+      ${sql.unsafe(VERSIONS)},
+      (select writer from tidegate.writers where lock = ${lock}) as writer,
       set_config('enable_seqscan', 'off', true),
       set_config('enable_bitmapscan', 'off', true),
       set_config('jit', 'off', true),
@@ -48,6 +55,7 @@ export class CommitQueue {
   readonly #clock: Clock | undefined;
   /** By lock. A lock has an entry while its queue is being worked through. */
   readonly #queues = new Map<string | null, Waiting[]>();
+  readonly #warm = new WarmLedgers();
 
   constructor(sql: Sql, cache: CatalogCache, clock: Clock | undefined) {
     this.#sql = sql;
@@ -87,49 +95,58 @@ export class CommitQueue {
 
   async #commit(lock: string | null, take: () => Waiting[]): Promise<void> {
     let batch: Waiting[] | undefined;
+    let sql: ReservedSql | undefined;
     try {
-      const played = await this.#sql.begin(async (sql): Promise<Played> => {
-        const [, [state]] = await sql.batch([locking(sql, lock), opening(sql)]);
-        const { now, revision } = state as { now: number; revision: number };
-        await this.#cache.advanceTo(sql, revision);
-        // Taken only now, so that all that came while the lock was awaited shares this transaction.
-        const taken = take();
-        batch = taken.filter((waiting) => this.#lockOf(waiting) === lock);
-        for (const relinked of taken.filter((waiting) => this.#lockOf(waiting) !== lock)) this.#enqueue(relinked);
+      // The driver's own transactions spend a round trip each on BEGIN and COMMIT.
+      sql = await this.#sql.reserve();
+      const begin = prepared(sql, `begin ${LOCKING_ISOLATION}`);
+      const [, , [state]] = await sql.batch([begin, locking(sql, lock), opening(sql, lock)]);
+      const { now, revision, writer } = state as Opened;
+      await this.#cache.follow(sql, state as Opened);
+      // Taken only now, so that all that came while the lock was awaited shares this transaction.
+      const taken = take();
+      batch = taken.filter((waiting) => this.#lockOf(waiting) === lock);
+      for (const relinked of taken.filter((waiting) => this.#lockOf(waiting) !== lock)) this.#enqueue(relinked);
 
-        const played = await play(
-          sql,
-          this.#cache.catalog,
-          this.#clock?.() ?? now,
-          batch.map(({ transition }) => transition),
-        );
-        const extra = played.outcomes.flatMap((outcome, index) =>
-          outcome.status === "fulfilled" ? (batch?.[index]?.alsoWrite?.(sql, outcome.value, revision) ?? []) : [],
-        );
-        const queries = [...extra, ...writing(sql, played.changes, played.ledger.appended)];
-        if (queries.length > 0) await sql.batch(queries);
-        return played;
-      });
-      batch?.[0]?.committed(played.ledger);
-      played.outcomes.forEach((outcome, index) => {
+      const warm = this.#warm.open(lock, writer, this.#cache.catalog);
+      const transitions = batch.map(({ transition }) => transition);
+      const outcomes = await play(sql, warm, this.#clock?.() ?? now, transitions);
+      const extra = alsoWriting(sql, batch, outcomes, revision);
+      const queries = [...extra, ...writing(sql, warm.journal.changes, warm.ledger.appended)];
+      if (queries.length > 0) queries.push(...this.#warm.claiming(sql, lock, warm));
+      await sql.batch([...queries, sql`commit`]);
+      sql.release();
+
+      batch[0]?.committed(warm.ledger);
+      // The ledger knows nothing of what further statements did.
+      if (warm.claimed && extra.length === 0) this.#warm.settle(warm);
+      else this.#warm.drop(lock);
+      outcomes.forEach((outcome, index) => {
         if (outcome.status === "fulfilled") batch?.[index]?.resolve(outcome.value);
         else batch?.[index]?.reject(outcome.reason);
       });
     } catch (error) {
+      this.#warm.drop(lock);
+      // If this fails too, releasing the connection closes it.
+      await sql?.unsafe("rollback").catch(() => {});
+      sql?.release();
       const failed = batch ?? take();
       const outage = asOutage(error);
       // A value that PostgreSQL refuses must fail only the work that brought it.
-      if (outage === error && failed.length > 1)
+      if (!(outage instanceof Refusal) && failed.length > 1)
         for (const waiting of failed) await this.#commit(lock, () => [waiting]);
       else for (const { reject } of failed) reject(outage);
     }
   }
 }
 
-function locking(sql: TransactionSql, lock: string | null): PendingQuery<Row[]> {
-  const limit = sql`set_config('idle_in_transaction_session_timeout', ${LONGEST_IDLE}, true)`;
-  if (lock === null) return sql`select ${limit}, pg_advisory_xact_lock(${LOCKS.installation}::int, 0)`;
-  return sql`
-    select ${limit}, pg_advisory_xact_lock_shared(${LOCKS.installation}::int, 0),
-      pg_advisory_xact_lock(${LOCKS.project}::int, hashtext(${lock}))`;
+function alsoWriting(
+  sql: Queryable,
+  batch: Waiting[],
+  outcomes: PromiseSettledResult<unknown>[],
+  revision: number,
+): PendingQuery<Row[]>[] {
+  return outcomes.flatMap((outcome, index) =>
+    outcome.status === "fulfilled" ? (batch[index]?.alsoWrite?.(sql, outcome.value, revision) ?? []) : [],
+  );
 }

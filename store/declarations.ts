@@ -5,7 +5,9 @@ import type { Catalog } from "../rules/catalog.ts";
 import { type DeployedTask, type Deployment, manifestOf } from "../rules/deployment.ts";
 import { digest } from "../rules/digest.ts";
 import type { Manifest, TaskSpec } from "../rules/manifest.ts";
+import type { Refusal } from "../rules/refusal.ts";
 import { prepared, type Queryable, Shape } from "./columns.ts";
+import { MIGRATIONS, newerSchema } from "./migrate.ts";
 
 /** A task's or a trigger's key is its id; the others' is their name. */
 interface Declaration {
@@ -54,13 +56,34 @@ const IDENTITY = ["project", "kind", "key"];
 
 const idOf = ({ project, kind, key }: Declaration): string => `${project}/${kind}/${key}`;
 
+/** The newest deploy, and the newest migration. */
+export interface Versions {
+  revision: number;
+  schema: number;
+}
+
+export const VERSIONS = `(select coalesce(max(id), 0) from tidegate.deploys) as revision,
+  (select max(version) from tidegate.migrations) as schema`;
+
 /** The catalog as of the newest deploy that this process has seen. */
 export class CatalogCache {
   revision = 0;
   catalog: Catalog = buildCatalog([]);
   readonly #declarations = new Map<string, Declaration>();
+  #outdate: (refusal: Refusal) => void = () => {};
+  /** Resolves once a newer Tidegate has migrated the database. */
+  readonly outdated = new Promise<Refusal>((resolve) => {
+    this.#outdate = resolve;
+  });
 
-  async advanceTo(sql: Queryable, revision: number): Promise<void> {
+  /** Every use of the ledger starts here, so a process that is already running refuses a newer schema too. */
+  follow(sql: Queryable, { revision, schema }: Versions): Promise<void> {
+    if (schema <= MIGRATIONS.length) return this.#advanceTo(sql, revision);
+    this.#outdate(newerSchema(schema));
+    return Promise.reject(newerSchema(schema));
+  }
+
+  async #advanceTo(sql: Queryable, revision: number): Promise<void> {
     const from = this.revision;
     if (revision <= from) return;
     const rows = await sql<Declaration[]>`
@@ -70,7 +93,7 @@ export class CatalogCache {
         or replaced_in > ${from} and replaced_in <= ${revision} and deployed_in <= ${from}
       order by deployed_in`;
     // Another caller moved it meanwhile, so these rows may not be the ones that are missing.
-    if (this.revision !== from) return this.advanceTo(sql, revision);
+    if (this.revision !== from) return this.#advanceTo(sql, revision);
     for (const row of rows) {
       if (row.body === null) this.#declarations.delete(idOf(row));
       else this.#declarations.set(idOf(row), row);

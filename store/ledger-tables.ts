@@ -6,6 +6,7 @@ import type {
   Cursor,
   DeadlineWatch,
   EventOverride,
+  Horizon,
   Judgment,
   NodeRun,
   Notice,
@@ -228,6 +229,11 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
     }),
     identity: ["taskId"],
     indexes: { task: ["task_id = gap.key::int"], due: ["project = gap.key", "check_at, task_id"] },
+  },
+  horizons: {
+    shape: new Shape<Horizon>("horizons", { subject: "text", through: "time", number: "int" }),
+    identity: ["subject"],
+    indexes: { subject: ["subject = gap.key"] },
   },
   receipts: {
     shape: new Shape<Receipt>("receipts", { key: "text", digest: "text", answer: "json", createdAt: "time" }),

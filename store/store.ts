@@ -1,12 +1,16 @@
-import postgres, { type Sql } from "postgres";
+import type { Sql } from "postgres";
 import type { Catalog } from "../rules/catalog.ts";
 import type { Manifest } from "../rules/manifest.ts";
-import { Refusal } from "../rules/refusal.ts";
-import { type Clock, CommitQueue, opening, type Work } from "./commit-queue.ts";
-import { CatalogCache, manifestAt } from "./declarations.ts";
+import type { Refusal } from "../rules/refusal.ts";
+import { type Clock, CommitQueue, type Opened, opening, type Work } from "./commit-queue.ts";
+import { connect, withDatabase } from "./connect.ts";
+import { CatalogCache, manifestAt, VERSIONS, type Versions } from "./declarations.ts";
 import { migrate } from "./migrate.ts";
 import { asOutage } from "./outage.ts";
-import { play, type Transition } from "./play.ts";
+import { emptyLedger, play, type Transition } from "./play.ts";
+
+/** A network that goes silent would otherwise hold a query, and its project's queue, until TCP gives up. */
+const LONGEST_QUERY_SECONDS = 90;
 
 export interface StoreOptions {
   databaseUrl: string;
@@ -29,31 +33,13 @@ export class Store {
 
   /** Connects, and brings the schema up to date. */
   static async open({ databaseUrl, poolSize, clock }: StoreOptions): Promise<Store> {
-    if (!/^postgres(ql)?:\/\//.test(databaseUrl)) {
-      throw new Refusal("invalid", "DATABASE_URL is not a PostgreSQL URL.", {
-        fix: "Write it as postgres://user:password@host:5432/database.",
-      });
-    }
-    const sql = postgres(databaseUrl, {
-      max: poolSize,
-      connect_timeout: 5,
-      // The driver's own pause between reconnections grows to 20 s, and every request would wait it out.
-      backoff: () => 0.2,
-      onnotice: () => {},
-      connection: { application_name: "tidegate" },
-    });
-    try {
-      await migrate(sql);
-    } catch (error) {
-      await sql.end({ timeout: 0 });
-      const refused = error instanceof postgres.PostgresError && asOutage(error) === error;
-      throw refused
-        ? new Refusal("unavailable", `PostgreSQL refused Tidegate: ${error.message}`, {
-            fix: "Check the user, password and database in DATABASE_URL.",
-          })
-        : asOutage(error);
-    }
-    return new Store(sql, clock);
+    await withDatabase(databaseUrl, migrate);
+    return new Store(connect(databaseUrl, { max: poolSize, query_timeout: LONGEST_QUERY_SECONDS }), clock);
+  }
+
+  /** Resolves once a newer Tidegate has migrated the database. From then on this process can do nothing. */
+  get outdated(): Promise<Refusal> {
+    return this.#cache.outdated;
   }
 
   /** The newest deploy that this process has seen. */
@@ -68,8 +54,8 @@ export class Store {
 
   async catalog(): Promise<Catalog> {
     try {
-      const [newest] = await this.sql`select coalesce(max(id), 0) as revision from tidegate.deploys`;
-      await this.#cache.advanceTo(this.sql, newest?.revision);
+      const [versions] = await this.sql<[Versions]>`select ${this.sql.unsafe(VERSIONS)}`;
+      await this.#cache.follow(this.sql, versions);
       return this.#cache.catalog;
     } catch (error) {
       throw asOutage(error);
@@ -86,12 +72,12 @@ export class Store {
 
   /** Runs a transition on a snapshot. It takes no lock and writes nothing. */
   async inspect<Result>(transition: Transition<Result>): Promise<Result> {
-    const { outcomes } = await this.sql
+    const outcomes = await this.sql
       .begin("isolation level repeatable read read only", async (sql) => {
-        const [state] = await opening(sql);
-        const { now, revision } = state as { now: number; revision: number };
-        await this.#cache.advanceTo(sql, revision);
-        return play(sql, this.#cache.catalog, this.#clock?.() ?? now, [transition]);
+        const [state] = await opening(sql, null);
+        const { now } = state as Opened;
+        await this.#cache.follow(sql, state as Opened);
+        return play(sql, emptyLedger(this.#cache.catalog), this.#clock?.() ?? now, [transition]);
       })
       .catch((error) => Promise.reject(asOutage(error)));
     const [outcome] = outcomes as [PromiseSettledResult<Result>];

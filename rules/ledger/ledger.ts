@@ -6,6 +6,7 @@ import type {
   Cursor,
   DeadlineWatch,
   EventOverride,
+  Horizon,
   Judgment,
   NodeRun,
   Notice,
@@ -69,6 +70,7 @@ export class Ledger {
   readonly backfills;
   readonly deadlines;
   readonly receipts;
+  readonly horizons;
 
   /** Without a journal the ledger holds every fact there is. */
   constructor(catalog: Catalog, now: number, journal: Journal | null = null) {
@@ -164,6 +166,7 @@ export class Ledger {
         follows: ["checkAt"],
       },
     });
+    this.horizons = table<Horizon>("horizons")({ subject: { key: (each) => each.subject } });
     this.receipts = table<Receipt>("receipts")({ key: { key: (each) => each.key } });
   }
 

@@ -270,6 +270,16 @@ export interface Receipt {
   createdAt: number;
 }
 
+/** How far retention has removed a task's runs, or an event's occurrences. */
+export interface Horizon {
+  /** The id of the task or the event. */
+  subject: string;
+  /** The start of the latest period that was removed. */
+  through: number;
+  /** The highest number that was removed. */
+  number: number;
+}
+
 export interface Notice {
   project: string;
   channel: string;

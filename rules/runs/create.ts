@@ -1,4 +1,5 @@
 import type { Task } from "../catalog.ts";
+import { horizonOver } from "../horizon.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
@@ -24,7 +25,7 @@ export function createRun(ledger: Ledger, task: Task, period: Period, fields: Ne
     project: task.project,
     taskId: task.id,
     period: period.key,
-    number: (newest?.number ?? 0) + 1,
+    number: ((newest ?? horizonOver(ledger, task, period))?.number ?? 0) + 1,
     periodStart: period.start,
     periodEnd: period.end,
     status: "waiting",

@@ -1,7 +1,11 @@
 import type { Trigger } from "../catalog.ts";
+import { horizonOver } from "../horizon.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment } from "../ledger/records.ts";
 import type { Period } from "../time/period.ts";
+
+/** A period that is older than the runs that are kept may have fired before. */
+const FORGOTTEN = { state: "settled", outcome: "closed" } as const;
 
 export function judgmentFor(ledger: Ledger, trigger: Trigger, period: Period): Judgment {
   return (
@@ -17,6 +21,7 @@ export function judgmentFor(ledger: Ledger, trigger: Trigger, period: Period): J
       reopenedAt: null,
       watch: null,
       reason: null,
+      ...(trigger.tasks.some((task) => horizonOver(ledger, task, period)) && FORGOTTEN),
     })
   );
 }

@@ -1,5 +1,6 @@
 import type { Event } from "../catalog.ts";
 import { digest } from "../digest.ts";
+import { horizonOver } from "../horizon.ts";
 import { occurrenceId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Occurrence } from "../ledger/records.ts";
@@ -21,7 +22,7 @@ export function acceptOccurrence(ledger: Ledger, event: Event, { period: text, p
   const occurrence = ledger.occurrences.insert({
     event: event.id,
     period: period.key,
-    number: (previous?.number ?? 0) + 1,
+    number: ((previous ?? horizonOver(ledger, event, period))?.number ?? 0) + 1,
     periodStart: period.start,
     receivedAt: ledger.now,
     revokedAt: null,

@@ -1,5 +1,6 @@
 // Why a period has not run, from the same rules that decide whether it does, followed to the root causes.
 import type { Task, Trigger } from "../catalog.ts";
+import { horizonOver } from "../horizon.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
@@ -205,6 +206,8 @@ class Explainer {
     const startAndWake = `${start} --downstream waiting`;
     if (!trigger) return ["no-trigger", "waits, but no trigger starts it.", start];
     const judgment = ledger.judgments.by.period.find(trigger.id, period.key);
+    if (!run && judgment?.state !== "open" && horizonOver(ledger, task, period))
+      return ["before-first-deploy", "is older than the runs that are kept, so it does not fire again.", start];
     const dueAt = trigger.timeline.find(period.key)?.at ?? period.start;
     const held =
       settingsOf(ledger, task).mode === "paused" ||

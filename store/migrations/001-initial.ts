@@ -23,6 +23,12 @@ create table tidegate.declarations (
 create index declarations_deployed on tidegate.declarations (deployed_in);
 create index declarations_replaced on tidegate.declarations (replaced_in);
 
+-- Which process's ledger last wrote under each lock. Unlogged, so that a crash or a failover outdates them all.
+create unlogged table tidegate.writers (
+  lock text primary key,
+  writer text not null
+);
+
 create table tidegate.runs (
   task_id int not null,
   period text collate "C" not null,
@@ -55,6 +61,8 @@ create table tidegate.runs (
   nodes_left int not null,
   details json not null,
   changed_at timestamptz not null default now(),
+  -- Retention has removed its logs, dirty rows and loop items.
+  trimmed boolean not null default false,
   primary key (task_id, period, number),
   -- Led by generation, so that the planner never prefers it to the primary key.
   constraint one_run_per_firing unique (generation, period, task_id) deferrable
@@ -71,6 +79,7 @@ create index runs_created on tidegate.runs (created_at, seq);
 create index runs_failed on tidegate.runs (created_at, seq) where status in ('failed', 'terminated');
 create index runs_stale on tidegate.runs (created_at, seq) where stale;
 create index runs_changed on tidegate.runs (changed_at);
+create index runs_untrimmed on tidegate.runs (project, ended_at) where ended_at is not null and not trimmed;
 
 create table tidegate.nodes (
   run_id text collate "C" not null,
@@ -258,6 +267,13 @@ create table tidegate.receipts (
   answer json,
   created_at timestamptz not null
 );
+create index receipts_expiring on tidegate.receipts (created_at) where key not like 'poll %';
+
+create table tidegate.horizons (
+  subject text collate "C" primary key,
+  through timestamptz not null,
+  number int not null
+);
 
 create table tidegate.notices (
   id bigint generated always as identity primary key,
@@ -277,6 +293,7 @@ create table tidegate.notices (
   error text
 );
 create index notices_pending on tidegate.notices (project, channel, next_at, id) where next_at is not null;
+create index notices_settled on tidegate.notices (project, created_at) where next_at is null;
 
 -- When each channel may next be sent to, by any worker.
 create table tidegate.channel_turns (
