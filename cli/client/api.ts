@@ -53,7 +53,7 @@ export class Api {
     key: Key,
     request: Request<Key>,
     { limit = Number.POSITIVE_INFINITY, cursor }: { limit?: number; cursor?: string | undefined } = {},
-  ): Promise<AnswerOf<Key> & { items: ItemOf<Key>[] }> {
+  ): Promise<AnswerOf<Key> & Page<ItemOf<Key>>> {
     const items: unknown[] = [];
     const part = request.body ? "body" : "query";
     for (;;) {

@@ -1,5 +1,6 @@
 // How a command is told which tasks or runs it is about: by names, by a file of names, or by filters.
 import { type Command, Option } from "commander";
+import type { QueryOf } from "../../api/contract.ts";
 import type { RunSelection, TaskSelection } from "../../operations/actions/shapes.ts";
 import type { RunFilter, TaskFilter } from "../../operations/queries/shapes/filters.ts";
 import { parseRunId } from "../../rules/ledger/ids.ts";
@@ -46,7 +47,7 @@ const NAMING: Record<string, Flags> = {
 
 export interface Selecting extends RunFilter {
   file?: string;
-  encoding?: string;
+  encoding?: QueryOf<"POST /v1/task-names">["encoding"];
   in?: string;
 }
 

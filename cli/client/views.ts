@@ -1,6 +1,7 @@
 // How the API's things look in a terminal.
 import colors from "picocolors";
-import type { BackfillView, OccurrenceView, RunView } from "../../operations/queries/shapes/runs.ts";
+import type { BackfillView, NodeRunView, OccurrenceView, RunView } from "../../operations/queries/shapes/runs.ts";
+import type { TriggerView } from "../../operations/queries/shapes/tasks.ts";
 import { plain, table } from "../text.ts";
 
 type Cell = string | number | null | undefined;
@@ -110,3 +111,22 @@ export const OCCURRENCE_COLUMNS: Columns<OccurrenceView> = {
   Expires: ({ expiresAt }) => when(expiresAt),
   By: ({ sentBy }) => sentBy,
 };
+
+export function edgesInWords(edges: NodeRunView["after"]): string | null {
+  return edges.map(({ node, on }) => (on === "succeeded" ? node : `${node}.${on}`)).join(", ") || null;
+}
+
+export function triggerInWords({ on, after, join, ifNotReady, match }: TriggerView): string {
+  const inputs = after.map(({ name, on: outcome, window }) => {
+    const over = window ? ` over(${window.unit}, ${window.from}, ${window.to})` : "";
+    return name + (outcome === "succeeded" ? "" : `.${outcome}`) + over;
+  });
+  return [
+    on.map(({ words }) => words).join(" and "),
+    inputs.length > 0 &&
+      `after ${match === "latest" ? "the latest " : ""}${inputs.join(join === "any" ? " or " : ", ")}`,
+    ifNotReady === "skip" && "skipped if not ready",
+  ]
+    .filter(Boolean)
+    .join("; ");
+}

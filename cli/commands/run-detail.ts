@@ -1,0 +1,123 @@
+// The commands that look at one run.
+import type { Command } from "commander";
+import type { LogPage, RunDetail } from "../../operations/queries/shapes/runs.ts";
+import type { Cli } from "../cli.ts";
+import { Api } from "../client/api.ts";
+import { followLog, logText } from "../client/follow.ts";
+import { type Paging, paged, printPage } from "../client/listing.ts";
+import { findRun } from "../client/selection.ts";
+import {
+  brief,
+  edgesInWords,
+  facts,
+  OCCURRENCE_COLUMNS,
+  painted,
+  RUN_COLUMNS,
+  runInWords,
+  section,
+  took,
+  when,
+} from "../client/views.ts";
+
+function onOneRun<Options>(
+  command: Command,
+  cli: Cli,
+  look: (api: Api, id: string, options: Options) => Promise<void>,
+): void {
+  command
+    .argument("<run-or-task>", "a run's id, or a task's name for its newest run")
+    .option("--period <key>", "with a task: the newest run for this period")
+    .action(async (name: string, options: Options & { period?: string }) => {
+      const api = new Api(cli);
+      await look(api, await findRun(api, name, options.period), options);
+    });
+}
+
+export function show(command: Command, cli: Cli): void {
+  onOneRun(command, cli, async (api, of) => {
+    const run = await api.call("GET /v1/runs/{id}", { of });
+    cli.print(run, () => runLines(run));
+  });
+}
+
+function runLines(run: RunDetail): string[] {
+  const errors = run.nodes.flatMap(({ name, attempts }) =>
+    attempts.flatMap(({ error, startedAt }, index) => (error ? { name, attempt: index + 1, startedAt, error } : [])),
+  );
+  const loads = run.nodes.flatMap(({ name, statistics }) => (statistics ? { name, ...statistics } : []));
+  return [
+    runInWords(run),
+    facts({
+      Run: run.id,
+      Cause: run.cause + (run.by ? `, by ${run.by}` : ""),
+      Flags: [run.stale && "stale", run.dry && "dry", run.until && `until ${run.until}`].filter(Boolean).join(", "),
+      Scheduled: when(run.scheduledAt),
+      Started: when(run.startedAt),
+      Took: took(run.startedAt, run.endedAt),
+      Parameters: Object.keys(run.params).length > 0 ? JSON.stringify(run.params) : null,
+      Downstream: run.downstream,
+      Waived: run.waived.join(", "),
+      Backfill: run.backfill,
+      "Invoked by": run.invoker,
+      "Retried as": run.retriedAs,
+      Workflow: run.workflowId,
+    }),
+    ...section("Nodes", run.nodes, {
+      Node: ({ name }) => name,
+      After: ({ after }) => edgesInWords(after),
+      Status: ({ status }) => painted(status),
+      Attempts: ({ attempts }) => attempts.length,
+      Took: ({ attempts, endedAt }) => took(attempts[0]?.startedAt, endedAt),
+      Reason: ({ reason, keptFrom }) => (keptFrom ? `kept from ${keptFrom}` : brief(reason)),
+    }),
+    ...section("Failed attempts", errors, {
+      Node: ({ name, attempt }) => `${name}#${attempt}`,
+      Started: ({ startedAt }) => when(startedAt),
+      Error: ({ error }) => brief(error),
+    }),
+    ...section("Statistics", loads, {
+      Node: ({ name }) => name,
+      Read: ({ read }) => read,
+      Written: ({ written }) => written,
+      Dirty: ({ dirty }) => Object.values(dirty).reduce((sum, count) => sum + count, 0),
+      Bytes: ({ bytes }) => bytes,
+      "Rows/s": ({ rowsPerSecond }) => Math.round(rowsPerSecond),
+    }),
+    ...section("Released by runs", run.releasedBy.runs, RUN_COLUMNS),
+    ...section("Released by occurrences", run.releasedBy.occurrences, OCCURRENCE_COLUMNS),
+    ...section("It released", run.released, RUN_COLUMNS),
+  ];
+}
+
+export function logs(command: Command, cli: Cli): void {
+  type Line = LogPage["items"][number];
+  command
+    .option("-f, --follow", "go on until the run ends; with --json, one object a line")
+    .option("--node <node>", "only this node's lines")
+    .option("--level <level>", "only debug, info, warn or error, and above");
+  onOneRun(command, cli, async (api, of, { follow, node, level }: Partial<Line> & { follow?: boolean }) => {
+    if (follow) return followLog(cli, api, of, (line) => cli.printItem(line, () => logText(line)), { node, level });
+    const log = await api.list("GET /v1/runs/{id}/logs", { of, query: { node, level } });
+    cli.print(log, () => (log.items.length > 0 ? log.items.map(logText) : "Nothing was logged."));
+  });
+}
+
+export function output(command: Command, cli: Cli): void {
+  command.option("--node <node>", "the node; a task declared with `run` has one, named run", "run");
+  onOneRun(command, cli, async (api, of, { node }: { node: string }) => {
+    const answer = await api.call("GET /v1/runs/{id}/output", { of, query: { node } });
+    cli.print(answer, () => JSON.stringify(answer.output, null, 2));
+  });
+}
+
+export function dirtyRows(command: Command, cli: Cli): void {
+  paged(command).option("--node <node>", "only this node's");
+  onOneRun(command, cli, async (api, of, options: Paging & { node?: string }) =>
+    printPage(cli, await api.list("GET /v1/runs/{id}/dirty-rows", { of, query: { node: options.node } }, options), {
+      Node: ({ node }) => node,
+      Line: ({ line }) => line,
+      Reason: ({ reason }) => brief(reason),
+      Row: ({ row }) => brief(JSON.stringify(row)),
+    }),
+  );
+}

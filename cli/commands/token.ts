@@ -1,0 +1,66 @@
+import { type Command, Option } from "commander";
+import type { Grant, Role, TokenView } from "../../operations/access/shapes.ts";
+import type { Cli } from "../cli.ts";
+import { Api } from "../client/api.ts";
+import { type Paging, paged, printPage } from "../client/listing.ts";
+import { listed, repeated } from "../client/values.ts";
+import { type Columns, tableOf, when } from "../client/views.ts";
+
+const ROLES: Role[] = ["viewer", "operator", "deployer", "admin", "sender"];
+
+interface Creating {
+  role: Role;
+  owner?: string;
+  in?: string[];
+  folder?: string[];
+  event?: string[];
+  expiresIn?: string;
+}
+
+const GRANT_COLUMNS: Columns<Grant> = {
+  Token: ({ name }) => name,
+  Role: ({ role }) => role,
+  Owner: ({ owner }) => owner,
+  Projects: ({ projects }) => projects?.join(", ") ?? "all",
+  Folders: ({ folders }) => folders?.join(", ") ?? "all",
+  Events: ({ events }) => events?.join(", ") ?? "all",
+  Expires: ({ expiresAt }) => when(expiresAt),
+};
+const COLUMNS: Columns<TokenView> = { ...GRANT_COLUMNS, Revoked: ({ revokedAt }) => when(revokedAt) };
+
+export function define(command: Command, cli: Cli): void {
+  command
+    .command("create <name>")
+    .description("make a token, and print its secret alone on stdout")
+    .addOption(new Option("--role <role>", "what it may do").choices(ROLES).makeOptionMandatory())
+    .option("--owner <owner>", "whose tasks --mine finds (default: its name)")
+    .option("--in <project>", "limit it to this project; repeatable", listed)
+    .option("--folder <folder>", "limit it to this folder of definitions/; repeatable", repeated)
+    .option("--event <event>", "the only events it may send; repeatable. A sender needs them", listed)
+    .option("--expires-in <duration>", 'such as "90d" (default: never)')
+    .action(async (name: string, { in: projects, folder: folders, event: events, ...rest }: Creating) => {
+      // `--project` names a folder. Taken for a limit, it would leave the token with none.
+      if (!projects && command.optsWithGlobals().project)
+        cli.warn("The token is for all projects: --in limits it, and --project does not.");
+      const token = await new Api(cli).call("POST /v1/tokens", { body: { name, projects, folders, events, ...rest } });
+      cli.print(token, () => token.secret);
+      cli.warn(`Token "${token.name}" is made. Its secret cannot be shown again.`);
+    });
+  paged(command.command("list").description("list tokens")).action(async (paging: Paging) =>
+    printPage(cli, await new Api(cli).list("GET /v1/tokens", {}, paging), COLUMNS),
+  );
+  command
+    .command("revoke <name>")
+    .description("make a token stop working")
+    .action(async (of: string) => {
+      const token = await new Api(cli).call("DELETE /v1/tokens/{name}", { of });
+      cli.print(token, () => tableOf([token], COLUMNS));
+    });
+  command
+    .command("show")
+    .description("say what the token in use may do")
+    .action(async () => {
+      const grant = await new Api(cli).call("GET /v1/me");
+      cli.print(grant, () => tableOf([grant], GRANT_COLUMNS));
+    });
+}
