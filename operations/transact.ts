@@ -1,4 +1,5 @@
 // Lock, load, ask the rules, commit, then tell Temporal.
+import { advanceBackfill } from "../rules/actions/backfill.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { Run } from "../rules/ledger/records.ts";
 import { openNodes } from "../rules/nodes/step.ts";
@@ -35,9 +36,18 @@ function thenStartRuns<Result>(transition: Transition<Result>): Transition<Resul
   return (ledger, changes) => {
     const first = ledger.effects.length;
     const result = transition(ledger, changes);
+    advanceBackfills(ledger, first);
     startRuns(ledger, first);
     return result;
   };
+}
+
+/** A backfill's next run is made as its last one ends. In a gap between them, reruns downstream would start early. */
+function advanceBackfills(ledger: Ledger, firstEffect: number): void {
+  const effects = ledger.effects.slice(firstEffect);
+  for (const backfill of new Set(effects.flatMap((effect) => (effect.kind === "backfill" ? effect.backfill : [])))) {
+    advanceBackfill(ledger, backfill);
+  }
 }
 
 /** A run whose nodes are all disabled ends as it starts, and may let another start. */

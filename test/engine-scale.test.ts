@@ -4,10 +4,11 @@ import { event, plan, task } from "../index.ts";
 import { acceptEvent } from "../operations/events.ts";
 import { openServices } from "../operations/services.ts";
 import { transact } from "../operations/transact.ts";
+import { startBackfill } from "../rules/actions/backfill.ts";
 import { eventNamed } from "../rules/lookup.ts";
 import { addDays } from "../rules/time/zone.ts";
 import { groupWorkflowId } from "../temporal/ids.ts";
-import { startEngine } from "./support/engine.ts";
+import { operator, startEngine } from "./support/engine.ts";
 
 const DAY = "2027-03-01";
 const run = () => 1;
@@ -117,4 +118,20 @@ test("a loop of 10,000 items goes on from where its failed attempt stopped", asy
   await engine.reaches("loop", ["succeeded"]);
   expect((await engine.nodes(id)).each.output).toEqual(Array.from({ length: 10_000 }, (_, index) => index * 2));
   expect(calls).toBeLessThanOrEqual(10_050);
+});
+
+test("a window two layers below a backfill runs once, however fast the layer between them is", async () => {
+  const daily = task("daily", { run });
+  const instant = task("instant", { after: [daily], mode: "dry-run", run });
+  const engine = await startEngine([task("window", { after: [instant.over("day", -2, 0)], mode: "dry-run", run })]);
+  for (const downstream of ["waiting", "all"] as const) {
+    const range = { from: "2000-01-01", through: "2000-01-03", downstream };
+    await engine.act("daily", (ledger, each) => void startBackfill(ledger, operator, each, range));
+    await engine.settled();
+  }
+  const last = (await engine.runs("window")).filter(({ period }) => period === "2000-01-03");
+  expect(last.map(({ status, stale }) => [status, stale])).toEqual([
+    ["succeeded", true],
+    ["succeeded", false],
+  ]);
 });

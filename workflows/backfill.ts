@@ -10,7 +10,7 @@ import {
 import { bookkeeping, wake } from "./bookkeeping.ts";
 import type { BackfillInput } from "./inputs.ts";
 
-/** Makes a backfill's next runs each time one of its runs ends. Cancelling it cancels the backfill. */
+/** Keeps a backfill going, and shows how far it is. Cancelling it cancels the backfill. */
 export async function backfill(input: BackfillInput): Promise<string> {
   let woken = true;
   setHandler(wake, () => {
