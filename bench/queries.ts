@@ -16,6 +16,7 @@ export interface QueryComparison {
 const TOKEN = "bench";
 const LAYERS = 5;
 const WIDTH = 200;
+const DAYS_AT_ONCE = 200;
 const WARM_UP = 5;
 const nameOf = (layer: number, index: number): string => `task-${layer}-${index % WIDTH}`;
 
@@ -81,22 +82,27 @@ async function fill(services: Services, runs: number, lastDay: string): Promise<
   const links = deployed.flatMap(({ id, triggers }) =>
     triggers.flatMap(({ sources }) => sources.map((source) => ({ id, input: source.task?.id ?? 0 }))),
   );
-  await sql`
-    insert into tidegate.runs (
-      task_id, period, number, project, period_start, period_end, status, cause, generation, downstream, release_id,
-      stale, dry, priority, created_at, started_at, ended_at, changed_at, nodes_left, details)
-    select id, key, 1, 'bench', start, start + interval '24 hours',
-      case when (id + back) % 100 = 0 then 'failed' else 'succeeded' end, 'inputs', 0, 'waiting', id || '_' || key || '_1',
-      false, false, 3, at, at, at, at, 0, '{}'
-    from generate_series(${Math.round(runs / deployed.length) - 1}::int, 0, -1) back,
-      lateral (select to_char(${lastDay}::text::date - back, 'YYYY-MM-DD') as key offset 0) day,
-      lateral (select (key || 'T00:00Z')::timestamptz as start offset 0) span,
-      lateral (select id, start + id * interval '1 minute' as at from unnest(${deployed.map(({ id }) => id)}::int[]) id offset 0) each`;
-  await sql`
-    insert into tidegate.releases
-    select run.id, link.input || '_' || run.period || '_1'
-    from tidegate.runs run join unnest(${links.map(({ id }) => id)}::int[], ${links.map(({ input }) => input)}::int[]) link (id, input)
-      on link.id = run.task_id`;
+  // A slice at a time, so that no statement reaches the driver's timeout.
+  for (let daysBack = Math.round(runs / deployed.length); daysBack > 0; daysBack -= DAYS_AT_ONCE) {
+    await sql`
+      with run as (
+        insert into tidegate.runs (
+          task_id, period, number, project, period_start, period_end, status, cause, generation, downstream, release_id,
+          stale, dry, priority, created_at, started_at, ended_at, changed_at, nodes_left, details)
+        select id, key, 1, 'bench', start, start + interval '24 hours',
+          case when (id + back) % 100 = 0 then 'failed' else 'succeeded' end, 'inputs', 0, 'waiting', id || '_' || key || '_1',
+          false, false, 3, at, at, at, at, 0, '{}'
+        from generate_series(${daysBack - 1}::int, ${Math.max(0, daysBack - DAYS_AT_ONCE)}::int, -1) back,
+          lateral (select to_char(${lastDay}::text::date - back, 'YYYY-MM-DD') as key offset 0) day,
+          lateral (select (key || 'T00:00Z')::timestamptz as start offset 0) span,
+          lateral (select id, start + id * interval '1 minute' as at from unnest(${deployed.map(({ id }) => id)}::int[]) id offset 0) each
+        returning id, task_id, period
+      )
+      insert into tidegate.releases
+      select run.id, link.input || '_' || run.period || '_1'
+      from run join unnest(${links.map(({ id }) => id)}::int[], ${links.map(({ input }) => input)}::int[]) link (id, input)
+        on link.id = run.task_id`;
+  }
   await sql`analyze`;
 }
 
