@@ -17,5 +17,9 @@ async function bundleWorkflows(): Promise<void> {
   await writeFile(join(dist, PREBUILT_BUNDLE), (await workflowBundle()).code);
 }
 
+async function buildConsole(): Promise<void> {
+  await run({ env: { NODE_ENV: "production" } })`vite build console`;
+}
+
 await rm(dist, { recursive: true, force: true });
-await Promise.all([compile(), bundleWorkflows()]);
+await Promise.all([compile(), bundleWorkflows(), buildConsole()]);

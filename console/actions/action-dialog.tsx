@@ -1,0 +1,132 @@
+import "./actions.css";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { refresh } from "../client/changes.ts";
+import { call } from "../client/request.ts";
+import type { ActionResult } from "../client/types.ts";
+import { Dialog } from "../design/dialog.tsx";
+import { Failure, Loading } from "../design/loaded.tsx";
+import { toast } from "../design/toast.tsx";
+import { runPath } from "../state/address.ts";
+import { useSettled } from "../state/settled.ts";
+import { type Action, type Body, type Field, proposed, type Typed } from "./action.ts";
+import { FieldInput } from "./field-input.tsx";
+import { Outcome } from "./outcome.tsx";
+
+export function ActionDialogs(): ReactNode {
+  const action = proposed.use();
+  return action && <ActionDialog action={action} />;
+}
+
+const close = (): void => proposed.set(null);
+
+async function perform(action: Action, typed: string, how: { preview: true } | { key: string }): Promise<ActionResult> {
+  const body = { ...action.body(JSON.parse(typed)), preview: "preview" in how } as Body<Action["name"]>;
+  return call(`POST /v1/actions/${action.name}`, { body, ...("key" in how && { idempotencyKey: how.key }) });
+}
+
+// `randomUUID` is missing on pages served over plain HTTP.
+const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Nothing can be confirmed until the preview of exactly that is on screen. */
+function ActionDialog({ action }: { action: Action }): ReactNode {
+  const fields = (action.fields ?? []).filter((field) => !!field);
+  const [path, navigate] = useLocation();
+  // Confirming again after a lost answer repeats the key, and so does nothing twice.
+  const [{ values, key }, setForm] = useState(() => ({
+    values: Object.fromEntries(fields.map(({ name, initial }) => [name, initial])) as Typed,
+    key: newKey(),
+  }));
+  const typed = JSON.stringify(values, (_, value) => (typeof value === "string" ? value.trim() || undefined : value));
+  const settled = useSettled(typed);
+  const missing = fields.find(({ name, required }) => required && !values[name]?.trim());
+  const preview = useQuery({
+    queryKey: ["preview", action.name, settled],
+    queryFn: () => perform(action, settled, { preview: true }),
+    enabled: !missing && settled === typed,
+    gcTime: 0,
+    refetchOnWindowFocus: false,
+  });
+  const title = `${action.verb}: ${action.subject}`;
+  const done = useMutation({
+    mutationFn: () => perform(action, typed, { key }),
+    onSuccess({ runs, refused, waiting, backfills }) {
+      void refresh("all");
+      if (refused.length > 0 || waiting.length > 0) return;
+      close();
+      const made = runs.length === 1 ? runs[0] : undefined;
+      const isAboutThisPage = made && path.startsWith(`/runs/${made.id.slice(0, made.id.indexOf("_"))}_`);
+      if (isAboutThisPage) navigate(runPath(made.id));
+      toast.set(
+        <>
+          <span>Done. {title}</span>
+          {made && !isAboutThisPage && <Link href={runPath(made.id)}>Open the run</Link>}
+          {backfills.length > 0 && <Link href="/backfills">See backfills</Link>}
+        </>,
+      );
+    },
+  });
+
+  const input = (field: Field): ReactNode => (
+    <FieldInput
+      key={field.name}
+      field={field}
+      value={values[field.name] ?? ""}
+      set={(value) => setForm({ values: { ...values, [field.name]: value }, key: newKey() })}
+    />
+  );
+  const rare = fields.filter((field) => field.rare);
+  const isReady = !missing && settled === typed && preview.isSuccess && preview.data.done > 0 && !done.isPending;
+  return (
+    <Dialog title={title} onClose={close}>
+      {done.data ? (
+        <div className="stack">
+          <Outcome result={done.data} />
+          <footer>
+            <button type="button" className="primary" ref={(button) => button?.focus()} onClick={close}>
+              Done
+            </button>
+          </footer>
+        </div>
+      ) : (
+        <form
+          className="stack"
+          onSubmit={(event) => {
+            event.preventDefault();
+            if (isReady) done.mutate();
+          }}
+        >
+          <p className="muted">{action.about}</p>
+          <div className="fields">{fields.filter((field) => !field.rare).map(input)}</div>
+          {rare.length > 0 && (
+            <details>
+              <summary>More options</summary>
+              <div className="stack rare">{rare.map(input)}</div>
+            </details>
+          )}
+          <section className="preview" aria-label="Preview" aria-live="polite">
+            {missing ? (
+              <p className="muted">Fill in “{missing.label}” to see what this will do.</p>
+            ) : preview.error ? (
+              <Failure error={preview.error} />
+            ) : preview.data ? (
+              <Outcome result={preview.data} />
+            ) : (
+              <Loading />
+            )}
+          </section>
+          {done.error && <Failure error={done.error} />}
+          <footer>
+            <button type="button" onClick={close}>
+              Not now
+            </button>
+            <button type="submit" className={action.isDestructive ? "danger" : "primary"} aria-disabled={!isReady}>
+              {action.verb}
+            </button>
+          </footer>
+        </form>
+      )}
+    </Dialog>
+  );
+}

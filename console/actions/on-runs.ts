@@ -1,0 +1,122 @@
+import type { Run, RunDetail, RunFilter } from "../client/types.ts";
+import type { Action } from "./action.ts";
+import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, runChoices } from "./fields.ts";
+import { runTasks } from "./on-tasks.ts";
+
+export interface RunTarget {
+  subject: string;
+  selection: { runs: string[] } | { tasks: string[]; period: string } | { filter: RunFilter };
+}
+
+export function retry({ subject, selection }: RunTarget, nodes: RunDetail["nodes"] = [], node?: string): Action {
+  const hasFailed = nodes.some(({ status }) => status === "failed" || status === "terminated");
+  return {
+    ...{ name: "retry", verb: "Retry", subject, about: "Makes a new run of the period, on the current code." },
+    fields: [
+      {
+        ...{ name: "from", label: "Start from", kind: "select" },
+        initial: node ? `node:${node}` : hasFailed && nodes.length > 1 ? "failed" : "",
+        choices: [
+          ["", "The beginning"],
+          ["failed", "The nodes that failed; the others keep their outputs"],
+          ...nodes.map(({ name }): [string, string] => [`node:${name}`, `Node ${name}`]),
+        ],
+      },
+      downstreamField("waiting"),
+      PARAMS,
+      CHECK_INPUTS,
+      { name: "force", label: "If it never started, start it without its inputs", kind: "check", rare: true },
+    ],
+    body: ({ from, checkInputs, force, ...typed }) => ({
+      ...selection,
+      ...runChoices(typed),
+      from: from === "failed" || from === undefined ? from : { node: from.slice("node:".length) },
+      checkInputs: isChecked(checkInputs),
+      force: isChecked(force),
+    }),
+  };
+}
+
+export function terminate({ subject, selection }: RunTarget): Action {
+  return {
+    ...{ name: "terminate", verb: "Terminate", subject, isDestructive: true },
+    about: "Stops the nodes that are running. What waits for the period goes on waiting.",
+    fields: [{ name: "reason", label: "Reason", placeholder: "Optional; kept with the run" }],
+    body: ({ reason }) => ({ ...selection, reason }),
+  };
+}
+
+export function markSuccess({ subject, selection }: RunTarget): Action {
+  return {
+    ...{ name: "mark-success", verb: "Mark succeeded", subject },
+    about: "Records the period as succeeded, without running any code.",
+    fields: [downstreamField("waiting")],
+    body: (typed) => ({ ...selection, ...runChoices(typed) }),
+  };
+}
+
+function hold({ subject, selection }: RunTarget): Action {
+  const about = "Keeps this period from starting, and so holds back its downstream.";
+  return { name: "pause-run", verb: "Pause period", subject, about, body: () => selection };
+}
+
+export function release({ subject, selection }: RunTarget): Action {
+  return { name: "resume-run", verb: "Resume period", subject, about: "Lets it go on.", body: () => selection };
+}
+
+function waive({ subject, selection }: RunTarget, inputs: string[]): Action {
+  return {
+    ...{ name: "waive", verb: "Waive an input", subject, about: "Lets this period go on without one of its inputs." },
+    fields: [
+      {
+        name: "input",
+        label: "Input",
+        kind: "select",
+        initial: inputs[0],
+        choices: inputs.map((name) => [name, name]),
+      },
+    ],
+    body: ({ input = "" }) => ({ ...selection, input }),
+  };
+}
+
+export interface PeriodState {
+  project: string;
+  task: string;
+  period: string;
+  /** `null` if the period has no run. */
+  status: Run["status"] | null;
+  id?: string | null | undefined;
+  nodes?: RunDetail["nodes"];
+  inputs?: string[];
+  /** Paused before it had a run. */
+  isHeld?: boolean;
+}
+
+export function targetOf({ project, task, period, id }: PeriodState): RunTarget {
+  return { subject: `${task} ${period}`, selection: id ? { runs: [id] } : { tasks: [`${project}/${task}`], period } };
+}
+
+/** What makes sense for a period as it stands, the likeliest first. */
+export function periodActions(state: PeriodState): Action[] {
+  const { project, task, period, status, nodes, inputs = [], isHeld } = state;
+  const target = targetOf(state);
+  const run = runTasks({ subject: task, selection: { tasks: [`${project}/${task}`] } }, period);
+  const waiving = inputs.length > 0 ? [waive(target, inputs)] : [];
+  switch (status) {
+    case null:
+      return [run, markSuccess(target), ...waiving, isHeld ? release(target) : hold(target)];
+    case "waiting":
+      return [run, ...waiving, markSuccess(target), isHeld ? release(target) : hold(target), terminate(target)];
+    case "paused":
+      return [release(target), markSuccess(target), terminate(target)];
+    case "queued":
+      return [hold(target), terminate(target)];
+    case "running":
+      return [terminate(target)];
+    case "succeeded":
+      return [retry(target, nodes)];
+    default:
+      return [retry(target, nodes), markSuccess(target)];
+  }
+}

@@ -1,0 +1,123 @@
+import { MODES, PRIORITIES } from "../client/choices.ts";
+import type { Backfill, Task, TaskFilter } from "../client/types.ts";
+import type { Action, Body, Field } from "./action.ts";
+import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, periodField, runChoices } from "./fields.ts";
+
+export interface TaskTarget {
+  subject: string;
+  selection: { tasks?: string[] | undefined; filter?: TaskFilter };
+}
+
+export function runTasks({ subject, selection }: TaskTarget, period?: string): Action {
+  return {
+    ...{ name: "run", verb: "Run", subject, about: "Starts a run now, whether or not the inputs are there." },
+    fields: [periodField("period", "Period", period), downstreamField("none"), PARAMS, CHECK_INPUTS],
+    body: ({ period = "", checkInputs, ...typed }) => ({
+      ...{ ...selection, ...runChoices(typed), period },
+      checkInputs: isChecked(checkInputs),
+    }),
+  };
+}
+
+function backfill({ subject, selection }: TaskTarget, period?: string): Action {
+  return {
+    ...{ name: "backfill", verb: "Backfill", subject },
+    about: "Runs every expected period of a range, and gives way to scheduled runs.",
+    fields: [
+      periodField("from", "From"),
+      periodField("through", "Through", period),
+      { name: "concurrency", label: "Runs at once", kind: "number", initial: "1" },
+      {
+        name: "order",
+        label: "Order",
+        kind: "select",
+        initial: "oldest",
+        choices: [
+          ["oldest", "Oldest first"],
+          ["newest", "Newest first"],
+        ],
+      },
+      downstreamField("none"),
+      PARAMS,
+    ],
+    body: ({ from = "", through = "", concurrency = "1", order, ...typed }) => ({
+      ...{ ...selection, ...runChoices(typed), from, through },
+      concurrency: Number(concurrency),
+      order: order as Backfill["order"],
+    }),
+  };
+}
+
+export function pause({ subject, selection }: TaskTarget): Action {
+  const about = "New runs are recorded as paused, and hold back their downstream. Runs under way go on.";
+  return { name: "pause", verb: "Pause", subject, about, body: () => selection };
+}
+
+export function resume({ subject, selection }: TaskTarget): Action {
+  return {
+    ...{ name: "resume", verb: "Resume", subject, about: "Goes back to normal mode." },
+    fields: [
+      {
+        ...{ name: "held", label: "Runs that were paused meanwhile", kind: "radio", initial: "none" },
+        choices: [
+          ["none", "Leave them paused"],
+          ["latest", "Run the latest", "The others are skipped."],
+          ["all", "Run them all"],
+        ],
+      },
+    ],
+    body: ({ held }) => ({ ...selection, held: held as Body<"resume">["held"] }),
+  };
+}
+
+const DECLARED = "declared";
+const SETTINGS = { mode: "mode", priority: "priority", owner: "owner", resourceGroup: "resource group" };
+
+function changeSettings({ subject, selection }: TaskTarget): Action {
+  const among = (name: string, label: string, values: string[]): Field => ({
+    ...{ name, label, kind: "select" },
+    choices: [["", "No change"], ...values.map((value): [string, string] => [value, value])],
+  });
+  return {
+    ...{ name: "override", verb: "Change settings", subject },
+    about: "A setting changed here outlasts deploys, until it is cleared.",
+    fields: [
+      among("mode", "Mode", MODES),
+      among("priority", "Priority", PRIORITIES),
+      { name: "owner", label: "Owner", placeholder: "No change" },
+      { name: "resourceGroup", label: "Resource group", placeholder: "No change" },
+      ...Object.entries(SETTINGS).map(
+        ([name, words]): Field => ({
+          name: `${DECLARED} ${name}`,
+          label: `Go back to the declared ${words}`,
+          kind: "check",
+        }),
+      ),
+    ],
+    body: (typed) => ({
+      ...selection,
+      ...Object.fromEntries(
+        Object.keys(SETTINGS).map((name) => [name, typed[`${DECLARED} ${name}`] ? null : typed[name]]),
+      ),
+    }),
+  };
+}
+
+/** Without `mode`, the tasks may be in any. */
+export function taskActions(target: TaskTarget, mode?: Task["mode"] | null, period?: string): Action[] {
+  return [
+    runTasks(target, period),
+    backfill(target, period),
+    ...(mode === "paused" ? [] : [pause(target)]),
+    ...(mode === "normal" ? [] : [resume(target)]),
+    changeSettings(target),
+  ];
+}
+
+export function cancelBackfill({ id, task }: Backfill): Action {
+  return {
+    ...{ name: "cancel-backfill", verb: "Cancel backfill", subject: task, isDestructive: true },
+    about: "Terminates its runs that are under way, and makes no more.",
+    body: () => ({ backfills: [id] }),
+  };
+}

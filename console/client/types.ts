@@ -1,0 +1,24 @@
+import type { AnswerOf, BodyOf, ItemOf } from "../../api/contract.ts";
+
+export type Me = AnswerOf<"GET /v1/me">;
+export type Dashboard = AnswerOf<"GET /v1/dashboard">;
+export type Task = ItemOf<"GET /v1/tasks">;
+export type Reference = Pick<Task, "project" | "name">;
+export type TaskDetail = AnswerOf<"GET /v1/tasks/{name}">;
+export type TaskFilter = NonNullable<BodyOf<"POST /v1/actions/pause">["filter"]>;
+export type Facets = AnswerOf<"GET /v1/task-facets">;
+export type Trigger = TaskDetail["triggers"][number];
+export type Graph = AnswerOf<"GET /v1/tasks/{name}/graph">;
+export type Vertex = Graph["vertices"][number];
+export type PeriodCell = ItemOf<"GET /v1/tasks/{name}/periods">;
+export type Reason = AnswerOf<"GET /v1/tasks/{name}/why">["reason"];
+export type Run = ItemOf<"GET /v1/runs">;
+export type RunDetail = AnswerOf<"GET /v1/runs/{id}">;
+export type RunFilter = NonNullable<BodyOf<"POST /v1/actions/retry">["filter"]>;
+export type NodeRun = RunDetail["nodes"][number];
+export type LogLine = ItemOf<"GET /v1/runs/{id}/logs">;
+export type Backfill = ItemOf<"GET /v1/backfills">;
+export type Event = ItemOf<"GET /v1/events">;
+export type Plan = AnswerOf<"GET /v1/plans/{name}">;
+export type Schedule = ItemOf<"GET /v1/schedules">;
+export type ActionResult = AnswerOf<"POST /v1/actions/run">;

@@ -1,0 +1,1 @@
+export const CARD = { width: 200, height: 54 };

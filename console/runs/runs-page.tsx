@@ -1,0 +1,79 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Offer } from "../actions/offer.tsx";
+import { markSuccess, release, retry, terminate } from "../actions/on-runs.ts";
+import { CAUSES, STATUSES } from "../client/choices.ts";
+import { useApi } from "../client/queries.ts";
+import { send } from "../client/request.ts";
+import type { RunFilter } from "../client/types.ts";
+import { Download } from "../design/download.tsx";
+import { ChoicesFilter, FlagFilter, ProjectFilter, TextFilter } from "../design/filters.tsx";
+import { Paged } from "../design/loaded.tsx";
+import { Page, Panel } from "../design/page.tsx";
+import { useAddress } from "../state/address.ts";
+import { filterIn, TASK_PARAMETERS } from "../tasks/filter.ts";
+import { DatesFilter } from "../tasks/task-filters.tsx";
+import { RunTable } from "./run-table.tsx";
+
+const RUN_PARAMETERS = {
+  lists: [...TASK_PARAMETERS.lists, "task", "status", "cause"],
+  texts: [...TASK_PARAMETERS.texts, "period", "from", "through", "createdFrom", "createdTo", "backfill"],
+  flags: [...TASK_PARAMETERS.flags, "stale", "newest"],
+};
+
+export function RunsPage(): ReactNode {
+  const filter = filterIn<RunFilter>(useAddress().search, RUN_PARAMETERS);
+  const facets = useApi("GET /v1/task-facets").data;
+  const isFiltered = Object.keys(filter).length > 0;
+  const target = { subject: "the runs that pass the filters", selection: { filter } };
+  return (
+    <Page
+      title="Runs"
+      actions={
+        <>
+          <TextFilter name="q" label="Search by task" className="search" />
+          <ProjectFilter />
+          <Download file="runs.csv" from={() => send("GET /v1/runs.csv", { query: filter })}>
+            Export
+          </Download>
+        </>
+      }
+    >
+      <search className="row">
+        <FlagFilter name="mine" label="Mine" />
+        <ChoicesFilter name="status" label="Status" choices={STATUSES} />
+        <ChoicesFilter name="cause" label="Cause" choices={CAUSES} />
+        <ChoicesFilter name="owner" label="Owner" choices={facets?.owners.map(({ value }) => value) ?? []} />
+        <ChoicesFilter name="plan" label="Plan" choices={facets?.plans.map(({ value }) => value) ?? []} />
+        <ChoicesFilter name="task" label="Task" choices={[]} />
+        <DatesFilter name="created" label="Created" />
+        <TextFilter name="from" label="From period" className="short" />
+        <TextFilter name="through" label="Through period" className="short" />
+        <FlagFilter name="newest" label="Newest of its period" />
+        <FlagFilter name="stale" label="Stale" />
+        {filter.backfill && <span className="tag">Backfill {filter.backfill}</span>}
+        {isFiltered && (
+          <Link className="button plain" href="/runs">
+            Clear filters
+          </Link>
+        )}
+      </search>
+      <Panel
+        title={isFiltered ? "Runs that pass the filters" : "All runs"}
+        tools={
+          isFiltered && (
+            <Offer actions={[retry(target), terminate(target), markSuccess(target), release(target)]} shown={2} />
+          )
+        }
+      >
+        <Paged
+          route="GET /v1/runs"
+          input={{ query: { ...filter, limit: 50 } }}
+          empty={isFiltered ? "No run passes these filters." : "Nothing has run yet."}
+        >
+          {(runs) => <RunTable runs={runs} />}
+        </Paged>
+      </Panel>
+    </Page>
+  );
+}

@@ -1,0 +1,48 @@
+import { useSearchParams } from "wouter";
+import type { Reference } from "../client/types.ts";
+
+type Value = string | number | boolean | string[] | null | undefined;
+export type Values = Record<string, Value>;
+
+/** A list is a repeated parameter, and an empty value is left out. */
+export function searchOf(values: Values, base?: URLSearchParams): URLSearchParams {
+  const search = new URLSearchParams(base);
+  for (const [name, value] of Object.entries(values)) {
+    search.delete(name);
+    for (const each of [value ?? ""].flat()) if (each !== "") search.append(name, String(each));
+  }
+  return search;
+}
+
+export function withQuery(path: string, values: Values = {}): string {
+  const search = searchOf(values);
+  return search.size > 0 ? `${path}?${search}` : path;
+}
+
+export interface Address {
+  search: URLSearchParams;
+  get(name: string): string | undefined;
+  /** Replaces the entry in the history, so that Back leaves the page instead of undoing each filter. */
+  set(values: Values): void;
+}
+
+export function useAddress(): Address {
+  const [search, setSearch] = useSearchParams();
+  return {
+    search,
+    get: (name) => search.get(name) || undefined,
+    set: (values) => setSearch(searchOf(values, new URLSearchParams(location.search)), { replace: true }),
+  };
+}
+
+export function pathOf(kind: "tasks" | "events" | "plans", { project, name }: Reference, values?: Values): string {
+  return withQuery(`/${kind}/${encodeURIComponent(project)}/${encodeURIComponent(name)}`, values);
+}
+
+export function runPath(id: string): string {
+  return `/runs/${encodeURIComponent(id)}`;
+}
+
+export function fullName({ project, name }: Reference): string {
+  return `${project}/${name}`;
+}

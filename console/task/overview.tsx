@@ -1,0 +1,78 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Offer } from "../actions/offer.tsx";
+import { periodActions } from "../actions/on-runs.ts";
+import { useApi } from "../client/queries.ts";
+import type { TaskDetail } from "../client/types.ts";
+import { Empty, Loaded, Pager, usePaging } from "../design/loaded.tsx";
+import { Panel } from "../design/page.tsx";
+import { RunStatus } from "../design/status.tsx";
+import { fullName, runPath } from "../state/address.ts";
+import { Why } from "../why/why.tsx";
+import { About } from "./about.tsx";
+import { Durations } from "./durations.tsx";
+import { PeriodGrid } from "./period-grid.tsx";
+
+const PERIODS_SHOWN = { day: 62, hour: 96, minute: 120 };
+
+interface OverviewProps {
+  task: TaskDetail;
+  period: string;
+}
+
+export function Overview({ task, period }: OverviewProps): ReactNode {
+  const name = fullName(task);
+  const paging = usePaging(name);
+  const page = { limit: PERIODS_SHOWN[task.grain], cursor: paging.cursor };
+  const periods = useApi("GET /v1/tasks/{name}/periods", { params: { name }, query: page }, { keep: true });
+  return (
+    <div className="split">
+      <div className="stack">
+        <ChosenPeriod task={task} period={period} />
+        <Panel title="Periods" badge={<small>in {task.timeZone}</small>}>
+          <Loaded query={periods}>
+            {({ items, next }) => (
+              <>
+                {items.length > 0 ? (
+                  <PeriodGrid cells={items} grain={task.grain} chosen={period} />
+                ) : (
+                  <Empty>It has no periods.</Empty>
+                )}
+                <Pager paging={paging} next={next} words={["Later", "Earlier"]} />
+              </>
+            )}
+          </Loaded>
+        </Panel>
+        <Panel title="Durations">{periods.data && <Durations cells={periods.data.items} />}</Panel>
+      </div>
+      <About task={task} />
+    </div>
+  );
+}
+
+export function inputsOf(task: TaskDetail | undefined): string[] {
+  return [...new Set(task?.triggers.flatMap(({ after }) => after.map(({ name }) => name)))];
+}
+
+function ChosenPeriod({ task, period }: OverviewProps): ReactNode {
+  const { data } = useApi("GET /v1/runs", { query: { task: [fullName(task)], period, newest: true, limit: 1 } });
+  const run = data?.items[0] ?? null;
+  const actions = periodActions({
+    ...{ project: task.project, task: task.name, period, status: run?.status ?? null, id: run?.id },
+    ...{ inputs: inputsOf(task), isHeld: task.heldPeriods.includes(period) },
+  });
+  return (
+    <Panel
+      title={`Period ${period}`}
+      badge={data && <RunStatus run={run} />}
+      tools={
+        <>
+          {run && <Link href={runPath(run.id)}>Open run #{run.number}</Link>}
+          {data && <Offer actions={actions} />}
+        </>
+      }
+    >
+      <Why task={task} period={period} />
+    </Panel>
+  );
+}

@@ -1,0 +1,82 @@
+import type { KeyboardEvent, ReactNode } from "react";
+import type { PeriodCell, TaskDetail } from "../client/types.ts";
+import { Status, StatusIcon, toneOf } from "../design/status.tsx";
+import { counted } from "../design/words.ts";
+import { useAddress } from "../state/address.ts";
+
+/** How much of a key names its row: the month, the day or the hour. */
+const ROW_LENGTH = { day: 7, hour: 10, minute: 13 };
+
+interface PeriodGridProps {
+  /** Newest first. */
+  cells: PeriodCell[];
+  grain: TaskDetail["grain"];
+  chosen: string;
+}
+
+/** The grid is one stop for Tab, and the arrows move within it. */
+function move(event: KeyboardEvent<HTMLButtonElement>): void {
+  const cell = event.currentTarget;
+  const row = cell.closest("li");
+  const beside = (other: Element | null | undefined): Element | undefined => {
+    const cells = [...(other?.querySelectorAll("button") ?? [])];
+    return cells[[...(cell.parentElement?.children ?? [])].indexOf(cell)] ?? cells.at(-1);
+  };
+  const target = {
+    ArrowLeft: cell.previousElementSibling,
+    ArrowRight: cell.nextElementSibling,
+    ArrowUp: beside(row?.previousElementSibling),
+    ArrowDown: beside(row?.nextElementSibling),
+  }[event.key];
+  if (!(target instanceof HTMLElement)) return;
+  event.preventDefault();
+  target.focus();
+}
+
+export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode {
+  const { set } = useAddress();
+  const rows = Map.groupBy(cells, ({ period }) => period.slice(0, ROW_LENGTH[grain]));
+  const stop = cells.some(({ period }) => period === chosen) ? chosen : cells[0]?.period;
+  const statuses = new Set(cells.map(({ run }) => run?.status ?? null));
+  return (
+    <div className="stack padded">
+      <ol className="periods">
+        {[...rows].map(([name, row]) => (
+          <li key={name}>
+            <span className="key muted">{name}</span>
+            <div>
+              {row.toReversed().map(({ period, run, runs }) => {
+                const status = run?.status ?? null;
+                const words = [period, status ?? "no run", run?.stale && "stale", runs > 1 && counted(runs, "run")]
+                  .filter(Boolean)
+                  .join(", ");
+                return (
+                  <button
+                    key={period}
+                    type="button"
+                    data-tone={run?.stale ? "wait" : toneOf(status)}
+                    aria-label={words}
+                    title={words}
+                    aria-pressed={period === chosen}
+                    tabIndex={period === stop ? 0 : -1}
+                    onKeyDown={move}
+                    onClick={() => set({ period })}
+                  >
+                    <small>{period.slice(ROW_LENGTH[grain] + 1)}</small>
+                    <StatusIcon of={run?.stale ? "stale" : status} />
+                  </button>
+                );
+              })}
+            </div>
+          </li>
+        ))}
+      </ol>
+      <div className="row">
+        {[...statuses].map((status) => (
+          <Status key={status} of={status} />
+        ))}
+        {cells.some(({ run }) => run?.stale) && <Status of="stale" />}
+      </div>
+    </div>
+  );
+}

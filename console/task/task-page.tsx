@@ -1,0 +1,78 @@
+import "./task.css";
+import type { ReactNode } from "react";
+import { Offer } from "../actions/offer.tsx";
+import { taskActions } from "../actions/on-tasks.ts";
+import { AuditLog } from "../audit/audit.tsx";
+import { useApi } from "../client/queries.ts";
+import type { Reference } from "../client/types.ts";
+import { Loaded, Paged } from "../design/loaded.tsx";
+import { Page, Tabs } from "../design/page.tsx";
+import { Status } from "../design/status.tsx";
+import { RunTable } from "../runs/run-table.tsx";
+import { fullName, useAddress, withQuery } from "../state/address.ts";
+import { Tags } from "../tasks/columns.tsx";
+import { CodeTab } from "./code.tsx";
+import { Dependencies } from "./dependencies.tsx";
+import { Overview } from "./overview.tsx";
+import { Versions } from "./versions.tsx";
+
+export function TaskPage(reference: Reference): ReactNode {
+  const name = fullName(reference);
+  const query = useApi("GET /v1/tasks/{name}", { params: { name } });
+  const task = query.data;
+  const period = useAddress().get("period") ?? task?.currentPeriod;
+  const { project } = reference;
+  const trail: [string, string][] = [
+    ["Tasks", "/tasks"],
+    [project, withQuery("/tasks", { project })],
+  ];
+  if (task?.folder) trail.push([task.folder, withQuery("/tasks", { project, folder: task.folder })]);
+  return (
+    <Page
+      title={reference.name}
+      trail={trail}
+      about={task?.description}
+      badges={
+        task && (
+          <>
+            {task.mode !== "normal" && <Status of={task.mode} />}
+            <Tags of={task.tags} />
+          </>
+        )
+      }
+      actions={
+        task && (
+          <Offer
+            shown={3}
+            actions={taskActions({ subject: task.name, selection: { tasks: [name] } }, task.mode, period)}
+          />
+        )
+      }
+    >
+      <Loaded query={query}>
+        {(task) => (
+          <Tabs
+            of={{
+              Overview: <Overview task={task} period={period ?? task.currentPeriod} />,
+              Dependencies: <Dependencies task={task} period={period ?? task.currentPeriod} />,
+              Runs: (
+                <div className="panel">
+                  <Paged
+                    route="GET /v1/runs"
+                    input={{ query: { task: [name], limit: 50 } }}
+                    empty="It has not run yet."
+                  >
+                    {(runs) => <RunTable runs={runs} isOfOneTask />}
+                  </Paged>
+                </div>
+              ),
+              Code: <CodeTab task={task} />,
+              Versions: <Versions name={name} />,
+              "Operation log": <AuditLog query={{ task: name }} />,
+            }}
+          />
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,102 @@
+import "./why.css";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { Offer } from "../actions/offer.tsx";
+import { sendEvents } from "../actions/on-events.ts";
+import { periodActions } from "../actions/on-runs.ts";
+import { useApi } from "../client/queries.ts";
+import type { Reason, Reference } from "../client/types.ts";
+import { NameLink } from "../design/links.tsx";
+import { Loaded } from "../design/loaded.tsx";
+import { type State, Status } from "../design/status.tsx";
+import { figure } from "../design/words.ts";
+import { fullName, runPath } from "../state/address.ts";
+
+const MOST_ROOTS = 20;
+
+/** Why a period stands as it does: the answer, what can be done about its root causes, then the whole chain. */
+export function Why({ task, period }: { task: Reference; period: string }): ReactNode {
+  const query = useApi("GET /v1/tasks/{name}/why", { params: { name: fullName(task) }, query: { period } });
+  return (
+    <Loaded query={query}>
+      {({ reason, rootCauses }) => (
+        <div className="stack padded">
+          <p className="answer">{reason.summary}</p>
+          {reason.because.length > 0 && (
+            <>
+              <h3>{rootCauses.length === 1 ? "Root cause" : "Root causes"}</h3>
+              <ul className="stack">
+                {rootCauses.slice(0, MOST_ROOTS).map((cause) => (
+                  <li key={cause.summary} className="cause">
+                    <Cause reason={cause} />
+                    <Remedy reason={cause} />
+                  </li>
+                ))}
+              </ul>
+              {(rootCauses.length > MOST_ROOTS ||
+                reason.omitted > 0 ||
+                reason.because.some(({ because }) => because.length > 0)) && (
+                <details>
+                  <summary>The whole chain</summary>
+                  <Chain reason={reason} />
+                </details>
+              )}
+            </>
+          )}
+          {reason.because.length === 0 && reason.fix && <code className="command">{reason.fix}</code>}
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function stateOf({ subject, status, code }: Reason): State | null {
+  if (subject?.kind !== "event") return status;
+  return code === "event-expired" ? "expired" : code === "event-revoked" ? "revoked" : "not live";
+}
+
+function Cause({ reason }: { reason: Reason }): ReactNode {
+  const { subject, period, runId, summary, fix } = reason;
+  return (
+    <div>
+      {subject && (
+        <div className="row">
+          <Status of={stateOf(reason)} />
+          <NameLink {...subject} kind={subject.kind === "task" ? "tasks" : "events"} period={period} />
+          {runId ? (
+            <Link className="key" href={runPath(runId)}>
+              {period}
+            </Link>
+          ) : (
+            <span className="key">{period}</span>
+          )}
+        </div>
+      )}
+      <p>{summary}</p>
+      {fix && <code className="command">{fix}</code>}
+    </div>
+  );
+}
+
+function Remedy({ reason: { subject, period, status, runId, fix } }: { reason: Reason }): ReactNode {
+  if (!subject || !period || !fix) return null;
+  const actions =
+    subject.kind === "event"
+      ? [sendEvents([subject], period)]
+      : periodActions({ project: subject.project, task: subject.name, period, status, id: runId });
+  return <Offer actions={actions} />;
+}
+
+function Chain({ reason: { because, omitted } }: { reason: Reason }): ReactNode {
+  return (
+    <ul className="chain">
+      {because.map((cause) => (
+        <li key={cause.summary}>
+          <Cause reason={{ ...cause, fix: null }} />
+          {cause.because.length + cause.omitted > 0 && <Chain reason={cause} />}
+        </li>
+      ))}
+      {omitted > 0 && <li className="muted">and {figure(omitted)} more</li>}
+    </ul>
+  );
+}
