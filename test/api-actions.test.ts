@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { event, plan, schedule, task } from "../index.ts";
 import { openApi } from "./support/api.ts";
 
@@ -150,4 +150,21 @@ test("revoking an occurrence makes what it released stale", async () => {
   await api.drain();
   const { occurrences, touched } = await api.act("revoke", { occurrences: [id] });
   expect([occurrences[0].state, touched.runs]).toMatchObject(["revoked", [{ task: "report", stale: true }]]);
+});
+
+test("a batch takes as many rounds of loading for hundreds of items as for a few", async () => {
+  const batch = vi.spyOn(api.services.store, "commit");
+  const rounds = async (name, request) => {
+    let count = 0;
+    batch.mockImplementationOnce((work) =>
+      api.services.store.commit({ ...work, transition: (...given) => ++count && work.transition(...given) }),
+    );
+    expect((await api.act(name, request)).done).toBe(365);
+    return count;
+  };
+  const year = { from: "2025-01-01", through: "2025-12-31" };
+  expect(await rounds("send", { events: [{ event: "landed", ...year }] })).toBeLessThan(10);
+  expect(await rounds("mark-success", { tasks: ["a"], ...year })).toBeLessThan(10);
+  expect(await rounds("retry", { filter: { task: ["a"] }, downstream: "all" })).toBeLessThan(10);
+  expect(await rounds("terminate", { filter: { task: ["d"] } })).toBeLessThan(10);
 });

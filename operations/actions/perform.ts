@@ -65,6 +65,7 @@ function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => C
   const { name, steps, options, preview } = action;
   const outcomes: Outcome[] = [];
   const refused: { subject: string; refusal: Refusal }[] = [];
+  const failures: unknown[] = [];
   for (const { project, taskId, subject, essential, act } of steps) {
     try {
       const outcome = act(ledger) ?? {};
@@ -75,10 +76,13 @@ function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => C
     } catch (error) {
       // The rules raise these two kinds before they write anything, so the rest of the batch can go on.
       const isOwn = error instanceof Refusal && (error.kind === "conflict" || error.kind === "invalid");
-      if (!isOwn || essential) throw error;
-      refused.push({ subject, refusal: error });
+      if (isOwn && !essential) refused.push({ subject, refusal: error });
+      else if (error instanceof Refusal && error.kind === "too-large") throw error;
+      // A step also fails while what it reads is not loaded. Going on has all steps' rows loaded in one round.
+      else failures.push(error);
     }
   }
+  if (failures.length > 0) throw failures[0];
   if (refused[0] && outcomes.length === 0) throw refused[0].refusal;
   admit(ledger);
 
