@@ -3,6 +3,8 @@ import {
   Client,
   Connection,
   type ConnectionLike,
+  defaultGrpcRetryOptions,
+  makeGrpcRetryInterceptor,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from "@temporalio/client";
@@ -21,6 +23,13 @@ const ACTIVITY_QUEUE = 2;
 /** A worker polls at least once a minute, and Temporal lists it for five. */
 const POLLER_SEEN_WITHIN_MS = 90_000;
 
+const RETRIES = {
+  // The SDK's ten attempts outlast a call's deadline, and "deadline exceeded" would then hide the cause.
+  interceptors: [makeGrpcRetryInterceptor(defaultGrpcRetryOptions({ maxAttempts: 4 }))],
+  // gRPC's own pause between reconnections grows to two minutes, and work would wait it out after an outage.
+  channelArgs: { "grpc.max_reconnect_backoff_ms": 2000 },
+};
+
 export type WorkflowState = "running" | "missing" | { closed: string };
 
 export interface Description {
@@ -38,7 +47,7 @@ export class Temporal {
   constructor(settings: TemporalSettings) {
     const { namespace, ...connection } = settings;
     this.settings = settings;
-    this.client = new Client({ namespace, connection: Connection.lazy({ ...connection, connectTimeout: "5s" }) });
+    this.client = new Client({ namespace, connection: Connection.lazy({ ...connection, ...RETRIES }) });
   }
 
   /** A workflow that is started on a worker's own connection is handed to that worker at once. */
@@ -63,7 +72,7 @@ export class Temporal {
         "unavailable",
         `Temporal cannot be reached at ${address}, namespace "${namespace}": ${details ?? message}`,
         {
-          fix: "Check that it is running, and TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE.",
+          fix: "Check that it is running, and TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE and any key or certificate.",
         },
       );
     }

@@ -20,9 +20,14 @@ export const operator = unlimited("test");
 
 export async function startEngine(
   declarations: unknown[],
-  options: Partial<ServiceOptions> & { config?: ConfigOptions; worker?: false; schedules?: boolean } = {},
+  options: Partial<ServiceOptions> & {
+    project?: string;
+    config?: ConfigOptions;
+    worker?: false;
+    schedules?: boolean;
+  } = {},
 ) {
-  const project = `test-${randomUUID().slice(0, 8)}`;
+  const { project = `test-${randomUUID().slice(0, 8)}` } = options;
   const compiled = (given: unknown[]) => compile(given, { config: { ...options.config, project } });
   let code = compiled(declarations);
   const logged: string[] = [];

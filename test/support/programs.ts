@@ -6,10 +6,12 @@ import which from "which";
 export const TEST_PROGRAMS = {
   initdb: "postgresql",
   postgres: "postgresql",
+  pg_dump: "postgresql",
   mariadb: "mariadb-client",
   mariadbd: "mariadb-server",
   "mariadb-install-db": "mariadb-server",
   chromium: "chromium",
+  openssl: "openssl",
   python3: "python3",
 } as const;
 
