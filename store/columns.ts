@@ -1,7 +1,7 @@
 // Moves many records in one statement, as one JSON parameter. A field `periodStart` is the column `period_start`.
-import type { PendingQuery, Row, Sql, TransactionSql } from "postgres";
+import type { PendingQuery, ReservedSql, Row, Sql, TransactionSql } from "postgres";
 
-export type Queryable = Sql | TransactionSql;
+export type Queryable = Sql | TransactionSql | ReservedSql;
 /** `time` is a `timestamptz` that is milliseconds in records. */
 export type ColumnType = "text" | "int" | "bigint" | "boolean" | "time" | "json";
 export type Columns<Record> = { [Field in keyof Record]-?: ColumnType };

@@ -47,7 +47,8 @@ function statementsOf(table: AnyTable): Statements {
 
 export interface Loading {
   queries: PendingQuery<Row[]>[];
-  fill(ledger: Ledger, results: Row[][]): void;
+  /** Returns how many rows it took, counting one more for each gap. */
+  fill(ledger: Ledger, results: Row[][]): number;
 }
 
 export function loading(sql: Queryable, gaps: Iterable<Gap>): Loading {
@@ -66,11 +67,15 @@ export function loading(sql: Queryable, gaps: Iterable<Gap>): Loading {
   return {
     queries: [...byStatement].map(([statement, same]) => prepared(sql, statement, JSON.stringify(same.map(wanted)))),
     fill(ledger, results) {
+      let rows = 0;
       [...byStatement.values()].forEach((same, query) => {
         same.forEach((gap, position) => {
-          ledger[gap.table as TableName].fill(gap, results[query]?.[position]?.records ?? []);
+          const records = results[query]?.[position]?.records ?? [];
+          ledger[gap.table as TableName].fill(gap, records);
+          rows += records.length + 1;
         });
       });
+      return rows;
     },
   };
 }
@@ -95,4 +100,10 @@ export function writing(sql: Queryable, changes: Change[], appended: Appended): 
     if (records.length > 0) queries.push(prepared(sql, shape.insertion(), shape.encode(records)));
   }
   return queries;
+}
+
+/** Lets go of the large values that are written once and never loaded. */
+export function dropUnread(changes: Change[]): void {
+  for (const { table, row } of changes)
+    for (const field of STATEMENTS.get(table)?.table.unread ?? []) Reflect.set(row, field, undefined);
 }

@@ -1,4 +1,4 @@
-// Runs transitions on a ledger that starts empty, loading what they turn out to read, until they read nothing more.
+// Runs transitions on a ledger that holds only some rows, loading what they turn out to read, until they read nothing more.
 import type { Catalog } from "../rules/catalog.ts";
 import { type Appended, Ledger } from "../rules/ledger/ledger.ts";
 import type { Change, Journal } from "../rules/ledger/table.ts";
@@ -8,21 +8,28 @@ import { loading } from "./ledger-io.ts";
 /** It may be run several times, so it must do nothing but read and write the ledger. `changes` lists its writes so far. */
 export type Transition<Result> = (ledger: Ledger, changes: () => Change[]) => Result;
 
-export interface Played {
+export interface PartialLedger {
   ledger: Ledger;
-  changes: Change[];
-  /** One for each transition. One that threw has changed nothing. */
-  outcomes: PromiseSettledResult<unknown>[];
+  journal: Journal;
+  /** About how many it holds. */
+  rows: number;
 }
 
+export function emptyLedger(catalog: Catalog): PartialLedger {
+  const journal: Journal = { gaps: new Map(), changes: [] };
+  return { ledger: new Ledger(catalog, 0, journal), journal, rows: 0 };
+}
+
+/** Gives each transition's outcome, and leaves their changes in the journal. One that threw has changed nothing. */
 export async function play(
   sql: Queryable,
-  catalog: Catalog,
+  partial: PartialLedger,
   now: number,
   transitions: Transition<unknown>[],
-): Promise<Played> {
-  const journal: Journal = { gaps: new Map(), changes: [] };
-  const ledger = new Ledger(catalog, now, journal);
+): Promise<PromiseSettledResult<unknown>[]> {
+  const { ledger, journal } = partial;
+  const { catalog } = ledger;
+  ledger.now = now;
 
   const checkpoint = (): (() => void) => {
     const lists = [ledger.effects, ...Object.values(ledger.appended as Record<keyof Appended, unknown[]>)];
@@ -51,10 +58,10 @@ export async function play(
         return { status: "rejected", reason };
       }
     });
-    if (journal.gaps.size === 0) return { ledger, changes: journal.changes, outcomes };
+    if (journal.gaps.size === 0) return outcomes;
     undoAll();
     const { queries, fill } = loading(sql, journal.gaps.values());
     journal.gaps.clear();
-    fill(ledger, await sql.batch(queries));
+    partial.rows += fill(ledger, await sql.batch(queries));
   }
 }
