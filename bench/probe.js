@@ -5,16 +5,22 @@ import { PerformanceObserver } from "node:perf_hooks";
 import { isMainThread } from "node:worker_threads";
 
 let statements = 0;
+let roundTrips = 0;
 let temporalCalls = 0;
 
 /** @returns {import("./process.ts").Usage} */
 function usage() {
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
-  return { statements, temporalCalls, cpuMs: (userCPUTime + systemCPUTime) / 1000, peakMiB: maxRSS / 1024 };
+  return { statements, roundTrips, temporalCalls, cpuMs: (userCPUTime + systemCPUTime) / 1000, peakMiB: maxRSS / 1024 };
 }
 
 if (isMainThread) {
-  subscribe("tracing:postgres:query:start", () => statements++);
+  subscribe("tracing:postgres:query:asyncEnd", (message) => {
+    const { query, result } = /** @type {{ query: string | null, result?: unknown[] }} */ (message);
+    roundTrips++;
+    // A batch has no text of its own, and a result for each of its statements.
+    statements += query === null ? (result?.length ?? 1) : 1;
+  });
   // Each call of Temporal's client is one HTTP/2 stream. A worker's own polls are made in native code, and not seen.
   new PerformanceObserver((list) => {
     temporalCalls += list.getEntriesByName("Http2Stream").length;

@@ -13,6 +13,8 @@ export const HEADERS = { authorization: `Bearer ${TOKEN}`, "content-type": "appl
 
 export interface Usage {
   statements: number;
+  /** To PostgreSQL. */
+  roundTrips: number;
   temporalCalls: number;
   cpuMs: number;
   peakMiB: number;

@@ -20,7 +20,7 @@ export interface Side extends Service {
   /** Posts the next period to `path`, and when its work is over gives its nodes in order, timed from the request. */
   play(path: string): Promise<Mark[]>;
   /** For each run so far, its share of group workflows included. */
-  costs(): Promise<{ events: number; statements: number; cpuMs: number }>;
+  costs(): Promise<{ events: number; statements: number; roundTrips: number; cpuMs: number }>;
 }
 
 let sidesStarted = 0;
@@ -81,7 +81,7 @@ async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> 
       return [...marks.values()];
     },
     async costs() {
-      const { statements, cpuMs } = await service.usage();
+      const { statements, roundTrips, cpuMs } = await service.usage();
       let events = 0;
       for await (const { workflowId, runId, historyLength } of workflow.list({ query: `TaskQueue = '${queue}'` }))
         events += historyLength || (await workflow.getHandle(workflowId, runId).describe()).historyLength;
@@ -89,6 +89,7 @@ async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> 
       return {
         events: events / runs,
         statements: (statements - atStart.statements) / runs,
+        roundTrips: (roundTrips - atStart.roundTrips) / runs,
         cpuMs: (cpuMs - atStart.cpuMs) / runs,
       };
     },

@@ -62,9 +62,9 @@ function compared(
 
 function costLine([ours, ...others]: Played[]): Line {
   const text = ({ costs }: Played): string =>
-    [costs.events, costs.statements, costs.cpuMs].map((each) => figure(each)).join(" / ");
+    [costs.events, costs.statements, costs.roundTrips, costs.cpuMs].map((each) => figure(each)).join(" / ");
   return {
-    work: "… a run's history events / SQL statements / worker CPU ms",
+    work: "… a run's history events / SQL statements / SQL round trips / worker CPU ms",
     tidegate: text(ours as Played),
     against: others.map((other) => `${other.kind}: ${text(other)}`).join("; "),
     ratio: "",
