@@ -35,11 +35,12 @@ function detail(alias: string, key: keyof Run["details"]): string {
     then regexp_replace(${alias}.details::text, '\\u[0d]...', '\\u0020', 'g')::json->>'${key}' end`;
 }
 
-const IS_STATE = `${detail("run", "until")} is null and not exists (
+// Without `coalesce` the planner expects almost no run to pass, and sorts all of a task's rather than read them in order.
+const IS_STATE = `coalesce(${detail("run", "until")} is null and not exists (
   select from tidegate.runs later
   where later.task_id = run.task_id and later.period = run.period and later.number > run.number
     and ${detail("later", "until")} is null
-  offset 0)`;
+  offset 0), false)`;
 
 /** One task's runs go by period, and several tasks' by creation: each order has its index. */
 export function runKey({ taskIds }: RunConditions, run: ListedRun): RunKey {
