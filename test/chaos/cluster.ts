@@ -5,8 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { execa, type ResultPromise } from "execa";
-import getPort from "get-port";
-import { startPostgres, startTemporal } from "../support/private-servers.ts";
+import { startPostgres, startTemporal, steadyPort } from "../support/private-servers.ts";
 import { buildCopy, type Guard } from "./build-copy.ts";
 import { type Entry, note, readJournal } from "./project/journal.ts";
 
@@ -88,7 +87,7 @@ export async function startCluster({ size = 2, without }: { size?: number; witho
   };
 
   // All start at once on an empty database, so their migrations race.
-  const ports = await Promise.all(Array.from({ length: size }, () => getPort({ host: HOST })));
+  const ports = await Promise.all(Array.from({ length: size }, steadyPort));
   const apis = ports.map((port) => new Supervised(() => tidegate(["serve", "--port", `${port}`])));
   const workers = ports.map(() => new Supervised(() => tidegate(["worker"])));
   const processes = [...apis, ...workers];

@@ -1,11 +1,12 @@
+import { randomInt } from "node:crypto";
 import { chownSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import getPort from "get-port";
+import getPort, { portNumbers } from "get-port";
 import postgres from "postgres";
 import { type ServerProcess, spawnServer } from "../../cli/dev/server-process.ts";
-import { freeTemporalPorts, spawnTemporal } from "../../cli/dev/temporal-server.ts";
+import { spawnTemporal } from "../../cli/dev/temporal-server.ts";
 import { programPath } from "./programs.ts";
 
 const HOST = "127.0.0.1";
@@ -21,6 +22,11 @@ export interface PrivateServer {
   restart(signal?: NodeJS.Signals): Promise<void>;
   /** Ends the process and removes its data. */
   stop(): Promise<void>;
+}
+
+/** Below the ports that the system gives to outgoing connections, one of which could take it during a restart. */
+export function steadyPort(): Promise<number> {
+  return getPort({ host: HOST, port: portNumbers(randomInt(20_000, 31_000), 32_000) });
 }
 
 async function privateServer(
@@ -54,7 +60,7 @@ async function privateServer(
 }
 
 export async function startTemporal(): Promise<PrivateServer & { address: string; uiUrl: string }> {
-  const ports = await freeTemporalPorts();
+  const ports = { port: await steadyPort(), uiPort: await steadyPort() };
   const server = await privateServer("temporal", (folder) =>
     spawnTemporal({ ...ports, dbFilename: join(folder, "temporal.db"), namespace: "default" }),
   );
@@ -63,7 +69,7 @@ export async function startTemporal(): Promise<PrivateServer & { address: string
 
 /** `settings` are those of postgresql.conf, whose defaults are durable. */
 export async function startPostgres(settings: Record<string, string> = {}): Promise<PrivateServer & { url: string }> {
-  const port = await getPort({ host: HOST });
+  const port = await steadyPort();
   const url = `postgres://postgres@${HOST}:${port}/postgres`;
   const configuration = { listen_addresses: HOST, port, unix_socket_directories: "", ...settings };
   const server = await privateServer(
@@ -98,7 +104,7 @@ export async function runStatement(postgresUrl: string, statement: string): Prom
 
 /** The URL is that of an empty database, `test`. */
 export async function startMariaDb(): Promise<PrivateServer & { url: string }> {
-  const port = await getPort({ host: HOST });
+  const port = await steadyPort();
   const common = (folder: string): string[] => ["--no-defaults", `--datadir=${folder}`, "--innodb-log-file-size=16M"];
   const server = await privateServer(
     "mariadb",
