@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Trigger } from "../rules/catalog.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import { judgeWakes } from "../rules/triggers/judge.ts";
@@ -8,6 +9,8 @@ import { transact } from "./transact.ts";
 /** About how many runs and inputs one transaction takes on. */
 const WORK_AT_ONCE = 2000;
 const PERIODS_SHOWN = 3;
+/** After judging a flood of wakes, a group lets the next ones gather, since each signal costs Temporal several writes. */
+const FLOOD = { wakes: 16, pauseMsEach: 5, longestPauseMs: 500 };
 
 export interface Judged {
   more: boolean;
@@ -15,13 +18,17 @@ export interface Judged {
   waitingFor: string | null;
 }
 
-export function judge(services: Services, project: string, name: string): Promise<Judged> {
-  return transact(services, project, (ledger) => {
+export async function judge(services: Services, project: string, name: string): Promise<Judged> {
+  const { wakes, ...judged } = await transact(services, project, (ledger) => {
     const trigger = ledger.catalog.projects.get(project)?.triggers.get(name);
-    if (!trigger) return { more: false, waitingFor: null };
-    const more = judgeWakes(ledger, trigger, Math.ceil(WORK_AT_ONCE / (trigger.tasks.length + trigger.sources.length)));
-    return { more, waitingFor: trigger.inputs.length > 0 || more ? waitingInWords(ledger, trigger) : null };
+    if (!trigger) return { wakes: 0, more: false, waitingFor: null };
+    const most = Math.ceil(WORK_AT_ONCE / (trigger.tasks.length + trigger.sources.length));
+    const wakes = ledger.wakes.by.trigger.list(trigger.id, "", most).length;
+    const more = judgeWakes(ledger, trigger, most);
+    return { wakes, more, waitingFor: trigger.inputs.length > 0 || more ? waitingInWords(ledger, trigger) : null };
   });
+  if (wakes >= FLOOD.wakes && !judged.more) await setTimeout(Math.min(wakes * FLOOD.pauseMsEach, FLOOD.longestPauseMs));
+  return judged;
 }
 
 function waitingInWords(ledger: Ledger, trigger: Trigger): string {

@@ -35,7 +35,8 @@ export interface Change {
 
 /** What a partly loaded ledger notes while a transition runs. */
 export interface Journal {
-  gaps: Map<string, Gap>;
+  /** At most one for each partition. */
+  gaps: Map<object, Gap>;
   changes: Change[];
 }
 
@@ -45,6 +46,14 @@ const NO_ROWS: never[] = [];
 /** Most partitions hold one row, which then stands for itself. */
 type Partition<Row> = Row | SortedRows<Row> | undefined;
 
+/** How much of a partition is loaded. */
+interface Reach<Row> {
+  /** 0 until it is loaded. */
+  limit: number;
+  /** The last row loaded, or `null` if the partition is loaded whole. */
+  last?: Row | null;
+}
+
 export class Index<Row extends object> {
   readonly follows: (keyof Row)[];
   readonly #name: { table: string; index: string };
@@ -52,8 +61,7 @@ export class Index<Row extends object> {
   readonly #order: (a: Row, b: Row) => number;
   readonly #journal: Journal | null;
   readonly #partitions = new Map<string, Map<PartitionKey, Partition<Row>>>();
-  /** `last` is the last row loaded, or `null` if the partition is loaded whole. */
-  readonly #loaded = new Map<string, { limit: number; last: Row | null }>();
+  readonly #reaches = new Map<PartitionKey, Map<string, Reach<Row>>>();
   #build: (() => void) | null;
 
   constructor(
@@ -74,18 +82,21 @@ export class Index<Row extends object> {
   find(key: PartitionKey, subkey = "", test?: (row: Row) => boolean): Row | undefined {
     const rows = this.#partition(key, subkey);
     if (!this.#journal) return firstOf(rows, test);
-    const isLoaded = this.#loadedTest(key, subkey);
-    const row = firstOf(rows, (each) => !isLoaded(each) || !test || test(each));
-    if (row && isLoaded(row)) return row;
-    this.#noteGap(key, subkey, FIRST_LIMIT);
+    const reach = this.#reach(key, subkey);
+    if (reach.last === null) return firstOf(rows, test);
+    const row = firstOf(rows, test && ((each) => !this.#isLoaded(each, reach) || test(each)));
+    if (row && this.#isLoaded(row, reach)) return row;
+    this.#noteGap(reach, key, subkey, FIRST_LIMIT);
     return undefined;
   }
 
   list(key: PartitionKey, subkey = "", limit = Number.POSITIVE_INFINITY): Row[] {
     const rows = rowsOf(this.#partition(key, subkey), limit);
     if (!this.#journal) return rows;
-    const loaded = rows.filter(this.#loadedTest(key, subkey));
-    if (loaded.length < limit) this.#noteGap(key, subkey, limit);
+    const reach = this.#reach(key, subkey);
+    if (reach.last === null) return rows;
+    const loaded = rows.filter((row) => this.#isLoaded(row, reach));
+    if (loaded.length < limit) this.#noteGap(reach, key, subkey, limit);
     return loaded;
   }
 
@@ -128,8 +139,9 @@ export class Index<Row extends object> {
   }
 
   markLoaded({ key, subkey, limit }: Gap, rows: Row[]): void {
-    const last = rows.length < limit ? null : { ...(rows.at(-1) as Row) };
-    this.#loaded.set(`${key}\n${subkey}`, { limit, last });
+    const reach = this.#reach(key, subkey);
+    reach.limit = limit;
+    reach.last = rows.length < limit ? null : { ...(rows.at(-1) as Row) };
   }
 
   #partition(key: PartitionKey, subkey: string): Partition<Row> {
@@ -141,19 +153,29 @@ export class Index<Row extends object> {
     return this.#partitions.get(subkey)?.get(key);
   }
 
-  /** Rows that sort after the last one loaded may have unloaded rows before them. */
-  #loadedTest(key: PartitionKey, subkey: string): (row: Row) => boolean {
-    const loaded = this.#loaded.get(`${key}\n${subkey}`);
-    return (row) => loaded !== undefined && (loaded.last === null || this.#order(row, loaded.last) <= 0);
+  #reach(key: PartitionKey, subkey: string): Reach<Row> {
+    let reaches = this.#reaches.get(key);
+    if (!reaches) {
+      reaches = new Map();
+      this.#reaches.set(key, reaches);
+    }
+    const known = reaches.get(subkey);
+    if (known) return known;
+    const reach = { limit: 0, last: undefined };
+    reaches.set(subkey, reach);
+    return reach;
   }
 
-  #noteGap(key: PartitionKey, subkey: string, wanted: number): void {
-    const loaded = this.#loaded.get(`${key}\n${subkey}`);
-    if (loaded?.last === null) return;
-    const gaps = (this.#journal as Journal).gaps;
-    const id = `${this.#name.table}\n${this.#name.index}\n${key}\n${subkey}`;
-    const limit = Math.max(wanted, FIRST_LIMIT, (loaded?.limit ?? 0) * 8, gaps.get(id)?.limit ?? 0);
-    gaps.set(id, { ...this.#name, key, subkey, limit });
+  /** In a partly loaded partition, rows that sort after the last one loaded may have unloaded rows before them. */
+  #isLoaded(row: Row, { last }: Reach<Row>): boolean {
+    return last !== undefined && this.#order(row, last as Row) <= 0;
+  }
+
+  #noteGap(reach: Reach<Row>, key: PartitionKey, subkey: string, wanted: number): void {
+    const { gaps } = this.#journal as Journal;
+    const { table, index } = this.#name;
+    const limit = Math.max(wanted, FIRST_LIMIT, reach.limit * 8, gaps.get(reach)?.limit ?? 0);
+    gaps.set(reach, { table, index, key, subkey, limit });
   }
 }
 
