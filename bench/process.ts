@@ -6,7 +6,7 @@ import { execa } from "execa";
 import type { Mark } from "./mark.ts";
 import { until } from "./measure.ts";
 
-export const TIDEGATE = join(import.meta.dirname, "../dist/cli/main.js");
+const TIDEGATE = join(import.meta.dirname, "../dist/cli/main.js");
 const PROBE = `--import=${import.meta.resolve("./probe.js")}`;
 const TOKEN = "the-token-of-the-benchmark";
 export const HEADERS = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
@@ -29,29 +29,36 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-/** Runs Node with `args`, and waits until it answers on `port`. */
-export async function startService(args: string[], port: number, env: Record<string, string>): Promise<Service> {
+/** Runs Node once for each list of arguments, and waits until one of them answers on `port`. */
+export async function startService(programs: string[][], port: number, env: Record<string, string>): Promise<Service> {
   const url = `http://127.0.0.1:${port}`;
-  const child = execa(process.execPath, [PROBE, ...args], {
-    env: { ...env, TIDEGATE_TOKEN: TOKEN },
-    ipc: true,
-    buffer: false,
-    stdout: "ignore",
-    stderr: "inherit",
-  });
+  const marks = new EventEmitter<{ mark: [Mark] }>();
   let stopping = false;
-  const ended = child.catch((error) => stopping || Promise.reject(error));
-  const [marks, usages] = [new EventEmitter<{ mark: [Mark] }>(), new EventEmitter<{ usage: [Usage] }>()];
-  child.on("message", (message: Mark | Usage) =>
-    "at" in message ? marks.emit("mark", message) : usages.emit("usage", message),
-  );
+  const processes = programs.map((args) => {
+    const child = execa(process.execPath, [PROBE, ...args], {
+      env: { ...env, TIDEGATE_TOKEN: TOKEN },
+      ipc: true,
+      buffer: { stderr: true, stdout: false, ipc: false },
+      stdout: "ignore",
+    });
+    const usages = new EventEmitter<{ usage: [Usage] }>();
+    child.on("message", (message: Mark | Usage) =>
+      "at" in message ? marks.emit("mark", message) : usages.emit("usage", message),
+    );
+    return { child, usages, ended: child.catch((error) => stopping || Promise.reject(error)) };
+  });
   await until(async () => (await fetch(`${url}/readyz`).catch(() => undefined))?.ok === true);
   return {
     url,
     marks,
     async usage() {
-      child.send("usage");
-      return (await once(usages, "usage"))[0];
+      const sum: Usage = { statements: 0, roundTrips: 0, temporalCalls: 0, cpuMs: 0, peakMiB: 0 };
+      for (const { child, usages } of processes) {
+        child.send("usage");
+        const [usage] = await once(usages, "usage");
+        for (const key of Object.keys(sum) as (keyof Usage)[]) sum[key] += usage[key];
+      }
+      return sum;
     },
     async request(path, body) {
       const method = body === undefined ? "GET" : "POST";
@@ -61,10 +68,20 @@ export async function startService(args: string[], port: number, env: Record<str
     },
     async stop() {
       stopping = true;
-      child.kill("SIGKILL");
-      await ended;
+      for (const { child } of processes) child.kill("SIGKILL");
+      await Promise.all(processes.map(({ ended }) => ended));
     },
   };
+}
+
+/** As in production: a deploy, then the API and a worker, each in a process of its own. */
+export async function startTidegate(project: string, port: number, env: Record<string, string>): Promise<Service> {
+  await command(project, ["deploy"], env);
+  const programs = [
+    [TIDEGATE, "serve", "--port", `${port}`],
+    [TIDEGATE, "--project", project, "worker"],
+  ];
+  return startService(programs, port, env);
 }
 
 /** Runs one of Tidegate's commands to its end. */

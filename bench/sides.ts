@@ -9,7 +9,7 @@ import type { BaselineSettings } from "./baseline/main.ts";
 import type { Job } from "./job.ts";
 import { type Mark, now } from "./mark.ts";
 import { until } from "./measure.ts";
-import { type Service, startService, TIDEGATE, writeProject } from "./process.ts";
+import { type Service, startService, startTidegate, writeProject } from "./process.ts";
 import type { Servers } from "./servers.ts";
 
 export type Kind = "Tidegate" | "baseline" | "local variant" | "floor";
@@ -42,11 +42,13 @@ export async function withSides<Result>(
 async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> {
   const queue = `bench-${++sidesStarted}`;
   const [port, url] = await Promise.all([getPort({ host: "127.0.0.1" }), servers.newDatabase()]);
-  const args =
-    kind === "Tidegate"
-      ? tidegateArgs(servers, job, queue, port)
-      : await baselineArgs(servers, { job, taskQueue: queue, port, recordLocally: kind === "local variant" });
-  const service = await startService(args, port, { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address });
+  const env = { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address };
+  const settings = { job, taskQueue: queue, port, recordLocally: kind === "local variant" };
+  const service = await (kind === "Tidegate"
+    ? startTidegate(projectOf(servers, job, queue), port, env)
+    : startService([await baselineArgs(servers, settings)], port, env));
+  const polled = { namespace: "default", taskQueue: { name: queue } };
+  await until(async () => (await servers.client.workflowService.describeTaskQueue(polled)).pollers.length > 0, 200);
   const sql = postgres(url, { max: 1 });
   const { workflow } = servers.client;
   const runsInRound = job.groups.flat().length;
@@ -99,12 +101,12 @@ async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> 
   };
 }
 
-function tidegateArgs(servers: Servers, job: Job, project: string, port: number): string[] {
+function projectOf(servers: Servers, job: Job, project: string): string {
   const folder = servers.newFolder();
   const from = JSON.stringify(join(import.meta.dirname, "declarations.ts"));
   const module = `import { declarationsOf } from ${from};\nexport default declarationsOf(${JSON.stringify(job)});\n`;
   writeProject(folder, project, { "job.ts": module });
-  return [TIDEGATE, "--project", folder, "dev", "--port", `${port}`];
+  return folder;
 }
 
 async function baselineArgs(servers: Servers, settings: Omit<BaselineSettings, "codePath">): Promise<string[]> {

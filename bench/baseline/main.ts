@@ -1,4 +1,4 @@
-// The baseline's worker and HTTP routes, in one process as `tidegate dev` has them.
+// The baseline's worker and HTTP routes.
 import { serve } from "@hono/node-server";
 import { Client } from "@temporalio/client";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";

@@ -64,7 +64,7 @@ function costLine([ours, ...others]: Played[]): Line {
   const text = ({ costs }: Played): string =>
     [costs.events, costs.statements, costs.roundTrips, costs.cpuMs].map((each) => figure(each)).join(" / ");
   return {
-    work: "… a run's history events / SQL statements / SQL round trips / worker CPU ms",
+    work: "… a run's history events / SQL statements / SQL round trips / Node.js CPU ms",
     tidegate: text(ours as Played),
     against: others.map((other) => `${other.kind}: ${text(other)}`).join("; "),
     ratio: "",

@@ -6,10 +6,11 @@ import { execa } from "execa";
 import getPort from "get-port";
 import postgres from "postgres";
 import { alternate, figure, type Line, median, until, within } from "../measure.ts";
-import { command, startService, TIDEGATE, type Usage, writeProject } from "../process.ts";
+import { command, startTidegate, type Usage, writeProject } from "../process.ts";
 import type { Servers } from "../servers.ts";
 
 const TASKS_IN_FILE = 100;
+const DEPLOYED_WITHIN_MS = 10_000;
 const IDLE_MS = 10_000;
 
 /** A hundred two-node tasks. Ten wait for the schedule and an event, and the others for two of the ten before them. */
@@ -107,10 +108,9 @@ const tasks = (group) => Array.from({ length: ${size / 10} }, (_, index) => task
 export default plan("all", {
   groups(group) { for (let index = 0; index < 10; index++) group(\`group-\${index}\`, { tasks: tasks(index), on: nightly, after: [landed] }); },
 });`;
-    const soon = '{ once: new Date(Date.now() + 6000).toISOString().slice(0, 19).replace("T", " ") }';
+    const soon = `{ once: "${new Date(Date.now() + DEPLOYED_WITHIN_MS).toISOString().slice(0, 19).replace("T", " ")}" }`;
     writeProject(folder, `idle-${size}`, { "shared.ts": sharedModule(soon), "waiting.ts": waiting });
-    const args = [TIDEGATE, "--project", folder, "dev", "--schedules", "--port", `${port}`];
-    const service = await startService(args, port, { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address });
+    const service = await startTidegate(folder, port, { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address });
     const sql = postgres(url, { max: 1 });
     await until(async () => (await sql`select from tidegate.runs where status = 'waiting'`).length === size, 250);
     await until(async () => (await sql`select from tidegate.wakes limit 1`).length === 0);
