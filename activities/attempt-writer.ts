@@ -95,11 +95,11 @@ export class AttemptWriter {
   async #write(): Promise<void> {
     const { sql } = this.#services.store;
     const [lines, items, statistics] = [this.#lines, this.#items, this.#statisticsChanged && this.statistics];
-    const { runId, node } = this.#held;
+    const { runId, node, lease } = this.#held;
     this.#lines = [];
     this.#items = new Map();
     this.#statisticsChanged = false;
-    if (items.size > 0) await throughOutages(this.#signal, () => saveLoopItems(sql, { runId, node }, items));
+    if (items.size > 0) await throughOutages(this.#signal, () => saveLoopItems(sql, { runId, node }, lease, items));
     if (lines.length > 0) await throughOutages(this.#signal, () => appendLogs(sql, runId, lines));
     if (statistics) await throughOutages(this.#signal, () => saveStatistics(sql, { runId, node }, statistics));
   }

@@ -60,11 +60,7 @@ function startWorkflow(services: Services, task: Task, run: Run, { step, owner }
 
 export function wakeGroup(services: Services, { project, name, spec, tasks, inputs }: Trigger): void {
   const starts = tasks.length === 1 ? tasks[0]?.name : `${tasks.length} tasks`;
-  const summary =
-    `Starts ${starts} after ${inputs.map((input) => input.name).join(spec.join === "any" ? " or " : ", ")}`.slice(
-      0,
-      150,
-    );
+  const summary = `Starts ${starts} after ${inputs.map((input) => input.name).join(spec.join === "any" ? " or " : ", ")}`;
   const labels = { project, plan: spec.plan, task: spec.plan === null ? name : null };
   services.background("wake a group", () =>
     services.temporal.wakeGroup({ project, trigger: name }, { summary, labels }),

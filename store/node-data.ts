@@ -65,12 +65,17 @@ export async function appendDirtyRows(sql: Sql, rows: StoredDirtyRow[]): Promise
   await prepared(sql, DIRTY_ROWS.insertion(), DIRTY_ROWS.encode(rows));
 }
 
-export async function saveLoopItems(sql: Sql, key: NodeKey, items: Map<number, Json>): Promise<void> {
+/** Stores nothing if the node has been handed to another worker since `lease`. */
+export async function saveLoopItems(sql: Sql, key: NodeKey, lease: number, items: Map<number, Json>): Promise<void> {
   const rows = [...items].map(([index, output]) => ({ ...key, index, output }));
   await prepared(
     sql,
-    `${ITEMS.insertion()} on conflict (run_id, node, index) do update set output = excluded.output`,
+    `${ITEMS.insertion()} where exists (select from tidegate.nodes where run_id = $2 and name = $3 and lease = $4)
+     on conflict (run_id, node, index) do update set output = excluded.output`,
     ITEMS.encode(rows),
+    key.runId,
+    key.node,
+    lease,
   );
 }
 

@@ -51,3 +51,8 @@ export function isMissingLabel(error: unknown): boolean {
 export function asMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>&~|#!]/g, "\\$&");
 }
+
+/** Temporal allows a summary 400 bytes, and a character of it can take three, escaped or in UTF-8. */
+export function asSummary(text: string): string {
+  return asMarkdown(text.slice(0, 125));
+}

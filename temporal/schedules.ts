@@ -5,7 +5,7 @@ import type { ScheduleSpec } from "../rules/manifest.ts";
 import { scheduleInWords } from "../rules/time/words.ts";
 import type { TickInput } from "../workflows/inputs.ts";
 import { scheduleId, taskQueue, tickWorkflowId } from "./ids.ts";
-import { asMarkdown } from "./labels.ts";
+import { asSummary } from "./labels.ts";
 import { compileSchedule } from "./schedule-spec.ts";
 import { ignoring, type Temporal } from "./temporal.ts";
 
@@ -26,7 +26,7 @@ export function wantedSchedule(project: string, schedule: ScheduleSpec): { optio
       workflowId: tickWorkflowId(project, schedule.name),
       taskQueue: taskQueue(project),
       args: [input],
-      staticSummary: asMarkdown(`${schedule.name}: ${words}`.slice(0, 150)),
+      staticSummary: asSummary(`${schedule.name}: ${words}`),
     },
     // One tick makes up for any number that were missed, since it works from the schedule's cursor.
     policies: { overlap: "BUFFER_ONE", catchupWindow: "1m", pauseOnFailure: false },

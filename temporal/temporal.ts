@@ -13,7 +13,7 @@ import { Refusal } from "../rules/refusal.ts";
 import type { BackfillInput, GroupInput, RunInput, WAKE } from "../workflows/inputs.ts";
 import type { TemporalSettings } from "./connection.ts";
 import { backfillWorkflowId, groupWorkflowId, taskQueue } from "./ids.ts";
-import { asMarkdown, isMissingLabel, type Labels, searchAttributes } from "./labels.ts";
+import { asSummary, isMissingLabel, type Labels, searchAttributes } from "./labels.ts";
 
 const CALL_TIMEOUT_MS = 15_000;
 const LABELS_RETRY_MS = 30_000;
@@ -93,7 +93,7 @@ export class Temporal {
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
         requestEagerStart: client === this.#workerClient,
         priority: { priorityKey: input.priority },
-        staticSummary: asMarkdown(summary),
+        staticSummary: asSummary(summary),
         staticDetails: details,
         typedSearchAttributes,
       }),
@@ -162,7 +162,7 @@ export class Temporal {
         signal: SIGNAL,
         taskQueue: taskQueue(input.project),
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-        staticSummary: asMarkdown(summary),
+        staticSummary: asSummary(summary),
         typedSearchAttributes,
       }),
     );

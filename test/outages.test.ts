@@ -2,6 +2,7 @@
 import postgres from "postgres";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { LOCKS } from "../store/locks.ts";
+import { loopItems, saveLoopItems } from "../store/node-data.ts";
 import { check } from "./chaos/check.ts";
 import { type Cluster, startCluster } from "./chaos/cluster.ts";
 import { Traffic } from "./chaos/traffic.ts";
@@ -104,6 +105,15 @@ test("a frozen process loses its locks, whether it froze between statements or w
   await sending;
   await allDone();
   await sql.end({ timeout: 0 });
+});
+
+test("a loop's items are not stored for a worker that has lost the node", async () => {
+  const sql = postgres(cluster.postgres.url, { max: 1 });
+  const [{ lease, ...key }] =
+    await sql`select run_id as "runId", name as node, lease from tidegate.nodes where lease > 0`;
+  await saveLoopItems(sql, key, lease, new Map([[0, "held"]]));
+  await saveLoopItems(sql, key, lease - 1, new Map([[0, "lost"]]));
+  expect(await loopItems(sql, key).finally(() => sql.end())).toEqual(new Map([[0, "held"]]));
 });
 
 test("processes that are running refuse a newer schema", async () => {

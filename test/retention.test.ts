@@ -1,21 +1,22 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { event, schedule, task } from "../index.ts";
 import { applyRetention, retentionSettings } from "../operations/retention.ts";
 import { retryRun } from "../rules/actions/run.ts";
 import { gate, operator, startEngine } from "./support/engine.ts";
+import { startEmbeddedDatabase } from "./support/servers.ts";
 
 const run = () => 1;
 // Far enough ahead that the sweep, which goes by the real time, finds nothing overdue.
 const march = (day) => `2083-03-${String(day).padStart(2, "0")}`;
 const SHORTEST = { TIDEGATE_KEEP_RUNS: "7d", TIDEGATE_KEEP_LOGS: "1d", TIDEGATE_KEEP_RECEIPTS: "1d" };
 
-async function start(declarations) {
+async function start(declarations, options = {}) {
   let offset = 0;
   const goTo = (day) => {
     offset = Date.parse(`${day}T12:00Z`) - Date.now();
   };
   goTo(march(10));
-  const engine = await startEngine(declarations, { clock: () => Date.now() + offset, schedules: false });
+  const engine = await startEngine(declarations, { clock: () => Date.now() + offset, schedules: false, ...options });
   return {
     ...engine,
     async sendAll(name, days) {
@@ -136,9 +137,14 @@ test("a poll's receipts stay, while other receipts and settled notices go", asyn
   expect(await engine.count("occurrences where event like '%/found'")).toBe(1);
 });
 
-test("it works through more rows and periods than one batch holds", async () => {
+test("on the embedded database too, it works through more rows and periods than one batch holds", async () => {
+  const database = await startEmbeddedDatabase();
+  onTestFinished(database.stop);
   const go = event("go", { cycle: "hour" });
-  const engine = await start([task("a", { after: [go], mode: "dry-run", run })]);
+  const engine = await start([task("a", { after: [go], mode: "dry-run", run })], {
+    databaseUrl: database.url,
+    poolSize: 1,
+  });
   const hours = Array.from({ length: 216 }, (_, hour) =>
     new Date(Date.UTC(2083, 2, 1, hour)).toISOString().slice(0, 13),
   );
@@ -151,6 +157,7 @@ test("it works through more rows and periods than one batch holds", async () => 
   expect([await engine.count("logs"), await engine.count("runs")]).toEqual([0, 216]);
   await engine.retainOn("2083-05-01");
   expect([await engine.count("runs"), await engine.count("occurrences")]).toEqual([1, 1]);
+  expect(engine.logged.filter((line) => line.includes("frozen"))).toEqual([]);
 });
 
 test("a setting that is too short, or no duration, is refused by name", () => {
