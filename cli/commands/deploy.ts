@@ -10,6 +10,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
 import { findAddress } from "../client/address.ts";
 import { Api } from "../client/api.ts";
+import { withFullName } from "../client/reasons.ts";
 import { counted } from "../text.ts";
 
 interface Options {
@@ -68,10 +69,10 @@ function summary({ project, changed, tasks: { total, added, changed: altered, re
   return `Deployed project "${project}": ${counted(total, "task")}, ${added} added, ${altered} changed, ${removed} removed.`;
 }
 
-function unsettledLines({ unsettled }: Deployed): string[] {
-  return unsettled.flatMap(({ task, from, through, count, neededBy, commands }) => [
+function unsettledLines({ project, unsettled }: Deployed): string[] {
+  return unsettled.flatMap(({ task: name, from, through, count, neededBy, commands }) => [
     "",
-    `${task} has ${counted(count, "period")} from before it was deployed, ${from} through ${through}, needed by ${neededBy.join(", ")}. Run either:`,
-    ...commands.map((command) => `  ${command}`),
+    `${name} has ${counted(count, "period")} from before it was deployed, ${from} through ${through}, needed by ${neededBy.join(", ")}. Run either:`,
+    ...commands.map((command) => `  ${name.startsWith("-") ? withFullName(command, { project, name }) : command}`),
   ]);
 }

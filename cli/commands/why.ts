@@ -3,8 +3,7 @@ import colors from "picocolors";
 import type { ExplanationView, ReasonView } from "../../operations/queries/shapes/runs.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
-import { reasonLines } from "../client/reasons.ts";
-import { fullName } from "../client/views.ts";
+import { reasonLines, withFullName } from "../client/reasons.ts";
 import { plain } from "../text.ts";
 
 export function define(command: Command, cli: Cli): void {
@@ -13,21 +12,16 @@ export function define(command: Command, cli: Cli): void {
     .option("--period <key>", "the period (default: the task's current one)")
     .action(async (task: string, query: { period?: string }) => {
       const explanation = await new Api(cli).call("GET /v1/tasks/{name}/why", { of: task, query });
-      if (task.includes("/"))
-        for (const reason of [explanation.reason, ...explanation.rootCauses]) nameProjects(reason);
+      for (const reason of [explanation.reason, ...explanation.rootCauses]) nameProjects(reason, task.includes("/"));
       cli.print(explanation, () => explanationLines(explanation));
     });
 }
 
-/** A fix names tasks as their own project does, and here a bare name could mean another project's task. */
-function nameProjects(reason: ReasonView): void {
+/** A fix names tasks as their own project does. Asked from outside it, a bare name could mean another task. */
+function nameProjects(reason: ReasonView, isOutside: boolean): void {
   const { subject, fix, because } = reason;
-  if (subject && fix) {
-    const words = fix.split(" ");
-    const at = words.includes("--") ? words.length - 1 : words[1] === "event" ? 3 : 2;
-    if (words[at] === subject.name && words[1] !== "worker") reason.fix = words.with(at, fullName(subject)).join(" ");
-  }
-  because.forEach(nameProjects);
+  if (subject && fix && (isOutside || subject.name.startsWith("-"))) reason.fix = withFullName(fix, subject);
+  for (const cause of because) nameProjects(cause, isOutside);
 }
 
 function explanationLines({ reason, rootCauses }: ExplanationView): string[] {
