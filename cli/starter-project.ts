@@ -100,14 +100,14 @@ jobs:
 `;
 
 /** By path. The example is apart, since a project that has definitions has no use for it. */
-export function settingsFiles(project: string, version: string): Record<string, string> {
+export function settingsFiles(project: string, tidegate: string): Record<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   return {
     "package.json": json({
       private: true,
       type: "module",
       scripts: { test: "vitest run" },
-      dependencies: { tidegate: `^${version}`, zod: "^4" },
+      dependencies: { tidegate, zod: "^4" },
       devDependencies: { vitest: "^4" },
     }),
     "tidegate.config.ts": `import { config } from "tidegate";\n\nexport default config({ project: "${project}", timeZone: "UTC" });\n`,

@@ -3,7 +3,6 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Command } from "commander";
 import { messageOf } from "../../definitions/faults.ts";
 import { LIMITS } from "../../definitions/limits.ts";
-import packageJson from "../../package.json" with { type: "json" };
 import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
 import { EXAMPLE_FILES, EXAMPLE_TEST, settingsFiles } from "../starter-project.ts";
@@ -15,7 +14,7 @@ export function define(command: Command, cli: Cli): void {
     const isNew = !existsSync(definitions) || readdirSync(definitions).length === 0;
     // Definitions without a config are the project "default", and may be deployed under that name.
     const project = isNew ? projectNameOf(directory) : "default";
-    const files = { ...settingsFiles(project, packageJson.version), ...(isNew ? EXAMPLE_FILES : {}) };
+    const files = { ...settingsFiles(project, runningCopy(directory)), ...(isNew ? EXAMPLE_FILES : {}) };
     // A package.json that is kept may not have vitest, and the test would then break the project's type check.
     if (existsSync(join(directory, "package.json"))) delete files[EXAMPLE_TEST];
     const written = Object.entries(files).flatMap(([path, text]) => (create(join(directory, path), text) ? path : []));
@@ -33,6 +32,11 @@ export function define(command: Command, cli: Cli): void {
       "  npx tidegate dev",
     ]);
   });
+}
+
+/** Tidegate is not on the npm registry, where a version range would find nothing, or someone else's package. */
+function runningCopy(from: string): string {
+  return `file:${relative(from, import.meta.dirname.replace(/(\/dist)?\/cli\/commands$/, ""))}`;
 }
 
 function projectNameOf(directory: string): string {
