@@ -103,7 +103,12 @@ function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => C
 }
 
 function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): ActionResult["touched"] {
-  const runs = [...formerly<Run>(changes, "runs")].filter(([run]) => seesTaskId(scope, run.taskId));
+  // A retry notes its successor on the run that it replaces, which is no change to an operator.
+  const isSame = (run: Run, former: Run | undefined): boolean =>
+    run.stage === null && run.status === former?.status && run.stale === former.stale;
+  const runs = [...formerly<Run>(changes, "runs")].filter(
+    ([run, former]) => seesTaskId(scope, run.taskId) && !isSame(run, former),
+  );
   const tasks = [...formerly<TaskOverride>(changes, "taskOverrides")].flatMap(([override, former]) => {
     const task = ledger.taskOf(override);
     const [before, after] = [withOverride(task.spec, former), withOverride(task.spec, override)];
