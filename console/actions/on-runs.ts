@@ -101,13 +101,20 @@ export function targetOf({ project, task, period, id }: PeriodState): RunTarget 
 export function periodActions(state: PeriodState): Action[] {
   const { project, task, period, status, nodes, inputs = [], isHeld } = state;
   const target = targetOf(state);
-  const run = runTasks({ subject: task, selection: { tasks: [`${project}/${task}`] } }, period);
+  // This stands in for the run that a trigger would have made, so it wakes what that would have.
+  const run = runTasks({ subject: task, selection: { tasks: [`${project}/${task}`] } }, period, "waiting");
   const waiving = inputs.length > 0 ? [waive(target, inputs)] : [];
   switch (status) {
     case null:
-      return [run, markSuccess(target), ...waiving, isHeld ? release(target) : hold(target)];
+      return [{ ...run, verb: "Run now" }, markSuccess(target), ...waiving, isHeld ? release(target) : hold(target)];
     case "waiting":
-      return [run, ...waiving, markSuccess(target), isHeld ? release(target) : hold(target), terminate(target)];
+      return [
+        { ...run, verb: "Run anyway" },
+        ...waiving,
+        markSuccess(target),
+        isHeld ? release(target) : hold(target),
+        terminate(target),
+      ];
     case "paused":
       return [release(target), markSuccess(target), terminate(target)];
     case "queued":

@@ -66,14 +66,15 @@ export function Outcome({ result }: { result: ActionResult }): ReactNode {
         )}
       </Part>
       <Part title={changes(touched.runCount, "run")} items={touched.runs} total={touched.runCount}>
-        {({ task, period, number, was, status }) => (
+        {({ task, period, number, was, status, stale }) => (
           <>
             {task}{" "}
             <span className="key muted">
               {period} #{number}
             </span>
             <span className="row tight end">
-              {was ? <Status of={was} /> : <small>new</small>} <ArrowRight className="muted" /> <Status of={status} />
+              {was ? <Status of={was} /> : <small>new</small>} <ArrowRight className="muted" />{" "}
+              <Status of={stale && was === status ? "stale" : status} />
             </span>
           </>
         )}

@@ -52,7 +52,3 @@ export function useApi<Key extends RouteKey>(
     ...(keep && { placeholderData: keepPreviousData }),
   });
 }
-
-export function useProjects(): AnswerOf<"GET /v1/projects">["items"] {
-  return useApi("GET /v1/projects", { query: { limit: 1000 } }).data?.items ?? [];
-}

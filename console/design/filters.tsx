@@ -1,6 +1,6 @@
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
-import { useProjects } from "../client/queries.ts";
+import { useProjects } from "../client/projects.ts";
 import { useAddress } from "../state/address.ts";
 import { useSettled } from "../state/settled.ts";
 import { Popover } from "./popover.tsx";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useProjects } from "../client/queries.ts";
+import { useProjects } from "../client/projects.ts";
 import type { Reference, Run } from "../client/types.ts";
 import { pathOf, runPath } from "../state/address.ts";
 

@@ -35,7 +35,7 @@ function EventTable({ events }: { events: Event[] }): ReactNode {
   return (
     <Panel
       title={chosen.length > 0 ? counted(chosen.length, "selected event") : counted(events.length, "event")}
-      tools={chosen.length > 0 && <Offer primary actions={[{ ...sendEvents(chosen), verb: "Send selected" }]} />}
+      tools={chosen.length > 0 && <Offer primary actions={[sendEvents(chosen)]} />}
     >
       <Table
         rows={events}

@@ -74,6 +74,12 @@ function Flow({
     if (flow.getZoom() < LEGIBLE) centre(chosen ?? (cards[0] as Card).id);
   });
   useEffect(() => void frame(), [places]);
+  useEffect(() => {
+    // React Flow learns its new size a frame later.
+    const reframe = (): void => void requestAnimationFrame(() => requestAnimationFrame(frame));
+    document.addEventListener("fullscreenchange", reframe);
+    return () => document.removeEventListener("fullscreenchange", reframe);
+  }, []);
 
   // Every node is given these, and would be drawn again if they changed.
   const choose = useRef(onChoose);

@@ -64,7 +64,9 @@ function Lines({ log, follows, setFollows }: { log: Log; follows: boolean; setFo
       }}
     >
       {dropped > 0 && (
-        <p className="muted">The first {counted(dropped, "line")} are not shown. `tidegate logs` prints them all.</p>
+        <p className="muted">
+          The first {counted(dropped, "line")} are not shown. <code>tidegate logs</code> prints them all.
+        </p>
       )}
       {log.chunks.map(({ offset, lines }) => (
         <Chunk key={offset} lines={lines} />

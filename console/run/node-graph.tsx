@@ -26,6 +26,20 @@ export function NodeGraph({ run }: { run: RunDetail }): ReactNode {
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const urgent = nodes.find(({ status }) => status === "failed") ?? nodes.find(({ status }) => status === "running");
   const node = byName.get(chosen ?? "") ?? urgent ?? (nodes[0] as NodeRun);
+  const about = (
+    <>
+      <div className="row">
+        <h3>{node.name}</h3>
+        <Status of={node.status} />
+      </div>
+      <NodeFacts node={node} across={nodes.length === 1} />
+      {node.status === "succeeded" && <Output key={node.name} id={run.id} node={node.name} />}
+      {run.endedAt && nodes.length > 1 && (
+        <Offer actions={[{ ...retry(targetOf(run), nodes, node.name), verb: "Retry from here" }]} />
+      )}
+    </>
+  );
+  if (nodes.length === 1) return run.startedAt && <div className="panel padded stack">{about}</div>;
   return (
     <GraphView
       label="Nodes"
@@ -42,27 +56,16 @@ export function NodeGraph({ run }: { run: RunDetail }): ReactNode {
       chosen={node.name}
       onChoose={choose}
       details={(name) => <NodeFacts node={byName.get(name) ?? node} />}
-      aside={
-        <>
-          <div className="row">
-            <h3>{node.name}</h3>
-            <Status of={node.status} />
-          </div>
-          <NodeFacts node={node} />
-          {node.status === "succeeded" && <Output key={node.name} id={run.id} node={node.name} />}
-          {run.endedAt && nodes.length > 1 && (
-            <Offer actions={[{ ...retry(targetOf(run), nodes, node.name), verb: "Retry from here" }]} />
-          )}
-        </>
-      }
+      aside={about}
     />
   );
 }
 
-function NodeFacts({ node }: { node: NodeRun }): ReactNode {
+function NodeFacts({ node, across = false }: { node: NodeRun; across?: boolean }): ReactNode {
   const { kind, attempts, reason, chose, keptFrom, invoked } = node;
   return (
     <Facts
+      across={across}
       of={{
         Kind: kind,
         Started: attempts[0] && <Time at={attempts[0].startedAt} />,

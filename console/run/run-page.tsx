@@ -24,6 +24,8 @@ import { Timeline } from "./timeline.tsx";
 /** The change stream does not tell of every node. */
 const WHILE_RUNNING_MS = 1000;
 
+const WAKES = { none: "wakes nothing", waiting: "releases what is waiting", all: "runs all downstream again" };
+
 export function RunPage({ id }: { id: string }): ReactNode {
   const input = { params: { id } };
   const isRunning = useApi("GET /v1/runs/{id}", input).data?.status === "running";
@@ -117,7 +119,7 @@ function RunFacts({ run }: { run: RunDetail }): ReactNode {
         Ended: run.endedAt && <Time at={run.endedAt} />,
         Took: run.startedAt && <Elapsed from={run.startedAt} to={run.endedAt} />,
         "Period's zone": run.timeZone,
-        Downstream: run.downstream,
+        "On ending": WAKES[run.downstream],
         Version: run.version && <code>{run.version.slice(0, 10)}</code>,
         Parameters: Object.keys(run.params).length > 0 && <code>{JSON.stringify(run.params)}</code>,
         Waived: run.waived.join(", "),

@@ -21,6 +21,9 @@ const RUN_PARAMETERS = {
   flags: [...TASK_PARAMETERS.flags, "stale", "newest"],
 };
 
+/** The others come only from links, and show as tags. */
+const CONTROLLED = "q project mine status cause owner plan createdFrom createdTo from through newest stale".split(" ");
+
 export function RunsPage(): ReactNode {
   const filter = filterIn<RunFilter>(useAddress().search, RUN_PARAMETERS);
   const facets = useApi("GET /v1/task-facets").data;
@@ -45,13 +48,19 @@ export function RunsPage(): ReactNode {
         <ChoicesFilter name="cause" label="Cause" choices={CAUSES} />
         <ChoicesFilter name="owner" label="Owner" choices={facets?.owners.map(({ value }) => value) ?? []} />
         <ChoicesFilter name="plan" label="Plan" choices={facets?.plans.map(({ value }) => value) ?? []} />
-        <ChoicesFilter name="task" label="Task" choices={[]} />
+
         <DatesFilter name="created" label="Created" />
         <TextFilter name="from" label="From period" className="short" />
         <TextFilter name="through" label="Through period" className="short" />
         <FlagFilter name="newest" label="Newest of its period" />
         <FlagFilter name="stale" label="Stale" />
-        {filter.backfill && <span className="tag">Backfill {filter.backfill}</span>}
+        {Object.entries(filter)
+          .filter(([name]) => !CONTROLLED.includes(name))
+          .map(([name, value]) => (
+            <span key={name} className="tag">
+              {name}: {String(value)}
+            </span>
+          ))}
         {isFiltered && (
           <Link className="button plain" href="/runs">
             Clear filters

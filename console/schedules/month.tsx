@@ -5,7 +5,7 @@ import { wallClock, zone } from "../design/time.tsx";
 import { figure } from "../design/words.ts";
 import { fullName } from "../state/address.ts";
 
-const SHOWN_A_DAY = 4;
+const SHOWN_A_DAY = 5;
 
 interface Entry {
   schedule: Schedule;
@@ -13,7 +13,11 @@ interface Entry {
   period: string;
 }
 
-/** Each date's schedules, the earliest first. */
+function isRoutine({ frequency }: Schedule): boolean {
+  return ["minute", "hour", "day"].includes(frequency);
+}
+
+/** Each date's schedules, the rarest first, as those are what a calendar is looked at for. */
 function byDate(schedules: Schedule[], timeZone: string): Map<string, Entry[]> {
   const entries = schedules.flatMap((schedule) => {
     const firings = schedule.firings.map(({ at, period }) => ({ period, ...wallClock(at, timeZone) }));
@@ -24,7 +28,8 @@ function byDate(schedules: Schedule[], timeZone: string): Map<string, Entry[]> {
       times: all.map(({ time }) => time.slice(0, 5)),
     }));
   });
-  entries.sort((a, b) => (a.times[0] ?? "").localeCompare(b.times[0] ?? ""));
+  const rank = ({ schedule }: Entry): number => Number(isRoutine(schedule));
+  entries.sort((a, b) => rank(a) - rank(b) || (a.times[0] ?? "").localeCompare(b.times[0] ?? ""));
   return Map.groupBy(entries, ({ date }) => date);
 }
 
@@ -75,6 +80,7 @@ function Firings({ entries }: { entries: Entry[] }): ReactNode {
   return entries.map(({ schedule, times, period }) => (
     <p
       key={fullName(schedule)}
+      className={isRoutine(schedule) ? undefined : "name"}
       title={`${fullName(schedule)}: ${times.length > 1 ? `${times[0]} to ${times.at(-1)}` : `period ${period}`}`}
     >
       <span className="figure muted">{times.length > 1 ? `${times.length}×` : times[0]}</span> {schedule.name}

@@ -1,6 +1,7 @@
 import "./shell.css";
 import { type ReactNode, useLayoutEffect } from "react";
 import { MeContext } from "../client/me.ts";
+import { ProjectsContext } from "../client/projects.ts";
 import { isRefusedToken, useApi } from "../client/queries.ts";
 import { token } from "../client/token.ts";
 import { Loaded } from "../design/loaded.tsx";
@@ -19,6 +20,7 @@ export function App(): ReactNode {
 
 function SignedIn(): ReactNode {
   const query = useApi("GET /v1/me");
+  const projects = useApi("GET /v1/projects", { query: { limit: 1000 } }).data?.items;
   const { data: me, error } = query;
   if (error && isRefusedToken(error)) return <SignIn refusal={error.message} />;
   if (!me)
@@ -31,7 +33,9 @@ function SignedIn(): ReactNode {
     return <SignIn refusal={`Token "${me.name}" may not read, which the console needs.`} />;
   return (
     <MeContext value={me}>
-      <Frame />
+      <ProjectsContext value={projects}>
+        <Frame />
+      </ProjectsContext>
     </MeContext>
   );
 }

@@ -1,7 +1,7 @@
 import { LogOut } from "lucide-react";
 import type { ReactNode } from "react";
 import { useMe } from "../client/me.ts";
-import { useProjects } from "../client/queries.ts";
+import { useProjects } from "../client/projects.ts";
 import { token } from "../client/token.ts";
 import { BROWSER_ZONE, zone } from "../design/time.tsx";
 import { type Cell, storedCell } from "../state/cell.ts";
@@ -31,7 +31,7 @@ export function Preferences(): ReactNode {
       <Preference label="Theme" of={theme} choices={["system", "light", "dark"]} />
       <div className="account">
         <p>
-          <strong>{name}</strong> <small>{role}</small>
+          <strong>{name}</strong> {role !== name && <small>{role}</small>}
         </p>
         <button
           type="button"

@@ -1,21 +1,17 @@
-import { useSearchParams } from "wouter";
+import { navigate, useSearch } from "wouter/use-browser-location";
 import type { Reference } from "../client/types.ts";
 
 type Value = string | number | boolean | string[] | null | undefined;
 export type Values = Record<string, Value>;
 
 /** A list is a repeated parameter, and an empty value is left out. */
-export function searchOf(values: Values, base?: URLSearchParams): URLSearchParams {
+export function withQuery(path: string, values: Values = {}, base = ""): string {
   const search = new URLSearchParams(base);
   for (const [name, value] of Object.entries(values)) {
     search.delete(name);
     for (const each of [value ?? ""].flat()) if (each !== "") search.append(name, String(each));
   }
-  return search;
-}
 
-export function withQuery(path: string, values: Values = {}): string {
-  const search = searchOf(values);
   return search.size > 0 ? `${path}?${search}` : path;
 }
 
@@ -27,11 +23,12 @@ export interface Address {
 }
 
 export function useAddress(): Address {
-  const [search, setSearch] = useSearchParams();
+  // The router's own hook decodes twice, which would change a value with a % in it.
+  const search = new URLSearchParams(useSearch());
   return {
     search,
     get: (name) => search.get(name) || undefined,
-    set: (values) => setSearch(searchOf(values, new URLSearchParams(location.search)), { replace: true }),
+    set: (values) => navigate(withQuery(location.pathname, values, location.search), { replace: true }),
   };
 }
 

@@ -45,45 +45,54 @@ export function Dependencies({ task, period }: { task: TaskDetail; period: strin
     </label>
   );
   return (
-    <Loaded query={query}>
-      {({ vertices, edges, hidden, truncated }) => {
-        const byId = new Map(vertices.map((vertex) => [vertex.id, vertex]));
-        const vertex = byId.get(chosen) ?? (vertices[0] as Vertex);
-        return (
-          <GraphView
-            isTall
-            label="Dependency graph"
-            cards={vertices.map((each) => ({
-              ...{ id: each.id, title: each.name, status: stateOf(each), moreUp: each.moreUp, moreDown: each.moreDown },
-              note: each.mode && each.mode !== "normal" ? `mode ${each.mode}` : (each.period ?? ""),
-              icon: each.kind === "event" ? "event" : undefined,
-              foreign: each.project === task.project ? undefined : each.project,
-            }))}
-            arrows={edges.map(({ from, to, on }) => ({ from, to, label: on === "succeeded" ? undefined : on }))}
-            chosen={vertex.id}
-            onChoose={choose}
-            details={(id) => byId.has(id) && <VertexFacts vertex={byId.get(id) as Vertex} />}
-            tools={
-              <>
-                <PeriodInput value={period} />
-                {depth("up", "Levels up")}
-                {depth("down", "Levels down")}
-              </>
-            }
-            aside={
-              <>
-                <Chosen
-                  vertex={vertex}
-                  expand={(side) => set({ expand: [...asked.expanded, `${side}:${vertex.id}`] })}
-                />
-                {hidden > 0 && <small>{counted(hidden, "neighbour")} that this token may not see.</small>}
-                {truncated && <small>The graph is too large to show whole. What is furthest away is left out.</small>}
-              </>
-            }
-          />
-        );
-      }}
-    </Loaded>
+    <>
+      {query.error && !query.data && <PeriodInput value={period} />}
+      <Loaded query={query}>
+        {({ vertices, edges, hidden, truncated }) => {
+          const byId = new Map(vertices.map((vertex) => [vertex.id, vertex]));
+          const vertex = byId.get(chosen) ?? (vertices[0] as Vertex);
+          return (
+            <GraphView
+              isTall
+              label="Dependency graph"
+              cards={vertices.map((each) => ({
+                ...{
+                  id: each.id,
+                  title: each.name,
+                  status: stateOf(each),
+                  moreUp: each.moreUp,
+                  moreDown: each.moreDown,
+                },
+                note: each.mode && each.mode !== "normal" ? `mode ${each.mode}` : (each.period ?? ""),
+                icon: each.kind === "event" ? "event" : undefined,
+                foreign: each.project === task.project ? undefined : each.project,
+              }))}
+              arrows={edges.map(({ from, to, on }) => ({ from, to, label: on === "succeeded" ? undefined : on }))}
+              chosen={vertex.id}
+              onChoose={choose}
+              details={(id) => byId.has(id) && <VertexFacts vertex={byId.get(id) as Vertex} />}
+              tools={
+                <>
+                  <PeriodInput value={period} />
+                  {depth("up", "Levels up")}
+                  {depth("down", "Levels down")}
+                </>
+              }
+              aside={
+                <>
+                  <Chosen
+                    vertex={vertex}
+                    expand={(side) => set({ expand: [...asked.expanded, `${side}:${vertex.id}`] })}
+                  />
+                  {hidden > 0 && <small>{counted(hidden, "neighbour")} that this token may not see.</small>}
+                  {truncated && <small>The graph is too large to show whole. What is furthest away is left out.</small>}
+                </>
+              }
+            />
+          );
+        }}
+      </Loaded>
+    </>
   );
 }
 

@@ -13,7 +13,7 @@ import { About } from "./about.tsx";
 import { Durations } from "./durations.tsx";
 import { PeriodGrid } from "./period-grid.tsx";
 
-const PERIODS_SHOWN = { day: 62, hour: 96, minute: 120 };
+const PERIODS_SHOWN = { day: 92, hour: 96, minute: 120 };
 
 interface OverviewProps {
   task: TaskDetail;

@@ -20,7 +20,7 @@ function move(event: KeyboardEvent<HTMLButtonElement>): void {
   const row = cell.closest("li");
   const beside = (other: Element | null | undefined): Element | undefined => {
     const cells = [...(other?.querySelectorAll("button") ?? [])];
-    return cells[[...(cell.parentElement?.children ?? [])].indexOf(cell)] ?? cells.at(-1);
+    return cells.find(({ offsetLeft }) => offsetLeft >= cell.offsetLeft) ?? cells.at(-1);
   };
   const target = {
     ArrowLeft: cell.previousElementSibling,
@@ -36,6 +36,8 @@ function move(event: KeyboardEvent<HTMLButtonElement>): void {
 export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode {
   const { set } = useAddress();
   const rows = Map.groupBy(cells, ({ period }) => period.slice(0, ROW_LENGTH[grain]));
+  const columnOf = (period: string): string => period.slice(ROW_LENGTH[grain] + 1);
+  const columns = [...new Set(cells.map(({ period }) => columnOf(period)))].sort();
   const stop = cells.some(({ period }) => period === chosen) ? chosen : cells[0]?.period;
   const statuses = new Set(cells.map(({ run }) => run?.status ?? null));
   return (
@@ -44,7 +46,8 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
         {[...rows].map(([name, row]) => (
           <li key={name}>
             <span className="key muted">{name}</span>
-            <div>
+            <div style={{ gridTemplateColumns: `repeat(${columns.length}, minmax(1.3rem, 2rem))` }}>
+              {" "}
               {row.toReversed().map(({ period, run, runs }) => {
                 const status = run?.status ?? null;
                 const words = [period, status ?? "no run", run?.stale && "stale", runs > 1 && counted(runs, "run")]
@@ -55,6 +58,7 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
                     key={period}
                     type="button"
                     data-tone={run?.stale ? "wait" : toneOf(status)}
+                    style={{ gridColumn: columns.indexOf(columnOf(period)) + 1 }}
                     aria-label={words}
                     title={words}
                     aria-pressed={period === chosen}
@@ -62,7 +66,7 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
                     onKeyDown={move}
                     onClick={() => set({ period })}
                   >
-                    <small>{period.slice(ROW_LENGTH[grain] + 1)}</small>
+                    <small>{columnOf(period)}</small>
                     <StatusIcon of={run?.stale ? "stale" : status} />
                   </button>
                 );

@@ -41,9 +41,9 @@ export function TodayPage(): ReactNode {
                 </Link>
               ))}
             </nav>
-            <Failed {...today} />
-            <Late {...today} />
-            <Waiting {...today} />
+            <div className="stack today">
+              <Failed {...today} /> <Late {...today} /> <Waiting {...today} />
+            </div>
           </>
         )}
       </Loaded>
@@ -93,7 +93,7 @@ function Failed({ failed }: Dashboard): ReactNode {
           columns={{
             Status: (run) => <RunStatus run={run} />,
             Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
-            Run: (run) => <RunLink run={run} />,
+            Period: (run) => <RunLink run={run} />,
             Reason: ({ reason }) => <span className="clamped">{reason}</span>,
             Ended: ({ endedAt }) => <Time at={endedAt} />,
             Actions: (run) => <Offer actions={periodActions(run)} />,
@@ -117,7 +117,7 @@ function Late({ late }: Dashboard): ReactNode {
           columns={{
             Status: ({ missed }) => <Status of={missed ? "late" : "at risk"} />,
             Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
-            Run: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
+            Period: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
             State: ({ run }) => <RunStatus run={run} />,
             Deadline: ({ deadlineAt }) => <Time at={deadlineAt} />,
             Actions: (row) => <WhyLink {...row} />,
@@ -142,8 +142,10 @@ function Waiting({ waiting, unfired }: Dashboard): ReactNode {
           columns={{
             Status: ({ run }) => <RunStatus run={run} />,
             Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
-            Run: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
-            "For what": ({ waitingFor }) => <span className="clamped">{waitingFor}</span>,
+            Period: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
+            "For what": ({ task, period, waitingFor }) => (
+              <span className="clamped">{waitingFor.replace(`${task} ${period} `, "")}</span>
+            ),
             Actions: (row) => <WhyLink {...row} />,
           }}
         />

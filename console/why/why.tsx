@@ -72,7 +72,7 @@ function Cause({ reason }: { reason: Reason }): ReactNode {
           )}
         </div>
       )}
-      <p>{summary}</p>
+      <p>{summary.replace(`${subject?.name} ${period} `, "It ")}</p>
       {fix && <code className="command">{fix}</code>}
     </div>
   );
