@@ -9,6 +9,8 @@ import { Traffic } from "./traffic.ts";
 const MINUTE = 60_000;
 /** Work counts as stuck once none of it has ended for this long. That is far above every timeout that it waits out. */
 const PATIENCE_MS = 120_000;
+const MOST_RUNS_OWED = 50;
+const CATCH_UP_MS = 20_000;
 
 export interface ChaosOptions {
   seed: number;
@@ -36,6 +38,8 @@ export async function runChaos(options: ChaosOptions): Promise<Findings & { fold
   let keepFolder = true;
   try {
     for (const [index, { name }] of order.entries()) {
+      // On a slow machine faults would otherwise outrun the work, and meet only a backlog.
+      await until(CATCH_UP_MS, () => check(cluster.journal()).missing.length <= MOST_RUNS_OWED);
       // Once broken it stays broken.
       if (check(cluster.journal()).broken.length > 0) break;
       say?.(`${index + 1}/${order.length} ${name}`);
