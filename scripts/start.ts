@@ -46,7 +46,7 @@ async function main(): Promise<void> {
   const stateFolder = await makeStateFolder(cli.project);
   const { stack, ended } = await startDev(process.env.WAREHOUSE_URL || (await startWarehouse(stateFolder)).url);
   const token = process.env.TIDEGATE_TOKEN || (await projectToken(stateFolder));
-  const api = new Api(cli, "warehouse", { url: stack.url, token });
+  const api = new Api(cli, undefined, { url: stack.url, token });
 
   await driveDay(api);
   process.exitCode = 0;

@@ -44,7 +44,7 @@ export async function act<Name extends ActionName>(
     idempotencyKey,
   })) as ActionResult;
   if (result.refused.length > 0) process.exitCode = 1;
-  if (!cli.json) cli.say(resultText(result));
+  if (!cli.json) cli.say(resultText(name === "terminate" ? { ...result, waiting: [] } : result));
   if (wait && result.backfills.length > 0) result.backfills = await awaitBackfills(cli, api, result.backfills);
   else if (wait) result.runs = await awaitRuns(cli, api, result.runs);
   if (wait && result.done > result.runs.length + result.backfills.length) {
@@ -56,10 +56,14 @@ export async function act<Name extends ActionName>(
   if (cli.json) cli.print({ ...only, ...result }, String);
 }
 
-function resultText({ preview, done, touched, backfills, occurrences, refused, waiting }: ActionResult): string {
-  const titled = (noun: string, shown: number, count: number): string =>
-    counted(count, noun) + (count > shown ? `, the first ${shown} shown` : "");
+function resultText({ preview, done, runs, touched, backfills, occurrences, refused, waiting }: ActionResult): string {
+  const titled = (noun: string, listed: number, count: number): string =>
+    counted(count, noun) + (count > listed ? `, the first ${listed} shown` : "");
   const items = counted(done, "item");
+  // A run that is told to stop, say, is acted on and keeps its status for now.
+  const changed = new Set(touched.runs.map(({ id }) => id));
+  const others = touched.runCount > changed.size ? [] : runs.filter(({ id }) => !changed.has(id));
+  const shown = [...touched.runs, ...others.map((run) => ({ ...run, was: run.status }))];
   return [
     done === 0 ? "Nothing matched." : preview ? `Preview of ${items}. Nothing was changed.` : `Done: ${items}.`,
     ...section(titled("task", touched.tasks.length, touched.taskCount), touched.tasks, {
@@ -72,7 +76,7 @@ function resultText({ preview, done, touched, backfills, occurrences, refused, w
     }),
     ...section(counted(backfills.length, "backfill"), backfills, BACKFILL_COLUMNS),
     ...section(counted(occurrences.length, "occurrence"), occurrences, OCCURRENCE_COLUMNS),
-    ...section(titled("run", touched.runs.length, touched.runCount), touched.runs, {
+    ...section(titled("run", shown.length, touched.runCount + others.length), shown, {
       Run: ({ id }) => id,
       Task: ({ task }) => task,
       Period: ({ period }) => period,
