@@ -36,6 +36,12 @@ export function nameFrom(project: string, subject: Reference): string {
   return subject.project === project ? subject.name : `${subject.project}/${subject.name}`;
 }
 
+/** How a command names it: in full wherever its bare name could mean another's, or be read as an option. */
+export function nameInCommand(catalog: Catalog, subject: Reference): string {
+  const isPlain = catalog.projects.size === 1 && catalog.projects.has(subject.project) && !subject.name.startsWith("-");
+  return isPlain ? subject.name : `${subject.project}/${subject.name}`;
+}
+
 /** The period that a person means by `text`. The task need not be expected to have it. */
 export function periodNamed(task: Task, text: string): Period {
   const { grain, timeZone } = task.cadence;

@@ -95,6 +95,14 @@ test("a name that two projects use needs its project, and a deploy cannot break 
   expect([body.status, body.detail]).toEqual([409, expect.stringContaining("secret-project/totals")]);
 });
 
+test("an action by filter keeps to one project, and why's fixes name theirs", async () => {
+  const pause = (filter) => api.send("POST", "/v1/actions/pause", { filter, preview: true });
+  expect((await pause({ q: "totals" })).body).toMatchObject({ status: 409, field: "project" });
+  expect((await pause({ q: "totals", project: "shop" })).body.touched.tasks).toMatchObject([{ project: "shop" }]);
+  const { reason } = await api.get("/v1/tasks/orders/why?period=2026-03-03");
+  expect(reason.fix).toBe("tidegate run shop/orders --period 2026-03-03");
+});
+
 describe("a token that is limited to a folder", () => {
   let sales: Awaited<ReturnType<typeof api.token>>;
   beforeAll(async () => {

@@ -42,7 +42,7 @@ test.for(["PostgreSQL", "the embedded database"])(
     await engine.send("go", DAY);
     await engine.reaches("ods", ["succeeded"]);
     expect((await engine.why("dw", DAY)).rootCauses).toMatchObject([
-      { code: "event-missing", fix: `tidegate event send rates --period ${DAY}` },
+      { code: "event-missing", fix: `tidegate event send rates --period ${DAY} --payload JSON` },
     ]);
     await engine.send("rates", "20270301", { rate: 2 });
     await engine.reaches("dw", ["succeeded"]);

@@ -44,7 +44,7 @@ export async function act<Name extends ActionName>(
     idempotencyKey,
   })) as ActionResult;
   if (result.refused.length > 0) process.exitCode = 1;
-  if (!cli.json) cli.say(resultText(name === "terminate" ? { ...result, waiting: [] } : result));
+  if (!cli.json) cli.say(resultText(result));
   if (wait && result.backfills.length > 0) result.backfills = await awaitBackfills(cli, api, result.backfills);
   else if (wait) result.runs = await awaitRuns(cli, api, result.runs);
   if (wait && result.done > result.runs.length + result.backfills.length) {

@@ -73,11 +73,11 @@ export class Api {
     const problem = (await response.json().catch(() => null)) as Problem | null;
     if (typeof problem?.detail !== "string") throw this.#strange(response);
     if (problem.status === 409 && problem.field === "project" && !this.#project) {
-      // Several projects have the name, so it is worth the time that it takes to learn which one this folder is.
+      // Several projects could be meant, so it is worth the time that it takes to learn which one this folder is.
       const { isProject } = await import("../../definitions/load.ts");
       if (isProject(this.#cli.project)) this.#project = (await this.#cli.load()).manifest.project;
       if (this.#project) return this.open(key, request);
-      problem.fix = "Write it as PROJECT/NAME.";
+      problem.fix = "Write it as PROJECT/NAME, or add --in PROJECT.";
     }
     if (problem.status === 401) problem.fix = "Check TIDEGATE_TOKEN. An admin makes one with `tidegate token create`.";
     throw new Refusal(KINDS[response.status] ?? "unavailable", problem.detail, problem);

@@ -10,7 +10,6 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
 import { findAddress } from "../client/address.ts";
 import { Api } from "../client/api.ts";
-import { withFullName } from "../client/reasons.ts";
 import { counted } from "../text.ts";
 
 interface Options {
@@ -69,10 +68,10 @@ function summary({ project, changed, tasks: { total, added, changed: altered, re
   return `Deployed project "${project}": ${counted(total, "task")}, ${added} added, ${altered} changed, ${removed} removed.`;
 }
 
-function unsettledLines({ project, unsettled }: Deployed): string[] {
+function unsettledLines({ unsettled }: Deployed): string[] {
   return unsettled.flatMap(({ task: name, from, through, count, neededBy, commands }) => [
     "",
     `${name} has ${counted(count, "period")} from before it was deployed, ${from} through ${through}, needed by ${neededBy.join(", ")}. Run either:`,
-    ...commands.map((command) => `  ${name.startsWith("-") ? withFullName(command, { project, name }) : command}`),
+    ...commands.map((command) => `  ${command}`),
   ]);
 }

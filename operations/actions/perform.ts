@@ -89,7 +89,7 @@ function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => C
   const some = <Item>(pick: (outcome: Outcome) => Item | undefined): Item[] =>
     outcomes.flatMap((outcome) => pick(outcome) ?? []).slice(0, MOST_ITEMS) as Item[];
   const backfills = some(({ backfill }) => backfill && backfillView(scope, backfill));
-  const waiting = waitingDownstream(scope, ledger, outcomes);
+  const waiting = name === "terminate" ? [] : waitingDownstream(scope, ledger, outcomes);
   if (preview) for (const { foresee } of outcomes) foresee?.();
   return {
     ...{ preview, done: outcomes.length, backfills, waiting },

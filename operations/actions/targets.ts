@@ -24,7 +24,8 @@ export type PeriodAct = (ledger: Ledger, task: Task, period: Period, run: Run | 
 
 export async function selectTasks(scope: Scope, { tasks: names, filter }: TaskSelection): Promise<Task[]> {
   if (!names && !filter) throw unsaid("tasks", 'Give "tasks", or a "filter". An empty filter takes every task.');
-  projectsIn(scope, filter?.project);
+  if (names) projectsIn(scope, filter?.project);
+  else keepToOneProject(scope, filter?.project);
   const tasks = names ? [...new Set(names.map((name) => findTask(scope, name)))] : liveTasks(scope);
   const chosen = filter ? matchTasks(scope, tasks, filter, await taskOverrides(scope.services.store.sql)) : tasks;
   return chosen.sort(upstreamFirst);
@@ -89,11 +90,21 @@ export function tooMany(what: string): Refusal {
 }
 
 async function matchingRuns(scope: Scope, filter: NonNullable<RunSelection["filter"]>): Promise<Set<string>> {
-  projectsIn(scope, filter.project);
+  keepToOneProject(scope, filter.project);
   const conditions = await runConditions(scope, { newest: true, ...filter });
   const runs = await findRuns(scope.services.store.sql, conditions, { order: "asc", limit: MOST_STEPS + 1 });
   if (runs.length > MOST_STEPS) throw tooMany("runs");
   return new Set(runs.map(runId));
+}
+
+/** Projects share tags, owners and folder names, so a filter that is meant for one would catch another's tasks. */
+function keepToOneProject(scope: Scope, named: string | undefined): void {
+  const projects = [...new Set(liveTasks({ ...scope, project: named ?? scope.project }).map(({ project }) => project))];
+  if (projects.length <= 1) return;
+  throw new Refusal("conflict", `The filter could reach several projects: ${projects.join(", ")}.`, {
+    field: "project",
+    fix: "Filter by project too.",
+  });
 }
 
 /** So that a run which waits for its inputs finds their new runs there. */

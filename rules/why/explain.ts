@@ -4,7 +4,8 @@ import { horizonOver } from "../horizon.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
-import { nameFrom, projectNamed } from "../lookup.ts";
+import { nameFrom, nameInCommand, projectNamed } from "../lookup.ts";
+import type { Reference } from "../manifest.ts";
 import { graphOf } from "../nodes/graph.ts";
 import { runAhead, slotsOf } from "../runs/admission.ts";
 import { periodOfRun } from "../runs/create.ts";
@@ -77,12 +78,8 @@ class Explainer {
     return reason;
   }
 
-  #command(verb: string, task: Task, period: string): string {
-    // A name that starts with a dash would be read as an option.
-    const name = nameFrom(this.#project, task);
-    return name.startsWith("-")
-      ? `tidegate ${verb} --period ${period} -- ${name}`
-      : `tidegate ${verb} ${name} --period ${period}`;
+  #command(verb: string, subject: Reference, period: string): string {
+    return `tidegate ${verb} ${nameInCommand(this.#ledger.catalog, subject)} --period ${period}`;
   }
 
   #ofRun(task: Task, run: Run): Answer {
@@ -229,7 +226,7 @@ class Explainer {
       );
       if (owed)
         return ["tick-owed", `fell due at ${instant(dueAt)}, but no worker has taken its tick.`, "tidegate worker"];
-      const backfill = `tidegate backfill ${nameFrom(this.#project, task)} --from ${period.key} --through ${period.key} --downstream waiting`;
+      const backfill = `tidegate backfill ${nameInCommand(ledger.catalog, task)} --from ${period.key} --through ${period.key} --downstream waiting`;
       return ["before-first-deploy", `fell due at ${instant(dueAt)}, before its schedule was deployed.`, backfill];
     }
 
@@ -286,7 +283,8 @@ class Explainer {
       summary: `${findingInWords(finding, waiting)}${expiry}.`,
       fix:
         source.event && state !== "used"
-          ? `tidegate event send ${nameFrom(this.#project, subject)} --period ${period?.key ?? waiting.key}`
+          ? this.#command("event send", subject, period?.key ?? waiting.key) +
+            (source.event.spec.payload ? " --payload JSON" : "")
           : null,
       because: [],
       omitted: 0,

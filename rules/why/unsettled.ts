@@ -1,7 +1,7 @@
 import type { Task, Trigger } from "../catalog.ts";
 import type { Expected } from "../expected.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { nameFrom } from "../lookup.ts";
+import { nameFrom, nameInCommand } from "../lookup.ts";
 import { comparePeriods } from "../time/period.ts";
 import { nextDue } from "../windows.ts";
 
@@ -38,10 +38,10 @@ export function unsettledPeriods(ledger: Ledger, triggers: Iterable<Trigger>): U
       }
     }
   }
-  return [...found.values()].map(({ name, periods, neededBy }) => {
+  return [...found].map(([task, { name, periods, neededBy }]) => {
     const keys = [...periods.values()].sort(comparePeriods).map(({ key }) => key);
     const [from, through] = [keys[0] as string, keys.at(-1) as string];
-    const range = `${name} --from ${from} --through ${through}`;
+    const range = `${nameInCommand(ledger.catalog, task)} --from ${from} --through ${through}`;
     const commands = [`tidegate backfill ${range} --downstream waiting`, `tidegate mark-success ${range}`];
     return { task: name, from, through, count: keys.length, neededBy: [...neededBy], commands };
   });
