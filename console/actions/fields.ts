@@ -2,14 +2,18 @@
 import type { Run } from "../client/types.ts";
 import { type Body, type Field, parsedJson, type Typed } from "./action.ts";
 
-export function downstreamField(initial: Run["downstream"]): Field {
+export function downstreamField(initial: Run["downstream"], mayWakeNothing = true): Field {
+  const choices: Field["choices"] = [
+    ["waiting", "Release what is waiting", "What has run already is left alone."],
+    ["all", "Run everything downstream again", "To the end of the graph."],
+    ["none", "Wake nothing", "It still counts as the period's state."],
+  ];
   return {
-    ...{ name: "downstream", label: "Downstream", kind: "radio", initial },
-    choices: [
-      ["waiting", "Release what is waiting", "What has run already is left alone."],
-      ["all", "Run everything downstream again", "To the end of the graph."],
-      ["none", "Wake nothing", "It still counts as the period's state."],
-    ],
+    name: "downstream",
+    label: "Downstream",
+    kind: "radio",
+    initial,
+    choices: choices.filter(([value]) => mayWakeNothing || value !== "none"),
   };
 }
 

@@ -101,8 +101,8 @@ export function targetOf({ project, task, period, id }: PeriodState): RunTarget 
 export function periodActions(state: PeriodState): Action[] {
   const { project, task, period, status, nodes, inputs = [], isHeld } = state;
   const target = targetOf(state);
-  // This stands in for the run that a trigger would have made, so it wakes what that would have.
-  const run = runTasks({ subject: task, selection: { tasks: [`${project}/${task}`] } }, period, "waiting");
+
+  const run = runTasks({ subject: task, selection: { tasks: [`${project}/${task}`] } }, period, true);
   const waiving = inputs.length > 0 ? [waive(target, inputs)] : [];
   switch (status) {
     case null:

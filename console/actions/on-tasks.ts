@@ -1,5 +1,5 @@
 import { MODES, PRIORITIES } from "../client/choices.ts";
-import type { Backfill, Run, Task, TaskFilter } from "../client/types.ts";
+import type { Backfill, Task, TaskFilter } from "../client/types.ts";
 import type { Action, Body, Field } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, periodField, runChoices } from "./fields.ts";
 
@@ -8,14 +8,16 @@ export interface TaskTarget {
   selection: { tasks?: string[] | undefined; filter?: TaskFilter };
 }
 
-export function runTasks(
-  { subject, selection }: TaskTarget,
-  period?: string,
-  downstream: Run["downstream"] = "none",
-): Action {
+/** A run that `standsIn` for the one that a trigger would have made wakes what that would have. */
+export function runTasks({ subject, selection }: TaskTarget, period?: string, standsIn = false): Action {
   return {
     ...{ name: "run", verb: "Run", subject, about: "Starts a run now, whether or not the inputs are there." },
-    fields: [periodField("period", "Period", period), downstreamField(downstream), PARAMS, CHECK_INPUTS],
+    fields: [
+      periodField("period", "Period", period),
+      standsIn ? downstreamField("waiting", false) : downstreamField("none"),
+      PARAMS,
+      CHECK_INPUTS,
+    ],
     body: ({ period = "", checkInputs, ...typed }) => ({
       ...{ ...selection, ...runChoices(typed), period },
       checkInputs: isChecked(checkInputs),

@@ -38,7 +38,10 @@ export function Timeline({ run }: { run: RunDetail }): ReactNode {
             <div className="track" title={error ?? undefined}>
               <i
                 data-tone={toneOf(status)}
-                style={{ left: share(msOf(startedAt) - start), width: share(msOf(endedAt) - msOf(startedAt)) }}
+                style={{
+                  left: `min(${share(msOf(startedAt) - start)}, 100% - 3px)`,
+                  width: share(msOf(endedAt) - msOf(startedAt)),
+                }}
               />
             </div>
           ),

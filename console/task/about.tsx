@@ -79,7 +79,7 @@ export function About({ task }: { task: TaskDetail }): ReactNode {
                   .filter(Boolean)
                   .join(", then "),
               "Paused periods": task.heldPeriods.join(", "),
-              File: <code>{task.file}</code>,
+              File: task.file,
               Updated: <Time at={task.updatedAt} />,
             }}
           />
