@@ -28,7 +28,8 @@ const services = await openServices({
 let isBlocked = false;
 const declarations = storedProject("from the old version", async ({ period, log, signal }) => {
   log(`Writing ${period.key}.`);
-  if (period.key.endsWith("02")) throw new Error("The disk is full.");
+  // A real stack would put this machine's paths in the stored log.
+  if (period.key.endsWith("02")) throw Object.assign(new Error("The disk is full."), { stack: "The disk is full." });
   isBlocked = period.key.endsWith("04");
   if (isBlocked) await once(signal, "abort");
 });
