@@ -35,6 +35,21 @@ test("loads TypeScript with aliases, packages and top-level await, and skips tes
   expect(compiled.files).toEqual([file, join(root, "lib/make.ts")]);
 });
 
+test("places declarations that await, and those that do not", async () => {
+  const root = scratchFolder({
+    "definitions/a.ts": `${IMPORTS}
+      export const t = task(await "t", { run: async () => await 1 });
+      export default [task("u", { async [await "run"]() { return 2; } }), task("v", { run: async () => await 3 })];`,
+    "definitions/b.ts": `${IMPORTS}\nexport const w = task("w", { run: async () => await 4 });`,
+  });
+  const { tasks } = (await loadProject(root)).manifest;
+  expect(tasks.map(({ file }) => file.slice(-4))).toEqual(["a.ts", "a.ts", "a.ts", "b.ts"]);
+  expect([tasks[0], tasks[3]].map(({ nodes }) => nodes[0].source)).toEqual([
+    "async () => await 1",
+    "async () => await 4",
+  ]);
+});
+
 test("leaves var, and text that looks like it, as they are", async () => {
   const root = scratchFolder({
     "definitions/a.ts": `${returning("[text, early]")}\nconst early = hoisted, text = \`\nvar a\`;\nvar hoisted = 1;`,

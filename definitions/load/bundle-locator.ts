@@ -3,6 +3,7 @@ import { originalPositionFor } from "@jridgewell/trace-mapping";
 import type { Locator, Place, Site } from "../site.ts";
 import type { Bundle } from "./bundle.ts";
 import { functionTexts, lastAtMost, lineStarts } from "./function-texts.ts";
+import { OWN_FRAME } from "./own-frames.ts";
 
 /** Lines count from 1 and columns from 0. */
 interface Position {
@@ -77,9 +78,11 @@ function decodeSource(source: string): string {
 function callsIn(site: Site, scriptName: string): Position[] {
   const format = Error.prepareStackTrace;
   Error.prepareStackTrace = (_error, frames) => frames;
-  const frames = site.stack;
+  const frames = site.stack as NodeJS.CallSite[];
   Error.prepareStackTrace = format;
-  return (frames as NodeJS.CallSite[])
+  const last = frames.findIndex((frame) => frame.getFunctionName() === OWN_FRAME);
+  return frames
+    .slice(0, last < 0 ? undefined : last + 1)
     .filter((frame) => frame.getScriptNameOrSourceURL() === scriptName)
     .map((frame) => ({ line: frame.getLineNumber() ?? 1, column: (frame.getColumnNumber() ?? 1) - 1 }));
 }

@@ -16,6 +16,7 @@ import {
 // biome-ignore lint/style/noRestrictedImports: a project that imports "tidegate" is handed the public names.
 import * as tidegate from "../../index.ts";
 import { DefinitionFaults, type Fault } from "../faults.ts";
+import { withOwnFrames } from "./own-frames.ts";
 import { restoreConst } from "./restore-const.ts";
 
 /** A project's own code as one ES module, whose default export lists the exports of each entry. */
@@ -63,7 +64,11 @@ export async function bundleProject(root: string, entries: string[], packagesFro
       (input) => input !== "<stdin>" && !input.startsWith("tidegate:"),
     );
     const map = new TraceMap(text(".map"));
-    return { code: restoreConst(text(".mjs"), map), map, files: inputs.map((input) => resolve(root, input)) };
+    return {
+      code: withOwnFrames(restoreConst(text(".mjs"), map), map),
+      map,
+      files: inputs.map((input) => resolve(root, input)),
+    };
   } catch (error) {
     if (error instanceof Error && "errors" in error)
       throw new DefinitionFaults((error as BuildFailure).errors.map(faultOf));

@@ -5,7 +5,7 @@ interface Extent {
   end: number;
 }
 
-const FUNCTIONS = new Set([
+export const FUNCTIONS = new Set([
   "ArrowFunctionExpression",
   "FunctionExpression",
   "FunctionDeclaration",
@@ -56,7 +56,7 @@ function functionsIn(source: string): Extent[] {
   return found.sort((a, b) => a.start - b.start);
 }
 
-function syntaxTree(source: string): object {
+export function syntaxTree(source: string): object {
   try {
     const options = { errorRecovery: true, attachComment: false };
     return parse(source, { ...options, sourceType: "module", plugins: ["typescript", "decorators"] }).program;
