@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { KINDS } from "../definitions/diff/kinds.ts";
 import { previewable } from "../operations/actions/shapes.ts";
 import { count, instant } from "../operations/queries/shapes/common.ts";
 import type { Manifest } from "../rules/manifest.ts";
@@ -24,18 +25,7 @@ export const deployResult = z.object({
       project: z.string(),
       changes: z.array(
         z.object({
-          kind: z.enum([
-            "project",
-            "calendar",
-            "schedule",
-            "event",
-            "channel",
-            "plan",
-            "group",
-            "task",
-            "node",
-            "trigger",
-          ]),
+          kind: z.enum(KINDS),
           name: z.string(),
           change,
           renamedFrom: z.string().nullable(),

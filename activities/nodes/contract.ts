@@ -1,6 +1,6 @@
 // What a node is given and what it gives back. A worker and an in-process run each supply these.
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
-import type { Period } from "../../rules/time/period.ts";
+import type { JobFacts } from "../../rules/nodes/job.ts";
 
 export interface NodeError {
   message: string;
@@ -14,25 +14,11 @@ export interface NodeResult {
 }
 
 /** One attempt at one node. */
-export interface NodeJob {
-  project: string;
-  task: string;
-  node: string;
-  runId: string;
-  period: Period;
-  timeZone: string;
-  attempt: number;
-  /** The same for every attempt of this node in this run. */
-  idempotencyKey: string;
-  /** Only what an operator or an invoking node gave; the task's schema adds the defaults. */
-  params: JsonObject;
+export interface NodeJob extends Omit<JobFacts, "predecessors"> {
   /** By node name: those that this node's edges come from, if they have ended. */
   results: Map<string, NodeResult>;
   /** The occurrences that released the run, oldest period first. */
   occurrences: { event: Reference; period: string; payload: Json }[];
-  logLevel: LogLevel;
-  /** How long this attempt may still take. */
-  timeLeftMs: number | null;
 }
 
 export interface NodeStatistics {

@@ -1,6 +1,7 @@
 import type { Manifest } from "../../rules/manifest.ts";
 import { compareText } from "../faults.ts";
-import { type Described, describeManifest, type Facts, KINDS, type Kind } from "./facts.ts";
+import { type Described, describeManifest, type Facts } from "./facts.ts";
+import { KINDS, type Kind } from "./kinds.ts";
 import type { NewName } from "./renames.ts";
 
 /** An option whose value differs. For a list, `before` holds only what left it and `after` only what joined it. */

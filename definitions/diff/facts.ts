@@ -13,21 +13,8 @@ import type {
 import { durationInWords, scheduleInWords } from "../../rules/time/words.ts";
 import { compareText } from "../faults.ts";
 import { WEEKDAYS } from "../values.ts";
+import type { Kind } from "./kinds.ts";
 import type { NewName } from "./renames.ts";
-
-export const KINDS = [
-  "project",
-  "calendar",
-  "schedule",
-  "event",
-  "channel",
-  "plan",
-  "group",
-  "task",
-  "node",
-  "trigger",
-] as const;
-export type Kind = (typeof KINDS)[number];
 
 /** By option. A list stands for a set. */
 export type Facts = Record<string, string | string[] | null>;

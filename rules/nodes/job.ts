@@ -1,4 +1,3 @@
-import type { Task } from "../catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
@@ -17,9 +16,12 @@ export interface JobFacts {
   period: Period;
   timeZone: string;
   attempt: number;
+  /** The same for every attempt of this node in this run. */
   idempotencyKey: string;
+  /** Only what an operator or an invoking node gave; the task's schema adds the defaults. */
   params: JsonObject;
   logLevel: LogLevel;
+  /** How long this attempt may still take. */
   timeLeftMs: number | null;
   /** The ended nodes that its edges come from. `outputIn` is the run that holds the output. */
   predecessors: {
@@ -31,7 +33,7 @@ export interface JobFacts {
 }
 
 export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, lease: Lease): JobFacts {
-  const task: Task = ledger.taskOf(run);
+  const task = ledger.taskOf(run);
   const id = runId(run);
   const predecessors = [...new Set(nodeNamed(spec, node).after.map((edge) => edge.node))].flatMap(
     (name): JobFacts["predecessors"] => {
