@@ -27,5 +27,5 @@ if (isMainThread) {
   }).observe({ type: "http2" });
   const { BENCH_USAGE_FILE } = process.env;
   if (BENCH_USAGE_FILE) process.on("exit", () => writeFileSync(BENCH_USAGE_FILE, JSON.stringify(usage())));
-  else process.on("message", () => process.send?.(usage()));
+  else process.on("message", () => process.send?.(usage())).on("disconnect", () => process.exit());
 }

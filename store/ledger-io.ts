@@ -19,7 +19,7 @@ interface Statements {
 }
 
 function statementsOf(table: AnyTable): Statements {
-  const { shape, identity, unread = [], touch, indexes } = table;
+  const { shape, identity, unread = [], touch, churns, indexes } = table;
   const read = shape.fields.filter((field) => !unread.includes(field));
   const keys = shape.columns(shape.fields.filter((field) => identity.includes(field)));
   const updates = shape
@@ -41,7 +41,12 @@ function statementsOf(table: AnyTable): Statements {
     table,
     load: Object.fromEntries(load),
     put: `${shape.insertion()} on conflict (${keys}) do ${updates.length > 0 ? `update set ${[...updates, touch ?? []].flat()}` : "nothing"}`,
-    remove: `delete from ${shape.table} where (${keys}) in (${shape.given(identity)})`,
+    // A planner that takes the table for empty would read all of it to join it.
+    remove: churns
+      ? `delete from ${shape.table} where ctid = any(array(
+           select (select ctid from ${shape.table} where (${keys}) = (${keys.map((key) => `given.${key}`)}))
+           from (${shape.given(identity)}) given))`
+      : `delete from ${shape.table} where (${keys}) in (${shape.given(identity)})`,
   };
 }
 

@@ -29,6 +29,8 @@ export interface StoredTable<Record extends object = object, Index extends strin
   identity: (keyof Record & string)[];
   /** Written once, and left out when loading. */
   unread?: (keyof Record & string)[];
+  /** It fills and empties faster than its statistics follow. Only the ledger may update it. */
+  churns?: true;
   /** Added to each update. */
   touch?: string;
   /** A condition on `key` and `subkey`, and the index's order. */
@@ -163,6 +165,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
   wakes: {
     shape: new Shape<Wake>("wakes", { triggerId: "int", at: "time", period: "text", ordinal: "int" }),
     identity: ["triggerId", "at", "period", "ordinal"],
+    churns: true,
     indexes: { trigger: ["trigger_id = gap.key::int", "at, period, ordinal"] },
   },
   uses: {

@@ -165,7 +165,8 @@ create table tidegate.releases (
   input text collate "C" not null,
   primary key (release_id, input)
 );
-create index releases_by_input on tidegate.releases (input);
+-- This operator class gives no order, so the planner never walks the index in place of the primary key.
+create index releases_by_input on tidegate.releases (input text_pattern_ops);
 
 create table tidegate.judgments (
   trigger_id int not null,
