@@ -21,6 +21,8 @@ export class Cli {
     if (json) divertStdout();
     // The reader has what it wanted, as with `| head`.
     stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? process.exitCode : 1));
+    // A worker would log the failure to log, for ever.
+    stderr.on("error", () => {});
   }
 
   useProject(directory = "."): void {
