@@ -63,9 +63,7 @@ export class Temporal {
   async ensureReachable(): Promise<void> {
     const { address, namespace } = this.settings;
     try {
-      await this.client.withDeadline(Date.now() + 5000, () =>
-        this.client.workflowService.describeNamespace({ namespace }),
-      );
+      await this.call((client) => client.workflowService.describeNamespace({ namespace }));
     } catch (error) {
       const { details, message } = error as Error & { details?: string };
       throw new Refusal(

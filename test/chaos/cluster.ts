@@ -10,6 +10,7 @@ import { buildCopy, type Guard } from "./build-copy.ts";
 import { type Entry, note, readJournal } from "./project/journal.ts";
 
 const HOST = "127.0.0.1";
+const WORKING = /The (worker is running|API is listening)/;
 
 /** A process that is started again whenever it ends, as a supervisor would. */
 export class Supervised {
@@ -41,11 +42,11 @@ export class Supervised {
   #start(): void {
     const child = this.#spawn();
     this.child = child;
-    const working = new Promise<void>((resolve) =>
-      child.stderr?.on("data", (text) => /is (running|listening)/.test(text) && resolve()),
-    );
+    const working = new Promise<void>((resolve) => child.stderr?.on("data", (text) => WORKING.test(text) && resolve()));
     const replaced = child.then(({ stderr }) => {
-      if (!child.killed) this.crashes.push(String(stderr).slice(-500));
+      // One that finds a server away as it starts is meant to exit.
+      const wasRefused = !WORKING.test(String(stderr)) && /cannot be reached/.test(String(stderr));
+      if (!child.killed && !wasRefused) this.crashes.push(String(stderr).slice(-500));
       if (this.#stopped) return;
       this.#start();
       return this.ready;
