@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import type { Line } from "./measure.ts";
 import { accepting } from "./rows/accepting.ts";
 import { queries, sync } from "./rows/data.ts";
+import { everyday } from "./rows/everyday.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
 import { type Servers, startServers } from "./servers.ts";
@@ -19,6 +20,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["commands", commands],
   ["one-change", oneChange],
   ["idle", idle],
+  ["everyday", everyday],
   ["queries", queries],
 ]);
 

@@ -6,7 +6,7 @@ import { execa } from "execa";
 import type { Mark } from "./mark.ts";
 import { until } from "./measure.ts";
 
-const TIDEGATE = join(import.meta.dirname, "../dist/cli/main.js");
+export const TIDEGATE = join(import.meta.dirname, "../dist/cli/main.js");
 const PROBE = `--import=${import.meta.resolve("./probe.js")}`;
 const TOKEN = "the-token-of-the-benchmark";
 export const HEADERS = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
