@@ -20,6 +20,7 @@ const INTERVAL_MS = 1000;
 /** How long the normal path has to do its work before the sweep steps in, and how often it then does. */
 const GRACE_MS = 5000;
 const RUNS_AT_ONCE = 100;
+const SWEEPS_BETWEEN_REMINDERS = 4;
 const RETENTION_EVERY_MS = 3_600_000;
 /** A worker that has just started has more pressing work. */
 const FIRST_RETENTION_MS = 60_000;
@@ -36,6 +37,8 @@ export function startSweep(services: Services, project: string, keep: Retention)
   const outbox = new Outbox(services, signal);
   let reconciled = -1;
   let lastRun = "";
+  /** By trigger, how many sweeps in a row have found its wakes overdue. */
+  let overdueFor = new Map<number, number>();
   let overdue: Overdue | undefined;
 
   /** Runs a chore until stopped. Each has a loop of its own, so that one that waits on Temporal delays no other. */
@@ -63,9 +66,13 @@ export function startSweep(services: Services, project: string, keep: Retention)
 
   const repeatWakes = async (): Promise<void> => {
     const { triggers } = await store.catalog();
-    for (const id of services.backlog() < RUNS_AT_ONCE ? (overdue?.triggers ?? []) : []) {
+    if (services.backlog() >= RUNS_AT_ONCE) return;
+    overdueFor = new Map((overdue?.triggers ?? []).map((id) => [id, (overdueFor.get(id) ?? 0) + 1]));
+    for (const [id, sweeps] of overdueFor) {
       const trigger = triggers.get(id);
-      if (trigger?.project === project) wakeGroup(services, trigger);
+      // A group that stays behind is more likely busy than deaf, and signals would only add to Temporal's load.
+      const isDue = sweeps <= 2 || sweeps % SWEEPS_BETWEEN_REMINDERS === 0;
+      if (trigger?.project === project && isDue) wakeGroup(services, trigger);
     }
   };
 

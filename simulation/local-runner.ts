@@ -117,11 +117,12 @@ export class LocalRunner {
     this.transact((ledger) => closeRun(ledger, run, "It was stopped."));
   }
 
-  /** Delays between attempts are not waited for. */
-  async #attempt(run: Run, { node, suspended }: Dispatch): Promise<Step | undefined> {
+  async #attempt(run: Run, { node, suspended, delayMs }: Dispatch): Promise<Step | undefined> {
     const { spec, name } = this.#ledger.taskOf(run);
     const code = this.#given.code.get(name) as DeclaredTask;
     if (suspended) await this.#awaitInvoked(run, node, code.nodes.get(node)?.spec.timeoutMs ?? LONGEST_TIMER_MS);
+    // Delays between attempts are not waited for.
+    if (delayMs) this.#ledger.nodes.update(this.#recordOf(run, node), { readyAt: null });
     const begun = this.transact((ledger) => beginAttempt(ledger, run, spec, node, { digest: null, hasNode: true }));
     if (begun.kind !== "go") return begun.kind === "done" ? begun.step : undefined;
     const outcome: NodeOutcome = await executeNode(code, this.#job(run, node, begun.lease), this.#services(run, node));

@@ -132,6 +132,11 @@ test("over a socket: the limits hold for a streamed body, a port in use is named
   expect((await post(new Blob([" ".repeat(300_000)]).stream())).status).toBe(413);
   expect((await post(" ".repeat(3_000_000))).status).toBe(413);
   expect((await post("{}")).status).toBe(202);
+  // Each answer has its own length.
+  for (const path of ["/v1/me", "/v1/tasks"]) {
+    const answer = await fetch(server.url + path, { headers: { authorization } });
+    expect(await answer.json()).toEqual(await api.get(path));
+  }
   expect((await fetch(`${server.url}/readyz`)).status).toBe(200);
   await expect(startApi(api.services, { port: Number(new URL(server.url).port) })).rejects.toThrow("is in use");
   const stream = await fetch(`${server.url}/v1/changes`, { headers: { authorization } });

@@ -64,10 +64,13 @@ test("a node whose result was recorded is not handed out again", () => {
 });
 
 test("attempts count the first try, and delays back off up to their limit", () => {
-  const { begin, end, subject } = started([
+  const { begin, end, subject, ledger } = started([
     task("a", { run, retry: { attempts: 4, delay: "1m", backoff: 2, maxDelay: "3m" } }),
   ]);
-  const delays = [1, 2, 3, 4].map(() => end("run", begin("run").lease.lease, FAILURE).next[0]?.delayMs);
+  const delays = [1, 2, 3, 4].map(() => {
+    ledger.now += 180_000;
+    return end("run", begin("run").lease.lease, FAILURE).next[0]?.delayMs;
+  });
   expect([delays, subject.status]).toEqual([[60_000, 120_000, 180_000, undefined], "failed"]);
 });
 
@@ -109,4 +112,13 @@ test("an invoked run takes the lent slot, ahead of its task's runs that wait for
   });
   admit(ledger);
   expect([queued.status, invoked.status]).toEqual(["queued", "running"]);
+});
+
+test("an attempt that is handed out before its delay is over waits for the rest of it", () => {
+  const { begin, end, ledger } = started([task("a", { retry: { attempts: 2, delay: "10s" }, run })]);
+  end("run", begin("run").lease.lease, FAILURE);
+  ledger.now += 4000;
+  expect(begin("run")).toEqual({ kind: "done", step: { next: [{ node: "run", delayMs: 6000 }] } });
+  ledger.now += 6000;
+  expect(begin("run").lease.attempt).toBe(2);
 });

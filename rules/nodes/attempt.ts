@@ -46,6 +46,9 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
     return { kind: "done", step: repeated(run) };
   }
   const { now } = ledger;
+  // The worker that recorded a failure may have been lost before it could pass the delay on.
+  if ((record.readyAt ?? now) > now && record.status === "ready")
+    return { kind: "done", step: stepOf(run, [dispatchOf(ledger, run, node, record)]) };
   const fail = (message: string, how: "retry" | "final", timedOut = false): Begun => ({
     kind: "done",
     step: failAttempt(ledger, run, spec, record, { message, timedOut }, how),
