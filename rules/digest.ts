@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** A short name for a JSON value's content, whatever the order of its keys. */
 export function digest(value: unknown): string {
-  return createHash("sha256").update(canonical(value)).digest("hex").slice(0, 20);
+  return hash("sha256", canonical(value)).slice(0, 20);
 }
 
 function canonical(value: unknown): string {

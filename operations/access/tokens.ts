@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash as hashOnce, randomBytes } from "node:crypto";
 import { durationSchema } from "../../definitions/duration.ts";
 import type { AuditEntry } from "../../rules/ledger/records.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
@@ -19,7 +19,7 @@ const MOST_REMEMBERED = 10_000;
 export type Authenticate = (secret: string) => Promise<Caller | string>;
 
 // Secrets are 256 random bits, so a fast hash is enough.
-const hashOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+const hashOf = (secret: string): string => hashOnce("sha256", secret, "hex");
 
 export function authenticator({ store }: Services, adminToken: string | undefined): Authenticate {
   const adminHash = adminToken ? hashOf(adminToken) : undefined;
