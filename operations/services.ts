@@ -1,12 +1,10 @@
 import { EventEmitter } from "node:events";
-import pLimit from "p-limit";
 import { Store, type StoreOptions } from "../store/store.ts";
+import { CallLimit } from "../temporal/call-limit.ts";
 import type { TemporalSettings } from "../temporal/connection.ts";
 import { Temporal } from "../temporal/temporal.ts";
 import { causeOf, type Log, logToStderr } from "./log.ts";
 
-/** More at once than this only lengthens Temporal's queues, until workflow tasks time out. */
-const CALLS_AT_ONCE = 16;
 /** Past this, Temporal is down or far behind, and the sweep makes up for what is dropped. */
 const MOST_CALLS_WAITING = 50_000;
 const CLOSE_WAIT_MS = 3000;
@@ -39,7 +37,7 @@ export async function openServices(options: ServiceOptions): Promise<Services> {
   const { publicUrl, heartbeatTimeoutMs = 30_000, log = logToStderr } = options;
   const store = await Store.open(options);
   const temporal = new Temporal(options.temporal);
-  const limit = pLimit(CALLS_AT_ONCE);
+  const limit = new CallLimit();
   const calls = new Set<Promise<unknown>>();
   let closed = false;
   let lastWarning = 0;
@@ -53,7 +51,8 @@ export async function openServices(options: ServiceOptions): Promise<Services> {
     alarms: new EventEmitter(),
     background(what, call) {
       if (closed || calls.size >= MOST_CALLS_WAITING) return;
-      const pending = limit(call)
+      const pending = limit
+        .run(call)
         .catch((error) => {
           // An outage fails every call in the same way.
           if (closed || Date.now() - lastWarning < 5000) return;
@@ -67,7 +66,7 @@ export async function openServices(options: ServiceOptions): Promise<Services> {
     async close() {
       await Promise.race([Promise.all(calls), new Promise((resolve) => setTimeout(resolve, CLOSE_WAIT_MS).unref())]);
       closed = true;
-      limit.clearQueue();
+      limit.clear();
       await Promise.all([store.close(), temporal.close()]);
     },
   };
