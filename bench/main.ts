@@ -24,6 +24,8 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["queries", queries],
 ]);
 
+const ONLY_BY_NAME = ["everyday", "queries"];
+
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { rounds: { type: "string" } } });
 const rounds = values.rounds === undefined ? undefined : Number(values.rounds);
 if (positionals.some((name) => !ROWS.has(name)) || !/^[1-9]\d*$/.test(values.rounds ?? "1")) {
@@ -34,9 +36,10 @@ if (positionals.some((name) => !ROWS.has(name)) || !/^[1-9]\d*$/.test(values.rou
 const servers = await startServers();
 const { serverVersion } = await servers.client.workflowService.getSystemInfo({});
 console.log(`${availableParallelism()} cores, ${process.arch}, Node ${process.version}, Temporal ${serverVersion}\n`);
+console.log("The cost of a run is its history events / SQL statements / SQL round trips / ms of Node.js CPU.\n");
 console.log("| Work | Tidegate | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |");
 for (const [name, row] of ROWS) {
-  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  if (positionals.length > 0 ? !positionals.includes(name) : ONLY_BY_NAME.includes(name)) continue;
   const start = performance.now();
   for (const { work, tidegate, against, ratio, target, met } of await row(servers, rounds)) {
     const verdict = met === undefined ? "" : met ? ": met" : ": **missed**";

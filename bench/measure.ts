@@ -1,5 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 
+/** Keeps the whole benchmark short on a slow Temporal server. */
+const LAST_ROUND_STARTS_MS = 100_000;
 const LONGEST_WAIT_MS = 600_000;
 
 /** One line of the report. */
@@ -21,17 +23,28 @@ export function median(values: number[]): number {
   return percentile(values, 0.5);
 }
 
+export interface Rounds {
+  /** How many come first, and do not count. */
+  warmUp?: number;
+  /** How many count, if there is time. */
+  usual: number;
+  /** How many count, however long they take. */
+  asked: number | undefined;
+}
+
 /** Gives each side a turn in every round, and each round another side first. Returns each side's results. */
 export async function alternate<Side, Result>(
   sides: Side[],
-  rounds: number,
+  { warmUp = 0, usual, asked }: Rounds,
   turn: (side: Side) => Promise<Result>,
 ): Promise<Result[][]> {
   const results = sides.map((): Result[] => []);
-  for (let round = 0; round < rounds; round++) {
+  const deadline = asked ? Number.POSITIVE_INFINITY : Date.now() + LAST_ROUND_STARTS_MS;
+  for (let round = 0; round < warmUp + (asked ?? usual) && (round <= warmUp || Date.now() < deadline); round++) {
     for (let place = 0; place < sides.length; place++) {
       const index = (round + place) % sides.length;
-      results[index]?.push(await turn(sides[index] as Side));
+      const result = await turn(sides[index] as Side);
+      if (round >= warmUp) results[index]?.push(result);
     }
   }
   return results;

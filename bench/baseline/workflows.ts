@@ -15,6 +15,9 @@ import type { Activities } from "./activities.ts";
 /** As Tidegate's. With the default of 10 s, a burst on a slow server makes workflow tasks time out and run again. */
 export const WORKFLOW_TASK_TIMEOUT = "20s";
 
+/** A sliding window, as in the samples. Starting hundreds at once overloads the server, and is slower. */
+const CHILDREN_AT_ONCE = 20;
+
 export const inputReady = defineSignal<[period: string]>("inputReady");
 
 const activities = proxyActivities<Activities>({ startToCloseTimeout: "2m" });
@@ -57,17 +60,21 @@ export async function group(input: GroupInput, periods: string[] = []): Promise<
   while (!workflowInfo().continueAsNewSuggested) {
     await condition(() => periods.length > 0);
     const period = periods.shift() as string;
-    const runs = await Promise.allSettled(
-      tasks.map((task) =>
-        executeChild(run, {
+    const waiting = tasks.values();
+    let failed = false;
+    const lane = async (): Promise<void> => {
+      for (const task of waiting) {
+        await executeChild(run, {
           workflowId: `${workflowInfo().taskQueue}/${task}/${period}`,
           workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
           args: [{ task, period, ...common }],
-        }),
-      ),
-    );
-    if (next && runs.every(({ status }) => status === "fulfilled"))
-      await getExternalWorkflowHandle(next).signal(inputReady, period);
+        }).catch(() => {
+          failed = true;
+        });
+      }
+    };
+    await Promise.all(Array.from({ length: CHILDREN_AT_ONCE }, lane));
+    if (next && !failed) await getExternalWorkflowHandle(next).signal(inputReady, period);
   }
   await continueAsNew<typeof group>(input, periods);
 }

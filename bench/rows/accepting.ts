@@ -9,7 +9,7 @@ import { type Side, withSides } from "../sides.ts";
 const EVENTS = 20_000;
 const JOB = { groups: [["task"]], stages: [["run"]] };
 
-export function accepting(servers: Servers, rounds = 3): Promise<Line[]> {
+export function accepting(servers: Servers, asked?: number): Promise<Line[]> {
   let sent = 0;
   // Each has a period of its own, so each owes a wake.
   const nextBody = (): string => {
@@ -53,7 +53,7 @@ export function accepting(servers: Servers, rounds = 3): Promise<Line[]> {
       ["floor", JOB],
     ],
     async (sides) => {
-      const [ours = [], bare = []] = (await alternate(sides, 1 + rounds, load)).map((results) => results.slice(1));
+      const [ours = [], bare = []] = await alternate(sides, { warmUp: 1, usual: 3, asked }, load);
       const of = (results: typeof ours, key: keyof (typeof ours)[number]): number =>
         median(results.map((each) => each[key]));
       const line = (work: string, key: "ms" | "judgedMs", least?: number): Line => ({

@@ -1,7 +1,7 @@
 // How long runs and nodes take to start, against the baseline and the floor.
 import { type Job, names } from "../job.ts";
 import type { Mark } from "../mark.ts";
-import { alternate, faster, figure, type Line, median, percentile, within } from "../measure.ts";
+import { alternate, faster, figure, type Line, median, percentile, type Rounds, within } from "../measure.ts";
 import type { Servers } from "../servers.ts";
 import { type Kind, type Side, withSides } from "../sides.ts";
 
@@ -14,26 +14,20 @@ interface Played {
   costs: Awaited<ReturnType<Side["costs"]>>;
 }
 
-/** Plays `warmUp` rounds that do not count, and `rounds` that do. */
-function play(
-  servers: Servers,
-  wanted: [Kind, Job][],
-  path: string,
-  { warmUp, rounds }: { warmUp: number; rounds: number },
-): Promise<Played[]> {
+function play(servers: Servers, wanted: [Kind, Job][], path: string, rounds: Rounds): Promise<Played[]> {
   return withSides(servers, wanted, async (sides) => {
-    const results = await alternate(sides, warmUp + rounds, (side) => side.play(path));
+    const results = await alternate(sides, rounds, (side) => side.play(path));
     return Promise.all(
       sides.map(async ({ kind, costs }, index) => ({
         kind,
-        rounds: results[index]?.slice(warmUp) ?? [],
+        rounds: results[index] ?? [],
         costs: await costs(),
       })),
     );
   });
 }
 
-function playAgainstBaselines(servers: Servers, job: Job, counts: Parameters<typeof play>[3]): Promise<Played[]> {
+function playAgainstBaselines(servers: Servers, job: Job, counts: Rounds): Promise<Played[]> {
   const kinds = ["Tidegate", "baseline", "local variant"] as const;
   return play(
     servers,
@@ -49,14 +43,14 @@ function compared(
   work: string,
   [ours, ...others]: Played[],
   msOf: (rounds: Mark[][]) => number,
-  { judged = true, show = (ms: number): string => figure(ms, "ms") } = {},
+  { show = (ms: number): string => figure(ms, "ms") } = {},
 ): Line[] {
   const ms = msOf(ours?.rounds ?? []);
   return others.map(({ kind, rounds }) => ({
     work,
     tidegate: show(ms),
     against: `${kind}: ${show(msOf(rounds))}`,
-    ...faster(msOf(rounds) / ms, judged ? (kind === "baseline" ? 2 : 1) : undefined),
+    ...faster(msOf(rounds) / ms, kind === "baseline" ? 2 : 1),
   }));
 }
 
@@ -64,7 +58,7 @@ function costLine([ours, ...others]: Played[]): Line {
   const text = ({ costs }: Played): string =>
     [costs.events, costs.statements, costs.roundTrips, costs.cpuMs].map((each) => figure(each)).join(" / ");
   return {
-    work: "… a run's history events / SQL statements / SQL round trips / Node.js CPU ms",
+    work: `… cost of a run (rounds: ${ours?.rounds.length})`,
     tidegate: text(ours as Played),
     against: others.map((other) => `${other.kind}: ${text(other)}`).join("; "),
     ratio: "",
@@ -72,15 +66,19 @@ function costLine([ours, ...others]: Played[]): Line {
   };
 }
 
-export async function handOver(servers: Servers, rounds = 5): Promise<Line[]> {
+export async function handOver(servers: Servers, asked?: number): Promise<Line[]> {
   const groups = names("task", 10).map((name) => [name]);
-  const played = await playAgainstBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, rounds });
+  const played = await playAgainstBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, usual: 5, asked });
   const each = (marks: Mark[]): number => (timeAt(marks, -1) - timeAt(marks, 0)) / (groups.length - 1);
   return [...compared("Hand-over, in a chain of 10 groups", played, (all) => median(all.map(each))), costLine(played)];
 }
 
-export async function eventToNode(servers: Servers, rounds = 100): Promise<Line[]> {
-  const played = await playAgainstBaselines(servers, { groups: [["task"]], stages: ONE_NODE }, { warmUp: 3, rounds });
+export async function eventToNode(servers: Servers, asked?: number): Promise<Line[]> {
+  const played = await playAgainstBaselines(
+    servers,
+    { groups: [["task"]], stages: ONE_NODE },
+    { warmUp: 3, usual: 200, asked },
+  );
   const at = (share: number) => (all: Mark[][]) =>
     percentile(
       all.map((marks) => timeAt(marks, 0)),
@@ -94,9 +92,9 @@ export async function eventToNode(servers: Servers, rounds = 100): Promise<Line[
 }
 
 /** One job serves both: a group of 200 tasks, and a group that waits for it. */
-export async function burstAndFanIn(servers: Servers, rounds = 3): Promise<Line[]> {
+export async function burstAndFanIn(servers: Servers, asked?: number): Promise<Line[]> {
   const job = { groups: [names("task", BURST), ["after"]], stages: ONE_NODE };
-  const played = await playAgainstBaselines(servers, job, { warmUp: 0, rounds });
+  const played = await playAgainstBaselines(servers, job, { usual: 3, asked });
   const of = (ms: (marks: Mark[]) => number) => (all: Mark[][]) => median(all.map(ms));
   return [
     ...compared(
@@ -121,14 +119,14 @@ export async function burstAndFanIn(servers: Servers, rounds = 3): Promise<Line[
   ];
 }
 
-async function againstFloor(servers: Servers, work: string, stages: string[][], rounds: number): Promise<Line[]> {
+async function againstFloor(servers: Servers, work: string, stages: string[][], asked?: number): Promise<Line[]> {
   const job = { groups: [["task"]], stages };
   const wanted: [Kind, Job][] = [
     ["Tidegate", job],
     ["Tidegate", { ...job, quick: true }],
     ["floor", job],
   ];
-  const played = await play(servers, wanted, "tasks/task/runs", { warmUp: 0, rounds });
+  const played = await play(servers, wanted, "tasks/task/runs", { warmUp: 1, usual: 5, asked });
   const [ordinary, quick, floor] = played as [Played, Played, Played];
   const msOf = ({ rounds }: Played): number => median(rounds.map((marks) => timeAt(marks, -1)));
   const against = `floor: ${figure(msOf(floor), "ms")}`;
@@ -140,15 +138,15 @@ async function againstFloor(servers: Servers, work: string, stages: string[][], 
   ];
 }
 
-export function chain(servers: Servers, rounds = 5): Promise<Line[]> {
+export function chain(servers: Servers, asked?: number): Promise<Line[]> {
   return againstFloor(
     servers,
     "A chain of 40 nodes",
     names("node", 40).map((name) => [name]),
-    rounds,
+    asked,
   );
 }
 
-export function fanOut(servers: Servers, rounds = 3): Promise<Line[]> {
-  return againstFloor(servers, "A fan-out of 200 nodes", [names("node", 200), ["join"]], rounds);
+export function fanOut(servers: Servers, asked?: number): Promise<Line[]> {
+  return againstFloor(servers, "A fan-out of 200 nodes", [names("node", 200), ["join"]], asked);
 }

@@ -12,7 +12,7 @@ import type { Servers } from "../servers.ts";
 const DEPLOYED_WITHIN_MS = 10_000;
 const IDLE_MS = 10_000;
 
-export async function commands(servers: Servers, rounds = 3): Promise<Line[]> {
+export async function commands(servers: Servers, asked?: number): Promise<Line[]> {
   const projects = await Promise.all([0, 1000, 10_000].map((size) => projectOf(servers, size)));
   const days = [1, 2, 3, 4, 5, 6, 7].map((day) => `2027-03-0${day}`);
   const steps = days.map((period) => ({ at: `${period}T03:00:00Z`, event: "landed", period }));
@@ -27,7 +27,7 @@ export async function commands(servers: Servers, rounds = 3): Promise<Line[]> {
   };
   const lines: Line[] = [];
   for (const [work, run] of Object.entries(works)) {
-    const results = await alternate(projects, rounds, run);
+    const results = await alternate(projects, { usual: 3, asked }, run);
     const line = (name: string, key: "ms" | "peakMiB", unit: string): Line => {
       const [empty = 0, small = 0, large = 0] = results.map((each) => median(each.map((result) => result[key])));
       return {
