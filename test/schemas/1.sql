@@ -470,7 +470,7 @@ CREATE INDEX notices_settled ON tidegate.notices USING btree (project, created_a
 CREATE INDEX occurrences_in_order ON tidegate.occurrences USING btree (event, period_start, period, number);
 CREATE INDEX occurrences_received ON tidegate.occurrences USING btree (event, received_at, period_start, period, number);
 CREATE INDEX receipts_expiring ON tidegate.receipts USING btree (created_at) WHERE (key !~~ 'poll %'::text);
-CREATE INDEX releases_by_input ON tidegate.releases USING btree (input);
+CREATE INDEX releases_by_input ON tidegate.releases USING btree (input text_pattern_ops);
 CREATE INDEX runs_changed ON tidegate.runs USING btree (changed_at);
 CREATE INDEX runs_created ON tidegate.runs USING btree (created_at, seq);
 CREATE INDEX runs_failed ON tidegate.runs USING btree (created_at, seq) WHERE (status = ANY (ARRAY['failed'::text, 'terminated'::text]));
