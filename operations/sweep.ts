@@ -4,7 +4,7 @@ import { checkDeadlines } from "../rules/deadlines.ts";
 import { closeRun } from "../rules/nodes/step.ts";
 import { enforceLimits } from "../rules/triggers/limits.ts";
 import { evictFrozenHolders } from "../store/locks.ts";
-import { type Overdue, overdueWork, runningBackfills, runningRuns } from "../store/overdue.ts";
+import { type Overdue, overdueWork, runningRuns, stalledBackfills } from "../store/overdue.ts";
 import { saveScheduleDigest } from "../store/temporal-schedules.ts";
 import { scheduleState } from "../temporal/schedules.ts";
 import { wakeBackfill, wakeGroup } from "./effects.ts";
@@ -101,7 +101,7 @@ export function startSweep(services: Services, project: string, keep: Retention)
   };
 
   const wakeBackfills = async (): Promise<void> => {
-    const ids = await runningBackfills(store.sql, project);
+    const ids = await stalledBackfills(store.sql, project);
     if (ids.length === 0) return;
     const backfills = await inspect(services, (ledger) =>
       ids.flatMap((id) => ledger.backfills.by.id.find(id) ?? []).map((each) => [ledger.taskOf(each), each] as const),

@@ -53,9 +53,10 @@ export function runningRuns(
     order by id limit ${most}`;
 }
 
-export async function runningBackfills(sql: Sql, project: string): Promise<string[]> {
-  const rows = await sql<
-    { id: string }[]
-  >`select id from tidegate.backfills where status = 'running' and project = ${project}`;
+/** Those with no run under way, whose end would move them on. */
+export async function stalledBackfills(sql: Sql, project: string): Promise<string[]> {
+  const rows = await sql<{ id: string }[]>`
+    select id from tidegate.backfills
+    where status = 'running' and project = ${project} and json_array_length(under_way) = 0`;
   return rows.map(({ id }) => id);
 }

@@ -282,4 +282,10 @@ test("pages through 10,000 tasks, and draws and searches a graph of 500", async 
   await page.getByLabel("Find in the graph").fill("t0499");
   await button(/^t0499/).click();
   await shows(region("Dependency graph").getByRole("complementary"), "Task t0499");
+
+  const zoom = async () =>
+    Number(/scale\((.*)\)/.exec(await page.locator(".react-flow__viewport").getAttribute("style"))[1]);
+  await expect.poll(zoom).toBeGreaterThan(0.5);
+  await button("Fit").click();
+  await expect.poll(zoom).toBeLessThan(0.3);
 });

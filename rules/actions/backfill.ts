@@ -81,7 +81,7 @@ export function startBackfill(ledger: Ledger, actor: Actor, task: Task, options:
   const all = [...ledger.catalog.tasks.values()];
   const allowed = downstream === "all" ? (options.downstreamTasks ?? all).filter(actor.may) : all;
   const backfill = ledger.backfills.insert({
-    id: `${task.id}-${ledger.now.toString(36)}-${running.length}`,
+    id: `${task.id}-${task.name}-${ledger.now.toString(36)}-${running.length}`,
     project: task.project,
     taskId: task.id,
     status: "running",
