@@ -133,9 +133,40 @@ test("appends to a file follow its header, and each is applied once", async () =
 test.each([
   [{ from: { cvs: "a" } }, "from needs exactly one of: csv, jsonLines, query, table."],
   [{ from: { csv: "a", dateOder: "dmy" } }, 'Did you mean "dateOrder"'],
-  [{ to: { csv: "b", mode: "upsert" } }, 'to.mode "upsert" is neither "append" nor "replace".'],
+  [{ to: { csv: "b", mode: "merge" } }, 'to.mode "merge" is not "append", "replace" or "upsert".'],
 ])("check names what is wrong with %j", async (wrong, fault) => {
   await expect(sync({ from: { csv: "a" }, to: { csv: "b", mode: "replace" }, ...wrong } as never)).rejects.toThrow(
     fault,
   );
+});
+
+test.each([
+  ["csv", 'id;name\n1;"a;b"\n2;old\n3;""\n4;', 'id;name\n1;"a;b"\n3;""\n4;\n5;x\n2;last\n'],
+  ["csv", undefined, "id,name\n5,x\n2,last\n"],
+  [
+    "jsonLines",
+    '{"id":12345678901234567890,"n":1.50}\n{"id":2}\n',
+    '{"id":12345678901234567890,"n":1.50}\n{"id":"5","name":"x"}\n{"id":"2","name":"last"}\n',
+  ],
+])("an upsert into %s keeps the last row of each key, and the others unchanged: %#", async (format, before, after) => {
+  if (before) await writeFile(target, before);
+  await writeFile(source, "id,name\n2,first\n5,x\n,no key\n2,last\n");
+  const settings = {
+    from: { csv: source },
+    to: { [format]: target, mode: "upsert", key: ["id"] },
+    tolerance: { rows: 1 },
+  };
+  for (const _again of [1, 2]) {
+    expect((await sync(settings as never)).output).toMatchObject({ written: 3, dirty: 1 });
+    expect(await readFile(target, "utf8")).toBe(after);
+  }
+  expect((await readdir(folder)).sort()).toEqual(["source", "target"]);
+});
+
+test("an upsert leaves a file alone if a row that was in it cannot be read", async () => {
+  const before = "id,name\n1,a\n2,b\n,c\n";
+  await Promise.all([writeFile(target, before), writeFile(source, "id,name\n1,z\n")]);
+  const { error } = await sync({ from: { csv: source }, to: { csv: target, mode: "upsert", key: ["id"] } });
+  expect(error.message).toContain("line 4: id: is part of the key, and is empty");
+  expect([await readFile(target, "utf8"), (await readdir(folder)).length]).toEqual([before, 2]);
 });

@@ -58,7 +58,7 @@ export interface CsvFormat {
   forSpreadsheet?: boolean;
 }
 
-export type FileTarget<Context = NodeContext> = (Append | { mode: "replace" }) &
+export type FileTarget<Context = NodeContext> = (Append | { mode: "replace" } | { mode: "upsert"; key: string[] }) &
   (({ csv: Computed<string, Context> } & CsvFormat) | { jsonLines: Computed<string, Context> });
 
 export interface SyncSettings<Context = NodeContext> {
@@ -111,8 +111,9 @@ function fileTarget(format: z.ZodRawShape): z.ZodType {
     [
       z.strictObject({ ...format, mode: z.literal("append"), ifRepeated }),
       z.strictObject({ ...format, mode: z.literal("replace") }),
+      z.strictObject({ ...format, mode: z.literal("upsert"), key: names }),
     ],
-    'is neither "append" nor "replace".',
+    'is not "append", "replace" or "upsert".',
   );
 }
 

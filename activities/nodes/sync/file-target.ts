@@ -11,7 +11,9 @@ import { appendIds, outputIfAppended } from "./appends.ts";
 import { openCsv } from "./csv-source.ts";
 import { besides, readAppends, recordsPath, saveAppends } from "./file-appends.ts";
 import { csvFormat, type FileFormat, jsonLinesFormat } from "./file-formats.ts";
-import { BadValue, Item, type Target } from "./items.ts";
+import { keepLastOfEachKey, keyOf } from "./file-upsert.ts";
+import { BadValue, Item, type Source, type Target } from "./items.ts";
+import { openJsonLines } from "./json-lines-source.ts";
 import type { Tally } from "./tally.ts";
 
 const LOCK_RETRY_MS = 200;
@@ -31,17 +33,19 @@ export async function openFile(given: string, to: FileTarget, load: Load): Promi
   await mkdir(dirname(given), { recursive: true });
   const path = existsSync(given) ? await realpath(given) : given;
   const draftPath = besides(path, `${randomUUID()}.part`);
-  const lock = to.mode === "append" ? await lockOf(path, services.signal) : undefined;
+  const mergedPath = `${draftPath}.part`;
+  const key = to.mode === "upsert" ? to.key : undefined;
+  const lock = to.mode !== "replace" ? await lockOf(path, services.signal) : undefined;
   let draft: FileHandle | undefined;
   async function close(): Promise<void> {
     await draft?.close();
-    await rm(draftPath, { force: true });
+    await Promise.all([draftPath, mergedPath].map((each) => rm(each, { force: true })));
     await lock?.release();
   }
 
   try {
     const before = existsSync(path) ? await stat(path) : undefined;
-    const keptSize = to.mode === "append" ? (before?.size ?? 0) : 0;
+    const keptSize = to.mode !== "replace" ? (before?.size ?? 0) : 0;
     const ids = appendIds(job, basename(path));
     const records = to.mode === "append" ? await readAppends(path, keptSize) : [];
     const earlier = records.filter(({ loadId }) => loadId === ids.loadId);
@@ -61,20 +65,26 @@ export async function openFile(given: string, to: FileTarget, load: Load): Promi
       const items = added.splice(0);
       const head = hasHead ? "" : format.head(load.names() ?? items.flatMap(({ row }) => Object.keys(row)));
       hasHead = true;
-      await file.appendFile(head + items.map((item) => lineOf(item, format, tally)).join(""));
+      await file.appendFile(head + items.map((item) => lineOf(item, format, key, tally)).join(""));
     }
     return {
       add: (row, { line }) => added.push(new Item(line, row)),
       write: async () => (added.length > 0 ? write() : undefined),
       flush: write,
       async commit() {
-        await file.sync();
+        const merges = key !== undefined && tally.written > 0;
+        if (merges) {
+          const merged = await open(mergedPath, "wx", before?.mode);
+          await keepLastOfEachKey(() => readBack(to, draftPath, keptSize > 0), key, { file: merged, format, path })
+            .then(() => merged.sync())
+            .finally(() => merged.close());
+        } else await file.sync();
         lock?.check();
-        if (lock && tally.written > 0) {
+        if (to.mode === "append" && tally.written > 0) {
           await saveAppends(path, [...records, { ...ids, output: tally.output, size: (await file.stat()).size }]);
         }
-        await rename(draftPath, path);
-        if (!lock) await rm(recordsPath(path), { force: true });
+        await rename(merges ? mergedPath : draftPath, path);
+        if (to.mode !== "append") await rm(recordsPath(path), { force: true });
       },
       close,
     };
@@ -84,8 +94,9 @@ export async function openFile(given: string, to: FileTarget, load: Load): Promi
   }
 }
 
-function lineOf({ line, row }: Item, format: FileFormat, tally: Tally): string {
+function lineOf({ line, row }: Item, format: FileFormat, key: string[] | undefined, tally: Tally): string {
   try {
+    if (key) keyOf(row, key);
     const text = format.line(row);
     tally.written++;
     return text;
@@ -94,6 +105,12 @@ function lineOf({ line, row }: Item, format: FileFormat, tally: Tally): string {
     tally.refuse(line, error, row);
     return "";
   }
+}
+
+async function readBack(to: FileTarget, path: string, wasThere: boolean): Promise<Source> {
+  if (!("csv" in to)) return openJsonLines(path, undefined, "spelling");
+  const habits = wasThere ? { separator: to.separator } : { separator: to.separator ?? ",", headerLine: 1 };
+  return openCsv(path, habits, [], () => undefined);
 }
 
 /** Rows that are added to a CSV file follow its header and separator. */
@@ -105,7 +122,7 @@ async function formatOf(to: FileTarget, appendedTo: string | undefined, load: Lo
   return csvFormat({ ...to, columns, separator: existing?.csv.separator ?? to.separator }, load.services.log);
 }
 
-/** Two appends at once would each copy the file without the other's rows. */
+/** Two loads at once would each copy the file without the other's rows. */
 async function lockOf(path: string, signal: AbortSignal): Promise<{ check(): void; release(): Promise<void> }> {
   let lost: Error | undefined;
   const options = {
