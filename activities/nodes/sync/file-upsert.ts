@@ -12,8 +12,8 @@ export const MOST_FILE_KEYS = 5_000_000;
 /** Keys are compared as text, since that is all that a CSV file keeps of them. */
 export function keyOf(row: Row, key: string[]): string {
   const parts = key.map((name) => {
-    const value = Object.hasOwn(row, name) ? row[name] : undefined;
-    if ((value ?? "") === "") throw new BadValue(name, "is part of the key, and is empty");
+    const value = (Object.hasOwn(row, name) ? row[name] : null) ?? "";
+    if (value === "") throw new BadValue(name, "is part of the key, and is empty");
     return textOf(value, name);
   });
   return JSON.stringify(parts);
