@@ -57,6 +57,12 @@ test("leaves var, and text that looks like it, as they are", async () => {
   expect(output(await loadProject(root))).toEqual(["\nvar a", undefined]);
 });
 
+test("leaves text that looks like a bundled module as it is", async () => {
+  const text = "\n\n// a.ts\nvar a = f();\n\n// b.ts\n";
+  const root = scratchFolder({ "definitions/a.ts": returning(`\`${text}\``) });
+  expect(output(await loadProject(root))).toBe(text);
+});
+
 test("sees fresh code each time", async () => {
   const root = scratchFolder({
     "definitions/a.ts": `import { n } from "../n.js";${returning("n")}`,

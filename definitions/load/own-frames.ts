@@ -2,6 +2,8 @@ import type { ParseResult } from "@babel/parser";
 import { decodedMappings, type TraceMap } from "@jridgewell/trace-mapping";
 import { FUNCTIONS, syntaxTree } from "./function-texts.ts";
 
+type Program = ParseResult["program"];
+
 /** The name of the function that each top-level value is made in. */
 export const OWN_FRAME = "topLevel$";
 const DECLARING = new Set(["CallExpression", "ArrayExpression", "ObjectExpression"]);
@@ -13,8 +15,23 @@ const OPENING = `(function ${OWN_FRAME}() { return `;
  * project would otherwise take quadratic time.
  */
 export function withOwnFrames(code: string, map: TraceMap): string {
-  const { body = [] } = syntaxTree(code) as Partial<ParseResult["program"]>;
   const lines = decodedMappings(map);
+  // One module at a time, since the whole bundle's syntax tree would double the memory that loading takes.
+  const modules = code.split(/(?<=\n\n)(?=\/\/ )/);
+  let linesBefore = 0;
+  for (const [index, text] of modules.entries()) {
+    const { body, loc } = syntaxTree(text) as Partial<Program>;
+    // It was cut inside a template literal, so what follows may not be code.
+    if (!body || !loc) break;
+    modules[index] = framed(text, body, (line, column) => {
+      for (const segment of lines[linesBefore + line - 1] ?? []) if (segment[0] >= column) segment[0] += OPENING.length;
+    });
+    linesBefore += loc.end.line - 1;
+  }
+  return modules.join("");
+}
+
+function framed(code: string, body: Program["body"], openedAt: (line: number, column: number) => void): string {
   let result = "";
   let copied = 0;
   for (const statement of body) {
@@ -24,8 +41,7 @@ export function withOwnFrames(code: string, map: TraceMap): string {
     const [start, end] = [value.start as number, value.end as number];
     result += `${code.slice(copied, start)}${OPENING}${code.slice(start, end)} })()`;
     copied = end;
-    const { line, column } = value.loc.start;
-    for (const segment of lines[line - 1] ?? []) if (segment[0] >= column) segment[0] += OPENING.length;
+    openedAt(value.loc.start.line, value.loc.start.column);
   }
   return result + code.slice(copied);
 }
