@@ -1,4 +1,3 @@
-import { Refusal } from "../../../rules/refusal.ts";
 import { kindOfType } from "./mysql-types.ts";
 import {
   allRows,
@@ -29,11 +28,6 @@ export async function findTable(session: Session, path: string[]): ReturnType<Se
   );
   if (!found) return undefined;
   const [schema, name, engine, transactions] = found.map(String) as [string, string, string, string];
-  if (transactions === "NO") {
-    throw new Refusal("invalid", `The table ${name} uses the ${engine} engine, which cannot undo a failed load.`, {
-      fix: `Run: ALTER TABLE ${quote(name)} ENGINE = InnoDB`,
-    });
-  }
   const sqlName = `${quote(schema)}.${quote(name)}`;
   const keys = new Map<unknown, string[]>();
   for (const [, notUnique, index, , column] of await allRows(session, `show index from ${sqlName}`)) {
@@ -49,7 +43,8 @@ export async function findTable(session: Session, path: string[]): ReturnType<Se
     hasDefault: initial !== null || /auto_increment/i.test(String(extra)),
     isGenerated: /(virtual|stored) generated/i.test(String(extra)),
   }));
-  return { sqlName, sqlSchema: quote(schema), columns, keys: [...keys.values()] };
+  const engineWithoutTransactions = transactions === "NO" ? engine : undefined;
+  return { sqlName, sqlSchema: quote(schema), columns, keys: [...keys.values()], engineWithoutTransactions };
 }
 
 export function* insertStatements(
@@ -62,11 +57,12 @@ export function* insertStatements(
   const head = `insert into ${table.sqlName} (${names}) values (`;
   const tail = key ? `) on duplicate key update ${updates(names, key.map(quote))}` : ")";
   const mostRows = Math.min(STATEMENT_ROWS, Math.floor(MAX_PLACEHOLDERS / columns.length));
+  const takesBytes = columns.map(({ kind }) => kind === "binary" || kind === "bits");
   let values: unknown[] = [];
   let characters = 0;
   for (const [rowIndex, cells] of rows.entries()) {
     for (const [index, cell] of cells.entries()) {
-      values.push(cell !== null && columns[index]?.kind === "binary" ? bytesOf(cell) : cell);
+      values.push(cell !== null && takesBytes[index] ? bytesOf(cell) : cell);
       characters += cell?.length ?? 0;
     }
     const isFull = values.length === mostRows * columns.length || characters > STATEMENT_CHARACTERS;

@@ -2,7 +2,7 @@ import mysql from "mysql2";
 import { RawJson, stringifyJson } from "./raw-json.ts";
 import type { Column, ColumnKind } from "./session.ts";
 
-const { Types } = mysql;
+const { Types, TypedParameter } = mysql;
 const KINDS: Record<number, ColumnKind> = {
   [Types.LONGLONG]: "bigint",
   [Types.NEWDECIMAL]: "decimal",
@@ -37,7 +37,10 @@ function shortestFloat(value: number): number {
   return value;
 }
 
-export function parameterOf(value: unknown): string | number | boolean | Buffer | null {
+export function parameterOf(value: unknown): string | number | boolean | Buffer | mysql.TypedParameterValue | null {
+  if (typeof value === "string") return value;
+  if (typeof value === "bigint" || Number.isSafeInteger(value)) return wholeNumber(BigInt(value as number));
+  if (typeof value === "number" && !Number.isFinite(value)) throw new Error(`MySQL has no ${value}`);
   if (value instanceof Date)
     return value
       .toISOString()
@@ -46,6 +49,13 @@ export function parameterOf(value: unknown): string | number | boolean | Buffer 
   if (value instanceof Uint8Array) return Buffer.from(value);
   if (value === null || typeof value === "number" || typeof value === "boolean") return value;
   return typeof value === "object" ? stringifyJson(value) : String(value);
+}
+
+/** As a double or as text, it would make the server do its arithmetic in floating point. */
+function wholeNumber(value: bigint): mysql.TypedParameterValue {
+  if (BigInt.asIntN(32, value) === value) return TypedParameter.INT(value);
+  if (BigInt.asIntN(64, value) === value) return TypedParameter.BIGINT(value);
+  return BigInt.asUintN(64, value) === value ? TypedParameter.BIGINT.unsigned(value) : TypedParameter.DECIMAL(value);
 }
 
 const TYPE_KINDS: [RegExp, ColumnKind][] = [
@@ -57,7 +67,8 @@ const TYPE_KINDS: [RegExp, ColumnKind][] = [
   [/^date/, "date"],
   [/^timestamp/, "instant"],
   [/^json/, "json"],
-  [/^(bit|(var)?binary|\w*blob)/, "binary"],
+  [/^bit/, "bits"],
+  [/^((var)?binary|\w*blob|vector|geom|(multi)?(point|linestring|polygon))/, "binary"],
 ];
 
 export function kindOfType(type: string): ColumnKind {

@@ -1,77 +1,63 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import type { Socket } from "node:net";
-import type { Readable } from "node:stream";
-import mysql from "mysql2";
+import type mysql from "mysql2";
 import { findTable, insertStatements, quote } from "./mysql-tables.ts";
-import { parameterOf, resultReader } from "./mysql-types.ts";
-import {
-  allRows,
-  bound,
-  type RowFault,
-  type Selection,
-  type Session,
-  type Statement,
-  statementText,
-} from "./session.ts";
+import { resultReader } from "./mysql-types.ts";
+import { MysqlWire, PACKET_TOO_LARGE, type Purpose } from "./mysql-wire.ts";
+import { allRows, bound, type RowFault, type Selection, type Session, type Statement } from "./session.ts";
 
 const BATCH_ROWS = 2000;
 const BATCH_BYTES = 256 * 1024;
 const YEAR_SECONDS = 365 * 24 * 3600;
 const OTHER_KEY_TAKEN = 1242;
 // Faults of a row that lack a telling SQLSTATE: truncated data, no default, a wrong value, a failed CHECK, SIGNAL.
-const ROW_FAULT_NUMBERS = new Set([OTHER_KEY_TAKEN, 1265, 1364, 1366, 1644, 3819]);
+const ROW_FAULT_NUMBERS = new Set([OTHER_KEY_TAKEN, PACKET_TOO_LARGE, 1265, 1364, 1366, 1644, 3819]);
 
-function connect(uri: string): mysql.Connection {
-  const connection = mysql.createConnection({
-    uri,
-    charset: "utf8mb4",
-    rowsAsArray: true,
-    dateStrings: true,
-    jsonStrings: true,
-    supportBigNumbers: true,
-    bigNumberStrings: true,
-    // The server's limit on prepared statements is shared by all its clients.
-    maxPreparedStatements: 32,
-    flags: ["-LOCAL_FILES"],
-  });
-  // A connection that breaks while idle is found out when it is next used.
-  return connection.on("error", () => undefined);
-}
+// A server's own defaults could silently cut values, shorten results or leave work uncommitted.
+// Either end of a sync may keep the other waiting for long.
+const SESSION_SETTINGS = `set names utf8mb4, time_zone = '+00:00', autocommit = 1,
+  sql_mode = concat_ws(',', nullif(@@sql_mode, ''), 'STRICT_ALL_TABLES'), sql_select_limit = 18446744073709551615,
+  net_write_timeout = greatest(@@net_write_timeout, 3600), wait_timeout = greatest(@@wait_timeout, 3600)`;
+// Or a 0 in an AUTO_INCREMENT column becomes the next number, and on some MariaDB servers empty text becomes NULL.
+const LOAD_SETTINGS = `set sql_mode = concat(
+  replace(@@sql_mode, 'EMPTY_STRING_IS_NULL', 'STRICT_ALL_TABLES'), ',NO_AUTO_VALUE_ON_ZERO')`;
+
+type Item = unknown[] | mysql.ResultSetHeader;
 
 export async function openMysql(url: string): Promise<Session> {
-  const connection = connect(url);
-  await connection.promise().connect();
-  const socket = (connection as unknown as { stream: Socket }).stream;
-  socket.unref();
-  let running: Readable | undefined;
-  let lost: Error | undefined;
-  // The driver tells the connection, and not the stream, when the server goes away.
-  connection.on("error", (error) => {
-    lost = error;
-    running?.destroy(error);
-  });
+  const wire = new MysqlWire(url);
+  await wire.open();
+  wire.socket.unref();
+  let isLoading = false;
 
-  function start(statement: Statement): Readable {
-    if (lost) throw lost;
-    const text = statementText(statement, () => "?");
-    const values = statement.values.map(parameterOf);
-    // Some statements cannot be prepared, and those have no values.
-    const command = values.length > 0 ? connection.execute(text, values) : connection.query(text);
-    running = command.stream({ highWaterMark: 256 });
-    return running.once("end", () => {
-      if (running?.readableEnded) running = undefined;
+  /** A procedure may give several results, and ends with an OK packet. */
+  async function result(
+    statement: Statement,
+  ): Promise<ReturnType<typeof resultReader> & { items: AsyncIterable<Item> }> {
+    const items = await wire.start(statement, "exact");
+    let results = 0;
+    items.on("fields", (fields) => {
+      if (fields && ++results > 1) items.destroy(new Error("the statement gives more than one result"));
     });
+    const [fields = []] = await once(items, "fields");
+    return { ...resultReader(fields), items };
+  }
+
+  async function count(statement: Statement, purpose: Purpose): Promise<number> {
+    let rows = 0;
+    for await (const item of (await wire.start(statement, purpose)) as AsyncIterable<Item>) {
+      rows += Array.isArray(item) ? 1 : item.affectedRows;
+    }
+    return rows;
   }
 
   async function select(statement: Statement): Promise<Selection> {
-    const stream = start(statement).on("error", () => undefined);
-    const [fields = []] = await once(stream, "fields");
-    const { columns, read } = resultReader(fields);
+    const { columns, read, items } = await result(statement);
     async function* batches(): Selection["rows"] {
       let rows: unknown[][] = [];
       let bytes = 0;
-      for await (const row of stream as AsyncIterable<unknown[]>) {
+      for await (const row of items) {
+        if (!Array.isArray(row)) continue;
         rows.push(read(row));
         for (const value of row) bytes += typeof value === "string" || value instanceof Buffer ? value.length : 8;
         if (rows.length < BATCH_ROWS && bytes < BATCH_BYTES) continue;
@@ -91,47 +77,34 @@ export async function openMysql(url: string): Promise<Session> {
     select,
     rowFault,
     async wake() {
-      socket.ref();
-      // Strict, or values that do not fit are cut silently. A slow target may keep a source waiting for long.
-      await session.run(`set names utf8mb4, time_zone = '+00:00', net_write_timeout = 3600,
-        sql_mode = concat_ws(',', nullif(@@sql_mode, ''), 'STRICT_ALL_TABLES')`);
+      wire.socket.ref();
+      isLoading = false;
+      await session.run(SESSION_SETTINGS);
+      const limit = await wire.start(bound`select @@max_allowed_packet`, "plain");
+      wire.packetBytes = Number((await limit.toArray())[0][0]);
     },
     async rest() {
-      // Unlike a plain reset, this also undoes USE.
-      await connection.promise().changeUser({});
-      socket.unref();
+      await wire.reset();
+      wire.socket.unref();
     },
-    async close() {
-      if (running && !running.errored) {
-        const killer = connect(url);
-        await killer
-          .promise()
-          .query(`kill ${Number(connection.threadId)}`)
-          .catch(() => undefined);
-        killer.destroy();
-      }
-      lost ??= new Error("The connection was closed.");
-      running?.destroy(lost);
-      connection.destroy();
-      socket.destroy();
-    },
+    close: () => wire.close(),
     async begin({ transaction, readOnly }) {
-      if (readOnly) await session.run("start transaction read only");
+      // For the session, since TRUNCATE or DROP would end a read-only transaction and then run.
+      if (readOnly) await session.run("set session transaction read only");
       // Unlike BEGIN, this goes on holding after a statement that commits by itself, such as CREATE TABLE.
-      else if (transaction) await session.run("set autocommit = 0");
+      if (transaction) await session.run("set autocommit = 0");
     },
-    async run(statement, onRow) {
-      const stream = start(typeof statement === "string" ? { parts: [statement], values: [] } : statement);
-      let reader = resultReader([]);
-      stream.on("fields", (fields = []) => {
-        reader = resultReader(fields);
-      });
-      let count = 0;
-      for await (const item of stream as AsyncIterable<unknown[] | mysql.ResultSetHeader>) {
-        count += Array.isArray(item) ? 1 : item.affectedRows;
-        if (Array.isArray(item)) onRow?.(reader.read(item), reader.columns);
+    async run(given, onRow) {
+      const statement = typeof given === "string" ? { parts: [given], values: [] } : given;
+      if (!onRow) return count(statement, "plain");
+      const { columns, read, items } = await result(statement);
+      let rows = 0;
+      for await (const item of items) {
+        if (!Array.isArray(item)) continue;
+        onRow(read(item), columns);
+        rows++;
       }
-      return count;
+      return rows;
     },
     async lock(name) {
       const shortName = createHash("sha256").update(name).digest("base64");
@@ -140,7 +113,9 @@ export async function openMysql(url: string): Promise<Session> {
     },
     findTable: (path) => findTable(session, path),
     async insert(table, columns, rows, key) {
-      for (const statement of insertStatements(table, columns, rows, key)) await session.run(statement);
+      if (!isLoading) await session.run(LOAD_SETTINGS);
+      isLoading = true;
+      for (const statement of insertStatements(table, columns, rows, key)) await count(statement, "repeated");
     },
   };
   return session;

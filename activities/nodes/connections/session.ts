@@ -2,7 +2,7 @@
 import type { Writable } from "node:stream";
 import type { Dialect } from "../../../rules/sql/split.ts";
 
-/** `timestamp` has no zone; `instant` has one. */
+/** `timestamp` has no zone; `instant` has one. `bits` is MySQL's BIT. */
 export type ColumnKind =
   | "integer"
   | "bigint"
@@ -14,6 +14,7 @@ export type ColumnKind =
   | "instant"
   | "json"
   | "binary"
+  | "bits"
   | "array"
   | "text";
 
@@ -38,6 +39,8 @@ export interface Table {
   columns: TableColumn[];
   /** The columns of each unique index. */
   keys: string[][];
+  /** MySQL: its engine, if that cannot roll back. */
+  engineWithoutTransactions?: string;
 }
 
 /** A placeholder goes between each two `parts`. */

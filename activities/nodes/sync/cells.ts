@@ -1,7 +1,7 @@
 // Turns a row's values into the text that a database reads for each kind of column.
 import type { Dialect } from "../../../rules/sql/split.ts";
 import { RawJson, stringifyJson } from "../connections/raw-json.ts";
-import { type Cell, type Column, hexOf } from "../connections/session.ts";
+import { type Cell, hexOf, type TableColumn } from "../connections/session.ts";
 import { BadValue, type Item } from "./items.ts";
 import { isBlank } from "./schema-fields.ts";
 import { hasOffset, type Spelling } from "./spelling.ts";
@@ -29,7 +29,7 @@ export function textOf(value: NonNullable<unknown>, column: string): string {
   return value.toISOString();
 }
 
-export function cellMaker(column: Column, options: CellOptions): CellMaker {
+export function cellMaker(column: TableColumn, options: CellOptions): CellMaker {
   const make = presentCellMaker(column, options);
   const keepsBlank =
     column.kind === "text" || column.kind === "binary" || (column.kind === "json" && options.textIsJsonString);
@@ -40,7 +40,7 @@ export function cellMaker(column: Column, options: CellOptions): CellMaker {
 }
 
 function presentCellMaker(
-  { name, kind }: Column,
+  { name, kind, type }: TableColumn,
   { dialect, spelling, textIsJsonString }: CellOptions,
 ): (value: NonNullable<unknown>, item: Item) => string {
   const isMysql = dialect === "mysql";
@@ -86,6 +86,17 @@ function presentCellMaker(
       return (value) => {
         const text = textOf(value, name);
         return HEX.test(text) && text.length % 2 === 0 ? text : hexOf(Buffer.from(text));
+      };
+    case "bits":
+      return (value, item) => {
+        const text = textOf(value, name).trim();
+        if (HEX.test(text) && text.length % 2 === 0) return text;
+        // One digit for each bit is how PostgreSQL writes them, and would not fit as a decimal number.
+        const isBitString = /^[01]+$/.test(text) && type === `bit(${text.length})`;
+        const number = isBitString ? `0b${text}` : /^\d+$/.test(text) ? text : spelling.boolean(text, name, item);
+        return `\\x${BigInt(number)
+          .toString(16)
+          .replace(/^.(..)*$/, "0$&")}`;
       };
     case "array":
       return (value) => (Array.isArray(value) ? arrayText(value, name) : textOf(value, name));

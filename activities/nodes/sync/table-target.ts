@@ -23,6 +23,7 @@ export async function openTable(
 ): Promise<Target | SyncOutput> {
   const { job, bindings, tally } = load;
   const table = await tableNamed(session, to.table);
+  checkEngine(table);
   const key = to.mode === "upsert" ? keyOf(table, to.key) : undefined;
   if (to.mode === "append") await createRecords(session, table);
   await session.begin({ timeZone: job.timeZone, transaction: true });
@@ -81,6 +82,13 @@ export async function openTable(
 function readsAlike(source: Column | undefined, target: Column): boolean {
   const isWidened = /integer|bigint/.test(source?.kind ?? "") && /integer|bigint|decimal/.test(target.kind);
   return isWidened || source?.kind === (target.kind === "array" ? "text" : target.kind);
+}
+
+function checkEngine({ name, sqlName, engineWithoutTransactions: engine }: Table): void {
+  if (!engine) return;
+  throw new Refusal("invalid", `The table ${name} uses the ${engine} engine, which cannot undo a failed load.`, {
+    fix: `Run: ALTER TABLE ${sqlName} ENGINE = InnoDB`,
+  });
 }
 
 function keyOf(table: Table, names: string[]): string[] {
