@@ -2,12 +2,13 @@ import { manifestSchema } from "../../definitions/manifest-schema.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Scope } from "../access/scope.ts";
 import { type Deployed, deploy } from "../deploy.ts";
+import { veilDeployed, veilRefusal } from "./deploy-veil.ts";
 
 const FAULTS_SHOWN = 20;
 
 /** Deploys a manifest that came from outside, within the limits of the token that sent it. */
 export async function deployAs(
-  { services, catalog, caller }: Scope,
+  scope: Scope,
   {
     manifest: given,
     commit,
@@ -15,6 +16,7 @@ export async function deployAs(
   }: { manifest: unknown; commit?: string | null | undefined; preview?: boolean | undefined },
   isDev: boolean,
 ): Promise<Deployed> {
+  const { services, catalog, caller } = scope;
   const { data: manifest, error } = manifestSchema.safeParse(given);
   if (!manifest) {
     const faults = error.issues.map(({ path, message }) => ({ field: ["manifest", ...path].join("."), message }));
@@ -32,5 +34,11 @@ export async function deployAs(
   // A deploy to a `dev` stack that has its schedules off leaves them off.
   const schedules = !isDev || (catalog.projects.get(manifest.project)?.deployment.firing ?? true);
   const may = caller.grant.folders === null ? undefined : caller.may;
-  return deploy(services, { manifest, actor: caller.name, commit, schedules, dryRun: preview, may });
+  const deployed = deploy(services, { manifest, actor: caller.name, commit, schedules, dryRun: preview, may });
+  if (!caller.limited) return deployed;
+  try {
+    return veilDeployed(scope, manifest, await deployed);
+  } catch (error) {
+    throw veilRefusal(scope, manifest, error);
+  }
 }

@@ -32,6 +32,10 @@ export function veil(scope: Scope, triggers: Trigger[], text: string): string {
   if (!scope.caller.limited) return text;
   const sources = triggers.flatMap((trigger) => trigger.sources);
   const hidden = new Set(sources.flatMap((source) => (seesSource(scope, source) ? [] : source.name)));
+  return withoutNames(text, hidden);
+}
+
+export function withoutNames(text: string, hidden: Set<string>): string {
   return text.replace(/[\p{L}\p{M}\p{N}_./-]+/gu, (word) =>
     hidden.has(word) || hidden.has(word.replace(/\.$/, "")) ? HIDDEN : word,
   );
