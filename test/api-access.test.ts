@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { event, externalTask, plan, task } from "../index.ts";
+import { event, externalTask, plan, schedule, task } from "../index.ts";
 import { RIGHTS } from "../operations/access/caller.ts";
 import { manifestOf, openApi } from "./support/api.ts";
 
@@ -186,4 +186,70 @@ describe("a token that is limited to a folder", () => {
     expect(await status("other", {})).toBe(403);
     expect(await status("shop", { orders: "changed" })).toBe(200);
   });
+});
+
+describe("a limited deployer's answers", () => {
+  const nightly = schedule("nightly", { every: "day", at: "02:00" });
+  const own = (options = {}) => task("own", { ...options, run });
+  let deployer: Awaited<ReturnType<typeof api.token>>;
+  const preview = (client, project, declarations, placed = { own: "sales", weekly: "sales" }) =>
+    client.send("POST", "/v1/deploys", { manifest: manifestOf(project, declarations, placed), preview: true });
+
+  beforeAll(async () => {
+    await api.deploy("secret-supplier", [task("secret-feed", { on: nightly, run })]);
+    await api.deploy("depot", [own({ after: [externalTask("secret-supplier", "secret-feed")] })], { own: "sales" });
+    await api.deploy("secret-customer", [task("secret-reader", { after: [externalTask("depot", "own")], run })]);
+    const limits = { projects: ["shop", "depot"], folders: ["sales"] };
+    deployer = await api.token({ name: "limited-ci", role: "deployer", ...limits });
+  });
+
+  test.each([
+    ["a task that it would remove", "shop", [own()], 403, null],
+    ["a trigger that it would break", "depot", [], 409, "secret-customer/secret-reader waits for task depot/own"],
+    [
+      "a loop's other tasks",
+      "depot",
+      [own({ after: [externalTask("secret-customer", "secret-reader")] })],
+      422,
+      "secret-customer/secret-reader waits for depot/own",
+    ],
+  ])("do not name %s", async (_, project, declarations, status, toAdmin) => {
+    const answer = await preview(deployer, project, declarations);
+    expect([answer.status, answer.body.detail]).toEqual([status, expect.stringContaining("(hidden)")]);
+    expect(JSON.stringify(answer.body)).not.toContain("secret");
+    if (toAdmin) expect((await preview(api, project, declarations)).body.detail).toContain(toAdmin);
+  });
+
+  test("name another's task that its own manifest changes", async () => {
+    const answer = await preview(deployer, "shop", shop({ "secret-sink": "changed" }), folders);
+    expect(answer.body.detail).toContain('task "secret-sink"');
+  });
+
+  test("do not name an input that its task no longer waits for", async () => {
+    expect(JSON.stringify((await preview(api, "depot", [own({ on: nightly })])).body)).toContain("secret-feed");
+    const answer = await preview(deployer, "depot", [own({ on: nightly })]);
+    expect(answer.status).toBe(200);
+    expect(JSON.stringify(answer.body)).not.toContain("secret");
+  });
+
+  test("tell of unsettled periods of its own tasks only", async () => {
+    const mine = own({ on: nightly });
+    const inputs = [mine, externalTask("secret-supplier", "secret-feed")].map((input) => input.over("day", -6, 0));
+    const unsettled = async (client) =>
+      (await preview(client, "depot", [task("weekly", { after: inputs, run })])).body.unsettled.map(({ task }) => task);
+    expect(await unsettled(api)).toContain("secret-supplier/secret-feed");
+    expect(await unsettled(deployer)).toEqual((await unsettled(api)).filter((name) => name === "own"));
+  });
+});
+
+test("periods can be chosen by a filter of tasks, which keeps to one project", async () => {
+  const mark = (options) => api.send("POST", "/v1/actions/mark-success", { ...options, preview: true });
+  const taskFilter = { project: "shop", folder: ["sales"] };
+  const marked = async (options) => (await mark(options)).body.runs.map(({ task, period }) => `${task} ${period}`);
+  expect(await marked({ taskFilter, period: "2025-01-01" })).toEqual(["orders 2025-01-01", "totals 2025-01-01"]);
+  expect(
+    await marked({ taskFilter, tasks: ["orders", "secret-sink"], from: "2025-01-01", through: "2025-01-02" }),
+  ).toEqual(["orders 2025-01-01", "orders 2025-01-02"]);
+  expect((await mark({ taskFilter: { folder: ["sales"] }, period: "2025-01-01" })).status).toBe(409);
+  expect((await mark({ taskFilter })).status).toBe(422);
 });

@@ -135,13 +135,7 @@ export async function selectPeriods(
   if (!periods || pick(options, STATE_FILTERS) || (!ranges && (periods.from ?? periods.through) !== undefined))
     return selectRuns(api, typed, options);
   const { tasks, filter } = await selectTasks(api, typed, options);
-  if (!filter) return { tasks, ...periods };
-  const { items, notFound } = await api.list("POST /v1/task-search", { body: { ...filter, names: tasks } });
-  if (items.length > 0 && notFound.length === 0)
-    return { tasks: items.map(({ project, name }) => `${project}/${name}`), ...periods };
-  throw new Refusal("not-found", notFound[0] ? `There is no task "${notFound[0]}".` : "No task passes those filters.", {
-    fix: "`tidegate tasks` lists them.",
-  });
+  return { tasks, taskFilter: filter, ...periods };
 }
 
 /** One run: by its id, or a task's newest, for a period if one is given. */

@@ -19,7 +19,7 @@ import type { ActionName, ActionRequest, ActionResult } from "./shapes.ts";
 import { MOST_STEPS, onRuns, onTasks, selectTasks, stepOn, tooMany } from "./targets.ts";
 
 /** The fields that say what to act on. The audit log has an entry for each item instead. */
-const SELECTING = new Set(["preview", "tasks", "filter", "runs", "backfills", "events", "occurrences"]);
+const SELECTING = new Set(["preview", "tasks", "taskFilter", "filter", "runs", "backfills", "events", "occurrences"]);
 
 const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>) => Step[] | Promise<Step[]> } = {
   run: (scope, request) =>
@@ -60,7 +60,7 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
     if (
       from === undefined ||
       through === undefined ||
-      !selection.tasks ||
+      !(selection.tasks ?? selection.taskFilter) ||
       selection.period ||
       selection.filter ||
       selection.runs
@@ -69,7 +69,7 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
         field: "from",
       });
     let count = 0;
-    return (await selectTasks(scope, { tasks: selection.tasks })).flatMap((chosen) =>
+    return (await selectTasks(scope, { tasks: selection.tasks, filter: selection.taskFilter })).flatMap((chosen) =>
       periodsInRange(chosen, from, through).map((period) => {
         if (++count > MOST_STEPS) throw tooMany("periods");
         return stepOn(chosen, `${chosen.name} ${period.key}`, (ledger, task) => ({

@@ -33,6 +33,7 @@ export type TaskSelection = z.infer<z.ZodObject<typeof tasks>>;
 const runs = {
   runs: names.optional(),
   tasks: names.optional(),
+  taskFilter: taskFilter.optional().describe("In place of `tasks`, or narrowing them."),
   period: givenPeriod.optional(),
   filter: runFilter.optional(),
 };

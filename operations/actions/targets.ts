@@ -41,14 +41,15 @@ export async function onTasks(
 
 export async function onRuns(
   scope: Scope,
-  { runs, tasks, period, filter }: RunSelection,
+  { runs, tasks: names, taskFilter, period, filter }: RunSelection,
   act: PeriodAct,
 ): Promise<Step[]> {
+  const tasks = names ?? taskFilter;
   const ways = [runs, tasks, filter].filter(Boolean).length;
   if (ways !== 1 || (tasks === undefined) !== (period === undefined))
     throw unsaid(tasks && ways === 1 ? "period" : "runs", 'Give just one of: "runs"; "tasks" and "period"; "filter".');
   if (tasks && period !== undefined) {
-    return (await selectTasks(scope, { tasks })).map((chosen) =>
+    return (await selectTasks(scope, { tasks: names, filter: taskFilter })).map((chosen) =>
       stepOn(chosen, `${chosen.name} ${period}`, (ledger, task) => {
         const named = periodNamed(task, period);
         return act(ledger, task, named, ledger.stateOf(task.id, named.key));
