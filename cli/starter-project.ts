@@ -33,7 +33,7 @@ export const revenue = task("revenue", {
   async run({ period, upstream, event, log }) {
     const [run] = await upstream(orders);
     const dollars = (run?.outputs.total ?? 0) * event(ratesLanded).euroToDollar;
-    log(\`Revenue for \${period.key}: \${dollars} dollars\`);
+    log(\`Revenue for \${period.key}: \${dollars.toFixed(2)} dollars\`);
     return { dollars };
   },
 });

@@ -135,7 +135,7 @@ test("the fixes that why prints work as printed", async () => {
   await fix("flaky", "2020-01-01");
   await reaches("succeeded", "flaky", "2020-01-01");
 
-  await ok("pause report --period 2020-01-02");
+  expect(await ok("pause report --period 2020-01-02")).toContain("the chosen periods are paused");
   await fix("report", "2020-01-02", 2);
   await reaches("paused", "report", "2020-01-02");
   await fix("report", "2020-01-02");
@@ -165,7 +165,7 @@ test("a backfill is previewed, followed and listed, and a new occurrence makes r
   const page = await json(`runs --plan daily ${range} --limit 3`);
   expect((await json(`runs --plan daily ${range} --cursor=${page.next}`)).items).toHaveLength(1);
 
-  await ok('event send landed --period 2020-03-01 --payload {"rows":2}');
+  expect(await ok('event send landed --period 2020-03-01 --payload {"rows":2}')).toContain("succeeded, stale");
   expect(await json("retry --stale --wait")).toMatchObject({ task: "report", period: "2020-03-01", number: 2 });
   await ok("event revoke landed --period 2020-03-02");
   expect(await ok("occurrences landed --period 2020-03-02")).toMatch(/revoked .*report 2020-03-02/);

@@ -8,7 +8,13 @@ import type { Cli } from "../cli.ts";
 import { counted, plain } from "../text.ts";
 import type { Api } from "./api.ts";
 import { awaitBackfills, awaitRuns } from "./follow.ts";
-import { BACKFILL_COLUMNS, brief, OCCURRENCE_COLUMNS, painted, section } from "./views.ts";
+import { BACKFILL_COLUMNS, brief, flaggedStatus, OCCURRENCE_COLUMNS, section } from "./views.ts";
+
+/** These change a task without changing its settings. */
+const PERIOD_CHANGES: Partial<Record<ActionName, string>> = {
+  "pause-run": "the chosen periods are paused",
+  "resume-run": "the chosen periods are resumed",
+};
 
 export interface Acting {
   preview?: boolean;
@@ -44,7 +50,7 @@ export async function act<Name extends ActionName>(
     idempotencyKey,
   })) as ActionResult;
   if (result.refused.length > 0) process.exitCode = 1;
-  if (!cli.json) cli.say(resultText(result));
+  if (!cli.json) cli.say(resultText(name, result));
   if (wait && result.backfills.length > 0) result.backfills = await awaitBackfills(cli, api, result.backfills);
   else if (wait) result.runs = await awaitRuns(cli, api, result.runs);
   if (wait && result.done > result.runs.length + result.backfills.length) {
@@ -56,7 +62,10 @@ export async function act<Name extends ActionName>(
   if (cli.json) cli.print({ ...only, ...result }, String);
 }
 
-function resultText({ preview, done, runs, touched, backfills, occurrences, refused, waiting }: ActionResult): string {
+function resultText(
+  action: ActionName,
+  { preview, done, runs, touched, backfills, occurrences, refused, waiting }: ActionResult,
+): string {
   const titled = (noun: string, listed: number, count: number): string =>
     counted(count, noun) + (count > listed ? `, the first ${listed} shown` : "");
   const items = counted(done, "item");
@@ -72,7 +81,8 @@ function resultText({ preview, done, runs, touched, backfills, occurrences, refu
         (Object.keys(after) as (keyof typeof after)[])
           .filter((setting) => before[setting] !== after[setting])
           .map((setting) => plain(`${setting}: ${before[setting] ?? "none"} → ${after[setting] ?? "none"}`))
-          .join(", ") || "no setting",
+          .join(", ") ||
+        (PERIOD_CHANGES[action] ?? "no setting"),
     }),
     ...section(counted(backfills.length, "backfill"), backfills, BACKFILL_COLUMNS),
     ...section(counted(occurrences.length, "occurrence"), occurrences, OCCURRENCE_COLUMNS),
@@ -80,7 +90,7 @@ function resultText({ preview, done, runs, touched, backfills, occurrences, refu
       Run: ({ id }) => id,
       Task: ({ task }) => task,
       Period: ({ period }) => period,
-      Status: ({ was, status }) => (was === status ? "" : `${was ?? "new"} → `) + painted(status),
+      Status: (run) => (run.was === run.status ? "" : `${run.was ?? "new"} → `) + flaggedStatus(run),
       Reason: ({ reason }) => brief(reason),
     }),
     ...section("These need it, and are not woken without --downstream waiting", waiting, {

@@ -77,11 +77,15 @@ export function facts(values: Record<string, Cell>): string {
   );
 }
 
+export function flaggedStatus({ status, stale, dry }: RunView): string {
+  return `${painted(status)}${stale ? ", stale" : ""}${dry ? ", dry" : ""}`;
+}
+
 export const RUN_COLUMNS: Columns<RunView> = {
   Run: ({ id }) => id,
   Task: ({ task }) => task,
   Period: ({ period }) => period,
-  Status: ({ status, stale, dry }) => `${painted(status)}${stale ? ", stale" : ""}${dry ? ", dry" : ""}`,
+  Status: flaggedStatus,
   Cause: ({ cause }) => cause,
   Started: ({ startedAt }) => when(startedAt),
   Took: ({ startedAt, endedAt }) => took(startedAt, endedAt),

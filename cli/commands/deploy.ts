@@ -63,9 +63,10 @@ async function deployDirectly(manifest: Manifest, commit: string | null, dryRun?
   return deploy(services, { manifest, commit, dryRun, actor, schedules: true }).finally(() => services.close());
 }
 
-function summary({ project, changed, tasks: { total, added, changed: altered, removed } }: Deployed): string {
+function summary({ project, changed, tasks: { total, ...changes } }: Deployed): string {
   if (!changed) return `Project "${project}" is deployed already. Nothing changed.`;
-  return `Deployed project "${project}": ${counted(total, "task")}, ${added} added, ${altered} changed, ${removed} removed.`;
+  const details = Object.entries(changes).map(([change, count]) => counted(count, change, change));
+  return `Deployed project "${project}": ${counted(total, "task")}, ${details.join(", ")}.`;
 }
 
 function unsettledLines({ unsettled }: Deployed): string[] {

@@ -78,7 +78,9 @@ export async function deployOnSave(
 }
 
 function deployedText({ project, tasks: { total, ...changes }, warnings }: Deployed): string {
-  const details = Object.entries(changes).flatMap(([change, count]) => (count > 0 ? `${count} ${change}` : []));
+  const details = Object.entries(changes).flatMap(([change, count]) =>
+    count > 0 ? counted(count, change, change) : [],
+  );
   const summary = `Deployed project "${project}": ${[counted(total, "task"), ...details].join(", ")}.`;
   return [summary, ...warnings.map(colors.yellow)].join("\n");
 }

@@ -1,4 +1,4 @@
-import { createPatch } from "diff";
+import { createPatch, FILE_HEADERS_ONLY } from "diff";
 import { describeManifest, type Facts } from "../../definitions/diff/facts.ts";
 import { emptyManifest } from "../../definitions/empty-manifest.ts";
 import type { Task } from "../../rules/catalog.ts";
@@ -74,7 +74,10 @@ export async function taskDiff(
   const parts = [...new Set([...news.keys(), ...olds.keys()])].flatMap((part) => {
     const [before, after] = [olds.get(part) ?? "", news.get(part) ?? ""];
     if (before === after) return [];
-    const patch = createPatch(part, before, after, undefined, undefined, { timeout: DIFF_TIMEOUT_MS });
+    const patch = createPatch(part, before, after, undefined, undefined, {
+      timeout: DIFF_TIMEOUT_MS,
+      headerOptions: FILE_HEADERS_ONLY,
+    });
     return { name: part, before, after, patch: patch ?? "The two differ too much to be compared line by line.\n" };
   });
   return { from: from?.id ?? null, to: to.id, parts };
