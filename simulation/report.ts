@@ -5,6 +5,8 @@ import type { Cause, Run, Status } from "../rules/ledger/records.ts";
 import { nameFrom } from "../rules/lookup.ts";
 import type { Json } from "../rules/manifest.ts";
 import { firesAtWill } from "../rules/runs/queue.ts";
+import { DAY, dateOfDay, SECOND } from "../rules/time/days.ts";
+import { memoise } from "../rules/time/memoise.ts";
 import { nextDue } from "../rules/windows.ts";
 import type { Simulator } from "./simulator.ts";
 
@@ -52,9 +54,14 @@ export function summaryOf({ ledger, project }: Simulator, run: Run): RunSummary 
   };
 }
 
+/** Millions of runs share few dates and times of day, and writing out each instant would be most of a report's time. */
 function isoOf(instant: number | null): string | null {
-  return instant === null ? null : new Date(instant).toISOString();
+  if (instant === null) return null;
+  const day = Math.floor(instant / DAY);
+  return dateOfDay(day) + timeOfDay(instant - day * DAY);
 }
+
+const timeOfDay = memoise(DAY / SECOND, (ms: number) => new Date(ms).toISOString().slice("yyyy-MM-dd".length));
 
 /** Periods that fell due during the simulation, and that have no run at all. */
 export function* unrecorded(

@@ -21,7 +21,9 @@ import { Behaviours } from "./behaviours.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const INSTANTS_BETWEEN_CHECKS = 32;
-const FULLEST_HEAP = 0.85;
+const FULLEST_HEAP = 0.8;
+/** The heap's limit includes this much that holds only new objects, and so no runs. */
+const YOUNG_HEAP_BYTES = 48 * 2 ** 20;
 
 export class Simulator {
   readonly ledger: Ledger;
@@ -189,7 +191,7 @@ export class Simulator {
 /** Every run is kept, and a full heap would end the process without a word of advice. */
 function refuseIfOutOfMemory(now: number): void {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-  if (used < limit * FULLEST_HEAP) return;
+  if (used < (limit - YOUNG_HEAP_BYTES) * FULLEST_HEAP) return;
   throw new Refusal("too-large", `The simulation had filled its memory by ${new Date(now).toISOString()}.`, {
     fix: "Simulate a shorter time, or raise the limit with NODE_OPTIONS=--max-old-space-size=MEGABYTES.",
   });

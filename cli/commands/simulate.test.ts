@@ -26,3 +26,18 @@ test("simulate gives runs as JSON, or a timeline that says why a period has no r
   expect(stdout).toMatch(/03:00 +revenue +2027-03-01 +succeeded.*\n… and 1 later run/);
   expect(stdout).toContain("revenue 2027-03-02 waits for its inputs: event rates-landed 2027-03-02 has not come.");
 });
+
+test("a simulation that would fill the heap is refused, with advice", async () => {
+  const project = scratchFolder({
+    "definitions/all.ts": `import { schedule, task } from "tidegate";
+      const on = schedule("daily", { every: "day", at: "02:00" });
+      export default Array.from({ length: 1000 }, (_, index) => task("t" + index, { on, run() {} }));`,
+  });
+  const words = ["cli/main.ts", "--project", project, "simulate", "--from", "2027-01-01", "--to", "2037-01-01"];
+  const { exitCode, stderr } = await execa("node", ["--max-old-space-size=100", "--import=tsx", ...words], {
+    cwd: CHECKOUT,
+    reject: false,
+  });
+  expect(stderr).toMatch(/had filled its memory by 2027-.*\n.*--max-old-space-size/);
+  expect(exitCode).toBe(1);
+});

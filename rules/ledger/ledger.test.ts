@@ -17,6 +17,7 @@ import { enforceLimits } from "../triggers/limits.ts";
 import { tick } from "../triggers/tick.ts";
 import { explain } from "../why/explain.ts";
 import { runId } from "./ids.ts";
+import { Keyed } from "./keyed.ts";
 import { Ledger } from "./ledger.ts";
 import { SortedRows } from "./sorted-rows.ts";
 import { Table } from "./table.ts";
@@ -30,6 +31,17 @@ test("sorted rows stay in order through any adding and removing", () => {
       else if (model.delete(row)) rows.remove(row);
     }
     expect(rows.first(Number.POSITIVE_INFINITY)).toEqual([...model].sort((a, b) => a - b));
+  });
+  fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test("keyed values are what a map would hold, before and after there are many", () => {
+  const key = fc.oneof(fc.integer({ min: -20, max: 600 }), fc.nat(1e6), fc.nat(20).map(String));
+  const property = fc.property(fc.array(fc.tuple(key, fc.nat()), { maxLength: 900, size: "max" }), (entries) => {
+    const [keyed, model] = [new Keyed(), new Map(entries)];
+    for (const [each, value] of entries) keyed.set(each, value);
+    expect([...model.keys(), 601].map((each) => keyed.get(each))).toEqual([...model.values(), model.get(601)]);
+    expect(keyed.values().sort()).toEqual([...model.values()].sort());
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
 });

@@ -53,7 +53,7 @@ export class Ledger {
   /** Leaves out what released each run and what each judgment waits for. No run's timing depends on either. */
   terse = false;
   /** Tasks in which some run may now start, with the periods that changed. `admit` works through them. */
-  readonly turns = new Map<Task, string[]>();
+  turns = new Map<Task, string[]>();
   /** Pools in which some run may now start, as `project/pool`. */
   readonly poolTurns = new Set<string>();
 

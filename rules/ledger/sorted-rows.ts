@@ -1,5 +1,7 @@
 const LARGEST_CHUNK = 64;
 
+export type Test<Row, Given> = (row: Row, given: Given) => boolean;
+
 /** Rows in order, kept in short chunks, so that adding or removing one moves few others. */
 export class SortedRows<Row> {
   readonly #order: (a: Row, b: Row) => number;
@@ -15,9 +17,9 @@ export class SortedRows<Row> {
     return this.#chunks.length === 0;
   }
 
-  find(test?: (row: Row) => boolean): Row | undefined {
+  find<Given>(test?: Test<Row, Given>, given?: Given): Row | undefined {
     if (!test) return this.#chunks[0]?.[0];
-    for (const chunk of this.#chunks) for (const row of chunk) if (test(row)) return row;
+    for (const chunk of this.#chunks) for (const row of chunk) if (test(row, given as Given)) return row;
     return undefined;
   }
 

@@ -1,8 +1,7 @@
 // Rows kept in ordered, partitioned indexes. A simulation holds every row. The engine holds only those that it has
 // loaded: reading past them records a gap, which the store fills before the transition is run again.
-import { SortedRows } from "./sorted-rows.ts";
-
-export type PartitionKey = string | number;
+import { Keyed, type PartitionKey } from "./keyed.ts";
+import { SortedRows, type Test } from "./sorted-rows.ts";
 
 export interface IndexDefinition<Row> {
   /** The partition's key, or `null` to leave the row out of the index. */
@@ -60,7 +59,7 @@ export class Index<Row extends object> {
   readonly #definition: IndexDefinition<Row>;
   readonly #order: (a: Row, b: Row) => number;
   readonly #journal: Journal | null;
-  readonly #partitions = new Map<string, Map<PartitionKey, Partition<Row>>>();
+  readonly #partitions = new Map<string, Keyed<Partition<Row>>>();
   readonly #reaches = new Map<PartitionKey, Map<string, Reach<Row>>>();
   #build: (() => void) | null;
 
@@ -78,14 +77,12 @@ export class Index<Row extends object> {
     this.#build = build;
   }
 
-  /** The first row of a partition, or the first that passes `test`. */
-  find(key: PartitionKey, subkey = "", test?: (row: Row) => boolean): Row | undefined {
-    const rows = this.#partition(key, subkey);
-    if (!this.#journal) return firstOf(rows, test);
+  /** The first row of a partition, or the first that passes `test`. Handing that `given` spares a hot caller a closure. */
+  find<Given>(key: PartitionKey, subkey = "", test?: Test<Row, Given>, given?: Given): Row | undefined {
+    const row = firstOf(this.#partition(key, subkey), test, given as Given);
+    if (!this.#journal) return row;
     const reach = this.#reach(key, subkey);
-    if (reach.last === null) return firstOf(rows, test);
-    const row = firstOf(rows, test && ((each) => !this.#isLoaded(each, reach) || test(each)));
-    if (row && this.#isLoaded(row, reach)) return row;
+    if (reach.last === null || (row && this.#isLoaded(row, reach))) return row;
     this.#noteGap(reach, key, subkey, FIRST_LIMIT);
     return undefined;
   }
@@ -116,7 +113,7 @@ export class Index<Row extends object> {
     const subkey = this.#definition.subkey?.(row) ?? "";
     let partitions = this.#partitions.get(subkey);
     if (!partitions) {
-      partitions = new Map();
+      partitions = new Keyed();
       this.#partitions.set(subkey, partitions);
     }
     const rows = partitions.get(key);
@@ -179,9 +176,9 @@ export class Index<Row extends object> {
   }
 }
 
-function firstOf<Row>(rows: Partition<Row>, test: ((row: Row) => boolean) | undefined): Row | undefined {
-  if (rows instanceof SortedRows) return rows.find(test);
-  return rows && (!test || test(rows)) ? rows : undefined;
+function firstOf<Row, Given>(rows: Partition<Row>, test: Test<Row, Given> | undefined, given: Given): Row | undefined {
+  if (rows instanceof SortedRows) return rows.find(test, given);
+  return rows && (!test || test(rows, given)) ? rows : undefined;
 }
 
 function rowsOf<Row>(rows: Partition<Row>, limit: number): Row[] {

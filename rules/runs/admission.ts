@@ -13,6 +13,8 @@ export function admit(ledger: Ledger): void {
     ledger.turns.delete(task);
     admitTask(ledger, task, periods);
   }
+  // An emptied map that has grown old leaves its garbage where only a full collection finds it.
+  ledger.turns = new Map();
   for (const key of ledger.poolTurns) {
     ledger.poolTurns.delete(key);
     const [project = "", pool = ""] = key.split("/");

@@ -39,12 +39,9 @@ export interface Viewpoint {
 export function examine(ledger: Ledger, trigger: Trigger, period: Period | null, view: Viewpoint): Verdict {
   const { inputs, spec } = trigger;
   const used = spec.match === "latest" && !spec.reuse ? ledger.uses.by.trigger.find(trigger.id)?.inputs : undefined;
-  const verdict = emptyVerdict();
-  for (const input of inputs) {
-    const { standing, findings } = examineInput(ledger, input, period, view, used);
-    if (takesIn(verdict, standing, spec.join)) for (const finding of findings) verdict.findings.push(finding);
-  }
-  return verdict;
+  let verdict: Verdict | undefined;
+  for (const input of inputs) verdict = joined(spec.join, verdict, examineInput(ledger, input, period, view, used));
+  return verdict ?? waitsForNothing();
 }
 
 function examineInput(
@@ -54,41 +51,41 @@ function examineInput(
   view: Viewpoint,
   used: Record<string, string> | undefined,
 ): Verdict {
-  const verdict = emptyVerdict();
   const join = input.on === "failed" ? "any" : "all";
-  const absent: Finding[] = [];
+  let verdict: Verdict | undefined;
+  let absent: Verdict | undefined;
   for (const source of view.waived?.includes(input.name) ? [] : input.sources) {
     if (view.waived?.includes(source.name)) continue;
     const { spec } = source.trigger;
-    const findings =
-      spec.match === "latest"
-        ? [latestOf(ledger, source, view, used)]
-        : findingsOf(ledger, source, period as Period, view);
-    for (const finding of findings) {
-      // Without looking back, a task of a group that has no period in the window is not waited for.
-      if (finding.state === "absent" && spec.join === "any") absent.push(finding);
-      else if (takesIn(verdict, finding.standing, join)) verdict.findings.push(finding);
+    if (spec.match === "latest") {
+      verdict = joined(join, verdict, verdictOf(latestOf(ledger, source, view, used)));
+      continue;
     }
+    const { periods } = source.link.needs(period as Period);
+    for (const each of periods) verdict = joined(join, verdict, verdictOf(findingOf(ledger, source, each, view)));
+    if (periods.length > 0) continue;
+    // Without looking back, a task of a group that has no period in the window is not waited for.
+    if (spec.join === "any") absent = joined(join, absent, verdictOf(absenceOf(source)));
+    else verdict = joined(join, verdict, verdictOf(absenceOf(source)));
   }
-  if (verdict.findings.length === 0 && absent.length > 0) return { standing: "lost", findings: absent };
-  return verdict;
+  return verdict ?? absent ?? waitsForNothing();
 }
 
 export function findingsOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding[] {
   const { periods } = source.link.needs(period);
-  if (periods.length === 0) return [{ source, period: null, fact: null, state: "absent", standing: "lost" }];
-  return periods.map((each) => findingOf(ledger, source, each, view));
+  return periods.length === 0 ? [absenceOf(source)] : periods.map((each) => findingOf(ledger, source, each, view));
 }
 
 /** How one period of a source stands. */
 export function findingOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding {
-  if (source.task) {
-    const run = ledger.runs.by.period.find(source.task.id, period.key, (each) => visible(each, view));
-    return ofRun(source, period, run, view);
-  }
-  const came = ({ receivedAt }: Occurrence): boolean => receivedAt <= view.asOf;
-  const occurrence = ledger.occurrences.by.period.find(source.event.id, period.key, came);
+  if (source.task)
+    return ofRun(source, period, ledger.runs.by.period.find(source.task.id, period.key, visible, view), view);
+  const occurrence = ledger.occurrences.by.period.find(source.event.id, period.key, hasCome, view);
   return ofOccurrence(ledger, source, source.event, period, occurrence, view);
+}
+
+function absenceOf(source: Source): Finding {
+  return { source, period: null, fact: null, state: "absent", standing: "lost" };
 }
 
 export function standingOf(wanted: Outcome, state: InputState): Standing {
@@ -108,6 +105,10 @@ export function useOf({ source, fact }: Finding): [string, string] {
 
 function visible(run: Run, { asOf }: Viewpoint): boolean {
   return run.createdAt <= asOf && countsAsState(run);
+}
+
+function hasCome({ receivedAt }: Occurrence, { asOf }: Viewpoint): boolean {
+  return receivedAt <= asOf;
 }
 
 function ofRun(source: Source, period: Period | null, run: Run | undefined, { asOf }: Viewpoint): Finding {
@@ -134,7 +135,7 @@ function stateOfOccurrence(ledger: Ledger, event: Event, occurrence: Occurrence,
 
 function latestOf(ledger: Ledger, source: Source, view: Viewpoint, used: Record<string, string> | undefined): Finding {
   const fact = source.task
-    ? ledger.runs.by.newest.find(source.task.id, "", (run) => visible(run, view))
+    ? ledger.runs.by.newest.find(source.task.id, "", visible, view)
     : latestOccurrence(ledger, source.event, view);
   const period = fact
     ? { key: fact.period, start: fact.periodStart, end: (fact as Run).periodEnd ?? fact.periodStart }
@@ -150,38 +151,34 @@ function latestOf(ledger: Ledger, source: Source, view: Viewpoint, used: Record<
 
 function latestOccurrence(ledger: Ledger, event: Event, view: Viewpoint): Occurrence | undefined {
   const { received, newest, period } = ledger.occurrences.by;
-  const came = (occurrence: Occurrence): boolean => occurrence.receivedAt <= view.asOf;
-  const last = received.find(event.id, "", (each) => came(each) && each.revokedAt === null);
+  const last = received.find(event.id, "", (each) => hasCome(each, view) && each.revokedAt === null);
   // If the last to come has expired then all have, and the whole history need not be read.
   if (!last || stateOfOccurrence(ledger, event, last, view) === "expired") return last;
   return newest.find(
     event.id,
     "",
     (each) =>
-      came(each) &&
+      hasCome(each, view) &&
       stateOfOccurrence(ledger, event, each, view) === "live" &&
-      period.find(event.id, each.period, came) === each,
+      period.find(event.id, each.period, hasCome, view) === each,
   );
 }
 
-interface Tally extends Verdict {
-  isEmpty: boolean;
+function waitsForNothing(): Verdict {
+  return { standing: "met", findings: [] };
 }
 
-/** What waits for nothing is met. */
-function emptyVerdict(): Tally {
-  return { standing: "met", findings: [], isEmpty: true };
+function verdictOf(finding: Finding): Verdict {
+  return { standing: finding.standing, findings: [finding] };
 }
 
-/** Counts one more part of a join. True if it is among those that decide it: the worst of `all`, the best of `any`. */
-function takesIn(tally: Tally, standing: Standing, join: "all" | "any"): boolean {
-  if (!tally.isEmpty) {
-    if (standing === tally.standing) return true;
-    const isWorse = standing === "lost" || tally.standing === "met";
-    if (isWorse !== (join === "all")) return false;
-    tally.findings = [];
+/** Takes one more part into a join, which keeps those that decide it: the worst of `all`, the best of `any`. */
+function joined(join: "all" | "any", soFar: Verdict | undefined, part: Verdict): Verdict {
+  if (!soFar) return part;
+  if (part.standing === soFar.standing) {
+    for (const finding of part.findings) soFar.findings.push(finding);
+    return soFar;
   }
-  tally.isEmpty = false;
-  tally.standing = standing;
-  return true;
+  const isWorse = part.standing === "lost" || soFar.standing === "met";
+  return isWorse === (join === "all") ? part : soFar;
 }
