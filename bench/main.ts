@@ -7,6 +7,7 @@ import { queries, sync } from "./rows/data.ts";
 import { everyday } from "./rows/everyday.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
+import { year } from "./rows/year.ts";
 import { type Servers, startServers } from "./servers.ts";
 
 const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line[]>>([
@@ -18,13 +19,14 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["accepting", accepting],
   ["sync", sync],
   ["commands", commands],
+  ["year", year],
   ["one-change", oneChange],
   ["idle", idle],
   ["everyday", everyday],
   ["queries", queries],
 ]);
 
-const ONLY_BY_NAME = ["everyday", "queries"];
+const ONLY_BY_NAME = ["year", "everyday", "queries"];
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { rounds: { type: "string" } } });
 const rounds = values.rounds === undefined ? undefined : Number(values.rounds);

@@ -9,11 +9,12 @@ import { alternate, figure, type Line, median, until, within } from "../measure.
 import { command, startTidegate, type Usage, writeProject } from "../process.ts";
 import type { Servers } from "../servers.ts";
 
+export const SIZES = [0, 1000, 10_000];
 const DEPLOYED_WITHIN_MS = 10_000;
 const IDLE_MS = 10_000;
 
 export async function commands(servers: Servers, asked?: number): Promise<Line[]> {
-  const projects = await Promise.all([0, 1000, 10_000].map((size) => projectOf(servers, size)));
+  const projects = await Promise.all(SIZES.map((size) => projectOf(servers, size)));
   const days = [1, 2, 3, 4, 5, 6, 7].map((day) => `2027-03-0${day}`);
   const steps = days.map((period) => ({ at: `${period}T03:00:00Z`, event: "landed", period }));
   const scenario = join(servers.newFolder(), "week.json");
@@ -26,20 +27,23 @@ export async function commands(servers: Servers, asked?: number): Promise<Line[]
       command(project, ["deploy"], { DATABASE_URL: await servers.newDatabase(), TEMPORAL_ADDRESS: servers.address }),
   };
   const lines: Line[] = [];
-  for (const [work, run] of Object.entries(works)) {
-    const results = await alternate(projects, { usual: 3, asked }, run);
-    const line = (name: string, key: "ms" | "peakMiB", unit: string): Line => {
-      const [empty = 0, small = 0, large = 0] = results.map((each) => median(each.map((result) => result[key])));
-      return {
-        work: name,
-        tidegate: figure(large, unit),
-        against: `1,000: ${figure(small, unit)}; empty: ${figure(empty, unit)}`,
-        ...within((large - empty) / (small - empty), 12),
-      };
-    };
-    lines.push(line(`${work}, 10,000 tasks`, "ms", "ms"), line("… peak memory", "peakMiB", "MiB"));
-  }
+  for (const [work, run] of Object.entries(works))
+    lines.push(...growthLines(work, await alternate(projects, { usual: 3, asked }, run)));
   return lines;
+}
+
+/** `results` are a command's, for each of `SIZES`. */
+export function growthLines(work: string, results: Awaited<ReturnType<typeof command>>[][]): Line[] {
+  const line = (name: string, key: "ms" | "peakMiB", unit: string): Line => {
+    const [empty = 0, small = 0, large = 0] = results.map((each) => median(each.map((result) => result[key])));
+    return {
+      work: name,
+      tidegate: figure(large, unit),
+      against: `1,000: ${figure(small, unit)}; empty: ${figure(empty, unit)}`,
+      ...within((large - empty) / (small - empty), 12),
+    };
+  };
+  return [line(`${work}, 10,000 tasks`, "ms", "ms"), line("… peak memory", "peakMiB", "MiB")];
 }
 
 export async function oneChange(servers: Servers): Promise<Line[]> {
