@@ -7,7 +7,7 @@ const SERVER_TIMEOUT_MS = 240_000;
 
 const source = (file: string): string => join(import.meta.dirname, file);
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   // Examples import the package by name, and tests must not depend on a build.
   resolve: { alias: { "tidegate/testing": source("testing.ts"), tidegate: source("index.ts") } },
   test: {
@@ -26,7 +26,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "servers",
-          include: ["test/**/*.test.ts"],
+          include: [mode === "long" ? "test/long/*.test.ts" : "test/*.test.ts"],
           globalSetup: "test/support/global-setup.ts",
           fileParallelism: false,
           sequence: { groupOrder: 1 },
@@ -37,4 +37,4 @@ export default defineConfig({
       },
     ],
   },
-});
+}));

@@ -91,6 +91,8 @@ test("a Schedule fires its period once however often it is triggered; a paused o
   const engine = await startEngine([task("held", { on: later, run })]);
   const handle = (name: string) => engine.services.temporal.client.schedule.getHandle(scheduleId(engine.project, name));
   await handle("held").pause("Maintenance");
+  // Of two patches that reach a Schedule together, Temporal keeps only the last.
+  await expect.poll(async () => (await handle("held").describe()).state.paused).toBe(true);
   await handle("held").trigger("ALLOW_ALL");
 
   // The times are set after the slow parts, and are reached by waiting, so a slow machine only waits longer.
