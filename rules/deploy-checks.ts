@@ -2,7 +2,7 @@
 import type { Catalog, Task, Trigger } from "./catalog.ts";
 import { checkTriggers } from "./check.ts";
 import { digest } from "./digest.ts";
-import { projectNamed } from "./lookup.ts";
+import { nameFrom, projectNamed } from "./lookup.ts";
 import { Refusal } from "./refusal.ts";
 
 const FAULTS_SHOWN = 20;
@@ -47,16 +47,17 @@ function faultsOf(catalog: Catalog, name: string, now: number): string[] {
 
 /** A deployer who is limited to some tasks may not change another's, nor anything that decides when another's runs. */
 export function refuseOthersChanges(before: Catalog, after: Catalog, name: string, may: (task: Task) => boolean): void {
-  const [was, will] = [before, after].map((catalog) => shapesOf(catalog, name)) as [
-    Map<number, string>,
-    Map<number, string>,
-  ];
+  // Tasks of linked projects may wait for this one's events.
+  const projects = before.projects.get(name)?.linked ?? [name];
+  const [was, will] = [before, after].map(
+    (catalog) => new Map(projects.flatMap((project) => [...shapesOf(catalog, project)])),
+  ) as [Map<number, string>, Map<number, string>];
   for (const id of new Set([...was.keys(), ...will.keys()])) {
     const other = [before, after].map(({ tasks }) => tasks.get(id)).find((task) => task && !task.removed && !may(task));
     if (other && was.get(id) !== will.get(id)) {
       throw new Refusal(
         "forbidden",
-        `The deploy changes task "${other.name}", or a group, schedule or event that it uses, and this token may not.`,
+        `The deploy changes task "${nameFrom(name, other)}", or a group, schedule or event that it uses, and this token may not.`,
         {
           fix: "Deploy with a token that covers its folder.",
         },

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { event, externalTask, plan, schedule, task } from "../index.ts";
+import { event, externalEvent, externalTask, plan, schedule, task } from "../index.ts";
 import { RIGHTS } from "../operations/access/caller.ts";
 import { manifestOf, openApi } from "./support/api.ts";
 
@@ -218,6 +218,18 @@ describe("a limited deployer's answers", () => {
     expect([answer.status, answer.body.detail]).toEqual([status, expect.stringContaining("(hidden)")]);
     expect(JSON.stringify(answer.body)).not.toContain("secret");
     if (toAdmin) expect((await preview(api, project, declarations)).body.detail).toContain(toAdmin);
+  });
+
+  test("refuse a change to an event that only another project's task waits for", async () => {
+    const arrived = (options = {}) => event("arrived", { cycle: "day", ...options });
+    const dock = (declarations) => manifestOf("dock", declarations, { own: "sales" });
+    await api.deploy("dock", [own(), arrived()], { own: "sales" });
+    await api.deploy("secret-buyer", [task("secret-waiter", { after: [externalEvent("dock", "arrived")], run })]);
+    const limited = await api.token({ name: "dock-ci", role: "deployer", projects: ["dock"], folders: ["sales"] });
+    const deploy = (declarations) => limited.send("POST", "/v1/deploys", { manifest: dock(declarations) });
+    const refused = await deploy([own(), arrived({ validFor: "1h" })]);
+    expect([refused.status, refused.body.detail]).toEqual([403, expect.stringContaining('task "(hidden)"')]);
+    expect((await deploy([own({ on: nightly }), arrived()])).status).toBe(200);
   });
 
   test("name another's task that its own manifest changes", async () => {
