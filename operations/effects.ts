@@ -30,8 +30,9 @@ export function carryOut(services: Services, ledger: Ledger, starts: WeakMap<Run
     const workflowId = run.workflowId as string;
     if (run.stage !== "running") continue;
     if (effect.kind === "start") startWorkflow(services, ledger.taskOf(run), run, starts.get(run) as Start);
-    else if (effect.kind === "stop") services.background("cancel a run's workflow", () => temporal.cancel(workflowId));
-    else services.background("wake an invoking run", () => temporal.wake(workflowId));
+    else if (effect.kind === "stop")
+      services.background.add("cancel a run's workflow", () => temporal.cancel(workflowId));
+    else services.background.add("wake an invoking run", () => temporal.wake(workflowId));
   }
   for (const project of new Set(ledger.appended.notices.map((notice) => notice.project)))
     services.alarms.emit("notices", project);
@@ -53,7 +54,7 @@ function startWorkflow(services: Services, task: Task, run: Run, { step, owner }
   const summary = `${task.name} for ${period}, run ${run.number} (${cause})`;
   const link = services.publicUrl && `[Nodes, logs and what released it](${runLink(services, id)})`;
   const details = [asMarkdown(task.spec.description), link].filter(Boolean).join("\n\n");
-  services.background("start a run's workflow", () =>
+  services.background.add("start a run's workflow", () =>
     services.temporal.startRun(run.workflowId as string, input, { summary, labels }, details),
   );
 }
@@ -62,7 +63,7 @@ export function wakeGroup(services: Services, { project, name, spec, tasks, inpu
   const starts = tasks.length === 1 ? tasks[0]?.name : `${tasks.length} tasks`;
   const summary = `Starts ${starts} after ${inputs.map((input) => input.name).join(spec.join === "any" ? " or " : ", ")}`;
   const labels = { project, plan: spec.plan, task: spec.plan === null ? name : null };
-  services.background("wake a group", () =>
+  services.background.add("wake a group", () =>
     services.temporal.wakeGroup({ project, trigger: name }, { summary, labels }),
   );
 }
@@ -73,7 +74,7 @@ export function wakeBackfill(
   { id, project, status, firstPeriod, lastPeriod }: Backfill,
 ): void {
   const summary = `Backfill ${task.name} from ${firstPeriod} through ${lastPeriod}`;
-  services.background("wake a backfill", () =>
+  services.background.add("wake a backfill", () =>
     status === "running"
       ? services.temporal.wakeBackfill(
           { project, backfill: id },

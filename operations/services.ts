@@ -1,12 +1,10 @@
 import { EventEmitter } from "node:events";
 import { Store, type StoreOptions } from "../store/store.ts";
-import { CallLimit } from "../temporal/call-limit.ts";
+import { BackgroundCalls } from "../temporal/background-calls.ts";
 import type { TemporalSettings } from "../temporal/connection.ts";
 import { Temporal } from "../temporal/temporal.ts";
 import { causeOf, type Log, logToStderr } from "./log.ts";
 
-/** Past this, Temporal is down or far behind, and the sweep makes up for what is dropped. */
-const MOST_CALLS_WAITING = 50_000;
 const CLOSE_WAIT_MS = 3000;
 
 export interface ServiceOptions extends StoreOptions {
@@ -26,10 +24,8 @@ export interface Services {
   log: Log;
   /** Tells this process's worker, if it has one, not to wait for its next sweep. */
   alarms: EventEmitter<{ notices: [project: string] }>;
-  /** Calls Temporal without waiting for it. A failure is logged, and left to the sweep. */
-  background(what: string, call: () => Promise<unknown>): void;
-  /** How many background calls have not ended. */
-  backlog(): number;
+  /** A call that fails is logged, and left to the sweep. */
+  background: BackgroundCalls;
   close(): Promise<void>;
 }
 
@@ -37,10 +33,13 @@ export async function openServices(options: ServiceOptions): Promise<Services> {
   const { publicUrl, heartbeatTimeoutMs = 30_000, log = logToStderr } = options;
   const store = await Store.open(options);
   const temporal = new Temporal(options.temporal);
-  const limit = new CallLimit();
-  const calls = new Set<Promise<unknown>>();
-  let closed = false;
   let lastWarning = 0;
+  const background = new BackgroundCalls((kind, error) => {
+    // An outage fails every call in the same way.
+    if (Date.now() - lastWarning < 5000) return;
+    lastWarning = Date.now();
+    log("warn", `Could not ${kind}. The sweep will try again.`, { error: causeOf(error) });
+  });
 
   return {
     store,
@@ -49,24 +48,10 @@ export async function openServices(options: ServiceOptions): Promise<Services> {
     heartbeatTimeoutMs,
     log,
     alarms: new EventEmitter(),
-    background(what, call) {
-      if (closed || calls.size >= MOST_CALLS_WAITING) return;
-      const pending = limit
-        .run(call)
-        .catch((error) => {
-          // An outage fails every call in the same way.
-          if (closed || Date.now() - lastWarning < 5000) return;
-          lastWarning = Date.now();
-          log("warn", `Could not ${what}. The sweep will try again.`, { error: causeOf(error) });
-        })
-        .finally(() => calls.delete(pending));
-      calls.add(pending);
-    },
-    backlog: () => calls.size,
+    background,
     async close() {
-      await Promise.race([Promise.all(calls), new Promise((resolve) => setTimeout(resolve, CLOSE_WAIT_MS).unref())]);
-      closed = true;
-      limit.clear();
+      await background.ended(CLOSE_WAIT_MS);
+      background.close();
       await Promise.all([store.close(), temporal.close()]);
     },
   };

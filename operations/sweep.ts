@@ -66,7 +66,7 @@ export function startSweep(services: Services, project: string, keep: Retention)
 
   const repeatWakes = async (): Promise<void> => {
     const { triggers } = await store.catalog();
-    if (services.backlog() >= RUNS_AT_ONCE) return;
+    if (services.background.backlog("wake a group") >= RUNS_AT_ONCE) return;
     overdueFor = new Map((overdue?.triggers ?? []).map((id) => [id, (overdueFor.get(id) ?? 0) + 1]));
     for (const [id, sweeps] of overdueFor) {
       const trigger = triggers.get(id);
@@ -92,7 +92,7 @@ export function startSweep(services: Services, project: string, keep: Retention)
 
   const checkRuns = async (): Promise<void> => {
     // Starts that are still waiting their turn in this process would look lost.
-    if (services.backlog() > RUNS_AT_ONCE) return;
+    if (services.background.backlog("start a run's workflow") > RUNS_AT_ONCE) return;
     const runs = await runningRuns(store.sql, project, GRACE_MS, lastRun, RUNS_AT_ONCE);
     lastRun = runs.length < RUNS_AT_ONCE ? "" : (runs.at(-1)?.id ?? "");
     for (const { id, workflowId, stopping: mayBeStopping } of runs) {

@@ -23,7 +23,8 @@ async function servicesWithoutTemporal({ databaseUrl, poolSize = 5, clock }: Par
   });
   const absent = () => Promise.reject(new Error("These tests have no Temporal."));
   Object.assign(services.temporal, { ensureReachable: absent, call: absent, workersOf: async () => 1 });
-  return { ...services, background() {} };
+  services.background.close();
+  return services;
 }
 
 /** `folders` puts tasks, by name, in folders. */
