@@ -25,6 +25,8 @@ import { executeNode } from "./nodes/execute.ts";
 export const HEARTBEAT_MS = 2000;
 /** A quick node holds its workflow's task open, so it may not take long. */
 const LONGEST_QUICK_MS = 60_000;
+/** After a wake: the group's workflow task, the run's start and its first node. */
+const STEPS_OF_HAND_OVER = 3;
 
 const digests = new WeakMap<DeclaredTask, string>();
 
@@ -80,6 +82,8 @@ async function attempt(
     endNode(services, held, outcome.status === "succeeded" ? { ...outcome, dirtyRows } : outcome),
   );
   if (!step) throw ApplicationFailure.retryable("The node was given to another worker.", "Superseded");
+  // The run's end is stored, so closing its workflow is less pressing than starting what waits for it.
+  if (step.end) await services.background.giveWay("wake a group", STEPS_OF_HAND_OVER);
   if (outcome.status !== "failed") return step;
   throw ApplicationFailure.create({
     message: outcome.error.message,

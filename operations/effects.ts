@@ -4,7 +4,7 @@ import { runId } from "../rules/ledger/ids.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { Backfill, Run } from "../rules/ledger/records.ts";
 import type { Step } from "../rules/nodes/dispatch.ts";
-import { backfillWorkflowId } from "../temporal/ids.ts";
+import { backfillWorkflowId, groupWorkflowId } from "../temporal/ids.ts";
 import { asMarkdown } from "../temporal/labels.ts";
 import type { Services } from "./services.ts";
 
@@ -31,8 +31,8 @@ export function carryOut(services: Services, ledger: Ledger, starts: WeakMap<Run
     if (run.stage !== "running") continue;
     if (effect.kind === "start") startWorkflow(services, ledger.taskOf(run), run, starts.get(run) as Start);
     else if (effect.kind === "stop")
-      services.background.add("cancel a run's workflow", () => temporal.cancel(workflowId));
-    else services.background.add("wake an invoking run", () => temporal.wake(workflowId));
+      services.background.add("cancel a run's workflow", workflowId, () => temporal.cancel(workflowId));
+    else services.background.add("wake an invoking run", workflowId, () => temporal.wake(workflowId));
   }
   for (const project of new Set(ledger.appended.notices.map((notice) => notice.project)))
     services.alarms.emit("notices", project);
@@ -40,7 +40,7 @@ export function carryOut(services: Services, ledger: Ledger, starts: WeakMap<Run
 
 function startWorkflow(services: Services, task: Task, run: Run, { step, owner }: Start): void {
   const { project, period, cause, priority } = run;
-  const id = runId(run);
+  const [id, workflowId] = [runId(run), run.workflowId as string];
   const input = {
     project,
     runId: id,
@@ -54,8 +54,8 @@ function startWorkflow(services: Services, task: Task, run: Run, { step, owner }
   const summary = `${task.name} for ${period}, run ${run.number} (${cause})`;
   const link = services.publicUrl && `[Nodes, logs and what released it](${runLink(services, id)})`;
   const details = [asMarkdown(task.spec.description), link].filter(Boolean).join("\n\n");
-  services.background.add("start a run's workflow", () =>
-    services.temporal.startRun(run.workflowId as string, input, { summary, labels }, details),
+  services.background.add("start a run's workflow", workflowId, () =>
+    services.temporal.startRun(workflowId, input, { summary, labels }, details),
   );
 }
 
@@ -63,7 +63,7 @@ export function wakeGroup(services: Services, { project, name, spec, tasks, inpu
   const starts = tasks.length === 1 ? tasks[0]?.name : `${tasks.length} tasks`;
   const summary = `Starts ${starts} after ${inputs.map((input) => input.name).join(spec.join === "any" ? " or " : ", ")}`;
   const labels = { project, plan: spec.plan, task: spec.plan === null ? name : null };
-  services.background.add("wake a group", () =>
+  services.background.add("wake a group", groupWorkflowId(project, name), () =>
     services.temporal.wakeGroup({ project, trigger: name }, { summary, labels }),
   );
 }
@@ -74,13 +74,14 @@ export function wakeBackfill(
   { id, project, status, firstPeriod, lastPeriod }: Backfill,
 ): void {
   const summary = `Backfill ${task.name} from ${firstPeriod} through ${lastPeriod}`;
-  services.background.add("wake a backfill", () =>
+  const workflowId = backfillWorkflowId(project, id);
+  services.background.add("wake a backfill", workflowId, () =>
     status === "running"
       ? services.temporal.wakeBackfill(
           { project, backfill: id },
           { summary, labels: { project, task: task.name, cause: "backfill" } },
         )
-      : services.temporal.wake(backfillWorkflowId(project, id)),
+      : services.temporal.wake(workflowId),
   );
 }
 

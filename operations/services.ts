@@ -50,8 +50,7 @@ export async function openServices(options: ServiceOptions): Promise<Services> {
     alarms: new EventEmitter(),
     background,
     async close() {
-      await background.ended(CLOSE_WAIT_MS);
-      background.close();
+      await background.close(CLOSE_WAIT_MS);
       await Promise.all([store.close(), temporal.close()]);
     },
   };

@@ -6,6 +6,7 @@ import { enforceLimits } from "../rules/triggers/limits.ts";
 import { evictFrozenHolders } from "../store/locks.ts";
 import { type Overdue, overdueWork, runningRuns, stalledBackfills } from "../store/overdue.ts";
 import { saveScheduleDigest } from "../store/temporal-schedules.ts";
+import { groupWorkflowId } from "../temporal/ids.ts";
 import { scheduleState } from "../temporal/schedules.ts";
 import { wakeBackfill, wakeGroup } from "./effects.ts";
 import { causeOf } from "./log.ts";
@@ -31,7 +32,7 @@ export interface Sweep {
 }
 
 export function startSweep(services: Services, project: string, keep: Retention): Sweep {
-  const { store, temporal, log, alarms } = services;
+  const { store, temporal, log, alarms, background } = services;
   const stopping = new AbortController();
   const { signal } = stopping;
   const outbox = new Outbox(services, signal);
@@ -66,13 +67,14 @@ export function startSweep(services: Services, project: string, keep: Retention)
 
   const repeatWakes = async (): Promise<void> => {
     const { triggers } = await store.catalog();
-    if (services.background.backlog("wake a group") >= RUNS_AT_ONCE) return;
+    const pending = background.pending("wake a group");
     overdueFor = new Map((overdue?.triggers ?? []).map((id) => [id, (overdueFor.get(id) ?? 0) + 1]));
     for (const [id, sweeps] of overdueFor) {
       const trigger = triggers.get(id);
       // A group that stays behind is more likely busy than deaf, and signals would only add to Temporal's load.
       const isDue = sweeps <= 2 || sweeps % SWEEPS_BETWEEN_REMINDERS === 0;
-      if (trigger?.project === project && isDue) wakeGroup(services, trigger);
+      if (trigger?.project !== project || !isDue || pending.has(groupWorkflowId(project, trigger.name))) continue;
+      wakeGroup(services, trigger);
     }
   };
 
@@ -92,11 +94,12 @@ export function startSweep(services: Services, project: string, keep: Retention)
 
   const checkRuns = async (): Promise<void> => {
     // Starts that are still waiting their turn in this process would look lost.
-    if (services.background.backlog("start a run's workflow") > RUNS_AT_ONCE) return;
+    const starting = background.pending("start a run's workflow");
     const runs = await runningRuns(store.sql, project, GRACE_MS, lastRun, RUNS_AT_ONCE);
     lastRun = runs.length < RUNS_AT_ONCE ? "" : (runs.at(-1)?.id ?? "");
     for (const { id, workflowId, stopping: mayBeStopping } of runs) {
-      if (!signal.aborted) await checkRun(services, project, id, workflowId, mayBeStopping);
+      if (!signal.aborted && !starting.has(workflowId))
+        await checkRun(services, project, id, workflowId, mayBeStopping);
     }
   };
 

@@ -1,16 +1,17 @@
 import pLimit from "p-limit";
 
-const FEWEST = 2;
+const AT_FIRST = 4;
 const MOST = 16;
-/** Longer than a distant server takes to answer, so a call that takes this long has queued. */
-const SLOW_MS = 200;
+/** A call has queued if it takes twice as long as the quickest did, kept within these. */
+const SLOW_MS = { least: 100, most: 200 };
 
 /**
  * Bounds how many starts and signals are under way, and lowers the bound while Temporal is slow. A server that is
  * given new workflows faster than it can finish them times out their tasks, which makes it slower still.
  */
 export class CallLimit {
-  readonly #limit = pLimit(FEWEST * 2);
+  readonly #limit = pLimit(AT_FIRST);
+  #quickestMs = Number.POSITIVE_INFINITY;
 
   get atOnce(): number {
     return this.#limit.concurrency;
@@ -20,12 +21,20 @@ export class CallLimit {
     return this.#limit(async () => {
       const start = performance.now();
       await call();
-      if (performance.now() - start > SLOW_MS) this.#limit.concurrency = Math.max(FEWEST, this.atOnce >> 1);
-      else if (this.#limit.pendingCount > 0) this.#limit.concurrency = Math.min(MOST, this.atOnce + 1);
+      this.#adapt(performance.now() - start);
     });
   }
 
   clear(): void {
     this.#limit.clearQueue();
+  }
+
+  #adapt(tookMs: number): void {
+    this.#quickestMs = Math.min(this.#quickestMs, tookMs);
+    const slowMs = Math.min(SLOW_MS.most, Math.max(SLOW_MS.least, 2 * this.#quickestMs));
+    // A server that never answers quickly may only be far away, and would idle between single calls.
+    const fewest = this.#quickestMs > SLOW_MS.least ? 2 : 1;
+    if (tookMs > slowMs) this.#limit.concurrency = Math.max(fewest, this.atOnce >> 1);
+    else if (this.#limit.pendingCount > 0) this.#limit.concurrency = Math.min(MOST, this.atOnce + 1);
   }
 }

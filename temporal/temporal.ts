@@ -41,6 +41,7 @@ export class Temporal {
   readonly settings: TemporalSettings;
   /** Connects on first use, so that the API can accept events while Temporal is down. */
   readonly client: Client;
+  readonly #startedGroups = new Set<string>();
   #workerClient: Client | undefined;
   #unlabelledUntil = 0;
 
@@ -98,19 +99,22 @@ export class Temporal {
     ).catch(ignoring(WorkflowExecutionAlreadyStartedError));
   }
 
-  wakeGroup(input: GroupInput, description: Description): Promise<void> {
-    return this.#wakeOrStart("group", groupWorkflowId(input.project, input.trigger), input, description);
+  async wakeGroup(input: GroupInput, description: Description): Promise<void> {
+    const workflowId = groupWorkflowId(input.project, input.trigger);
+    // A bare signal costs the server less than one that may have to start a workflow.
+    if (this.#startedGroups.has(workflowId) && (await this.wake(workflowId))) return;
+    await this.#wakeOrStart("group", workflowId, input, description);
+    this.#startedGroups.add(workflowId);
   }
 
   wakeBackfill(input: BackfillInput, description: Description): Promise<void> {
     return this.#wakeOrStart("backfill", backfillWorkflowId(input.project, input.backfill), input, description);
   }
 
-  /** Does nothing if the workflow has closed. */
-  async wake(workflowId: string): Promise<void> {
-    await this.call((client) => client.workflow.getHandle(workflowId).signal(SIGNAL)).catch(
-      ignoring(WorkflowNotFoundError),
-    );
+  /** False if the workflow has closed. */
+  async wake(workflowId: string): Promise<boolean> {
+    const sent = this.call((client) => client.workflow.getHandle(workflowId).signal(SIGNAL));
+    return (await sent.then(() => true, ignoring(WorkflowNotFoundError))) ?? false;
   }
 
   async cancel(workflowId: string): Promise<void> {

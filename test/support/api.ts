@@ -23,7 +23,7 @@ async function servicesWithoutTemporal({ databaseUrl, poolSize = 5, clock }: Par
   });
   const absent = () => Promise.reject(new Error("These tests have no Temporal."));
   Object.assign(services.temporal, { ensureReachable: absent, call: absent, workersOf: async () => 1 });
-  services.background.close();
+  await services.background.close(0);
   return services;
 }
 
