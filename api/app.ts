@@ -1,5 +1,6 @@
 // The API without a socket: for each route, authenticate, authorise, parse, then call its handler.
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
@@ -41,7 +42,7 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
   let underWay = 0;
 
   const signIn = (context: Context<Env>): ReturnType<typeof authenticate> | string => {
-    const secret = /^Bearer +(\S+) *$/i.exec(context.req.header("authorization") ?? "")?.[1];
+    const secret = /^Bearer +(\S+) *$/i.exec(headerOf(context, "authorization") ?? "")?.[1];
     return secret === undefined ? "The request has no token." : authenticate(secret);
   };
 
@@ -58,7 +59,10 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
       const body = await bodyOf(context, route);
       const catalog = key === HOT_PATH ? services.store.knownCatalog : await services.store.catalog();
       const result = await handle({
-        ...{ query, body, params: context.req.param(), key: idempotencyKey(context) },
+        query,
+        body,
+        params: context.req.param(),
+        key: idempotencyKey(context),
         scope: { services, catalog, caller, project },
         isStillValid: async () => typeof (await signIn(context)) !== "string",
       });
@@ -129,20 +133,24 @@ function queryOf(url: string, schema: z.ZodObject): object {
   return start < 0 ? {} : queryValues(schema, new URLSearchParams(url.slice(start)));
 }
 
-async function bodyOf({ req, env }: Context<Env>, route: Route): Promise<unknown> {
+/** Node's own request is several times cheaper to read than the web one that is made from it. */
+function headerOf({ req, env }: Context<Env>, name: string): string | undefined {
+  return env?.incoming ? (env.incoming.headers[name] as string | undefined) : req.header(name);
+}
+
+async function bodyOf(context: Context<Env>, route: Route): Promise<unknown> {
   if (!route.body) return undefined;
-  // Node's own stream is several times cheaper to read than the web stream that is made from it.
-  const chunks = env?.incoming?.iterator({ destroyOnReturn: false }) ?? req.raw.body ?? [];
-  const bytes = await readBytes(chunks, Number(req.header("content-length")), bodyLimitKiB(route));
+  const stream = context.env?.incoming ?? Readable.from(context.req.raw.body ?? []);
+  const bytes = await readBytes(stream, Number(headerOf(context, "content-length")), bodyLimitKiB(route));
   if (route.body !== "file") return parsed(route.body, jsonValue(bytes), "The body");
-  if (!req.header("content-type")?.startsWith("multipart/")) return bytes;
+  if (!headerOf(context, "content-type")?.startsWith("multipart/")) return bytes;
   throw new Refusal("invalid", "The body is a form.", {
     fix: "Send the file itself, as `curl --data-binary @FILE` does.",
   });
 }
 
-function idempotencyKey({ req }: Context<Env>): string | undefined {
-  const key = req.header("idempotency-key");
+function idempotencyKey(context: Context<Env>): string | undefined {
+  const key = headerOf(context, "idempotency-key");
   if (key === undefined || (key !== "" && key.length <= LONGEST_KEY)) return key;
   throw new Refusal("invalid", `An Idempotency-Key has 1 to ${LONGEST_KEY} characters.`, { field: "Idempotency-Key" });
 }

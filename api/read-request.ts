@@ -1,4 +1,6 @@
 // Turns a request's query and body into plain values, within limits. Schemas check them afterwards.
+import type { Readable } from "node:stream";
+import readRawBody, { type RawBodyError } from "raw-body";
 import { z } from "zod";
 import { Refusal } from "../rules/refusal.ts";
 
@@ -31,24 +33,18 @@ function typed(schema: unknown, texts: string[]): unknown {
 }
 
 /** Stops reading as soon as the body is known to be over the limit. */
-export async function readBytes(
-  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
-  declaredLength: number,
-  mostKiB: number,
-): Promise<Uint8Array> {
-  const tooLarge = (): Refusal =>
-    new Refusal("too-large", `The body is over the limit of ${sizeInWords(mostKiB)} for this route.`, {
+export async function readBytes(stream: Readable, declaredLength: number, mostKiB: number): Promise<Uint8Array> {
+  try {
+    return await readRawBody(stream, { length: declaredLength, limit: mostKiB * 1024 });
+  } catch (error) {
+    if ((error as RawBodyError).type !== "entity.too.large")
+      throw new Refusal("invalid", `The body could not be read: ${(error as Error).message}.`, {
+        fix: "Send it again.",
+      });
+    throw new Refusal("too-large", `The body is over the limit of ${sizeInWords(mostKiB)} for this route.`, {
       fix: "Send less at a time. For large data, send where it is instead.",
     });
-  if (declaredLength > mostKiB * 1024) throw tooLarge();
-  const kept: Uint8Array[] = [];
-  let length = 0;
-  for await (const chunk of chunks) {
-    length += chunk.length;
-    if (length > mostKiB * 1024) throw tooLarge();
-    kept.push(chunk);
   }
-  return Buffer.concat(kept);
 }
 
 export function sizeInWords(kiB: number): string {

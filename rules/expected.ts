@@ -77,11 +77,16 @@ export class Timelines {
       if (own.length > 0 && !(join === "all" ? own.every(has) : own.some(has))) return null;
       // Inputs that step several hours at a time pass their whole span on.
       const ends = own.flatMap(([first]) => (first?.key === period.key && grain !== "day" ? [first.end] : []));
-      const spanned = { ...period, end: ends.length > 0 ? Math.min(...ends) : period.end };
+      const spanned = { start: period.start, end: ends.length > 0 ? Math.min(...ends) : period.end };
       const dues = inputs.flatMap(
         ({ timeline, window }) => periodsInWindow(timeline, spanned, timeZone, window).at(-1)?.at ?? [],
       );
-      return { ...spanned, at: dues.length > 0 ? pick(...dues) : period.start };
+      return {
+        key: period.key,
+        start: period.start,
+        end: spanned.end,
+        at: dues.length > 0 ? pick(...dues) : period.start,
+      };
     };
     const remembered = (period: Period): Expected | null => {
       const found = known.get(period.key);
@@ -127,7 +132,7 @@ export class Timelines {
 }
 
 function everyPeriod(id: string, grain: Grain, timeZone: string): Timeline {
-  const expect = (period: Period): Expected => ({ ...period, at: period.start });
+  const expect = ({ key, start, end }: Period): Expected => ({ key, start, end, at: start });
   return {
     id,
     grain,

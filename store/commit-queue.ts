@@ -71,7 +71,10 @@ export class CommitQueue {
         }),
       );
     }
-    return new Promise((resolve, reject) => this.#enqueue({ ...work, resolve, reject } as Waiting));
+    const { project, transition, alsoWrite, committed } = work;
+    return new Promise((resolve, reject) =>
+      this.#enqueue({ project, transition, alsoWrite, committed, resolve, reject } as Waiting),
+    );
   }
 
   /** Projects that wait for each other share a lock, so each sees the other's facts whole. */

@@ -41,6 +41,8 @@ export class Temporal {
   readonly settings: TemporalSettings;
   /** Connects on first use, so that the API can accept events while Temporal is down. */
   readonly client: Client;
+  readonly #connection: Connection;
+  #callsUnderWay = 0;
   readonly #startedGroups = new Set<string>();
   #workerClient: Client | undefined;
   #unlabelledUntil = 0;
@@ -48,7 +50,8 @@ export class Temporal {
   constructor(settings: TemporalSettings) {
     const { namespace, ...connection } = settings;
     this.settings = settings;
-    this.client = new Client({ namespace, connection: Connection.lazy({ ...connection, ...RETRIES }) });
+    this.#connection = Connection.lazy({ ...connection, ...RETRIES });
+    this.client = new Client({ namespace, connection: this.#connection });
   }
 
   /** A workflow that is started on a worker's own connection is handed to that worker at once. */
@@ -57,8 +60,14 @@ export class Temporal {
   }
 
   /** Bounds a call in time, so that an outage cannot pile calls up. */
-  call<Result>(use: (client: Client) => Promise<Result>, client = this.client): Promise<Result> {
-    return client.withDeadline(Date.now() + CALL_TIMEOUT_MS, () => use(client));
+  async call<Result>(use: (client: Client) => Promise<Result>, client = this.client): Promise<Result> {
+    this.#callsUnderWay++;
+    try {
+      return await client.withDeadline(Date.now() + CALL_TIMEOUT_MS, () => use(client));
+    } finally {
+      // While the deadline's storage is enabled, Node.js runs a hook for every promise in the process.
+      if (--this.#callsUnderWay === 0) this.#connection.callContextStorage.disable();
+    }
   }
 
   async ensureReachable(): Promise<void> {
@@ -148,7 +157,7 @@ export class Temporal {
   }
 
   close(): Promise<void> {
-    return this.client.connection.close();
+    return this.#connection.close();
   }
 
   async #wakeOrStart(
