@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { loadProject } from "./load.ts";
 import { scratchFolder, writeFiles } from "./scratch-folder.fixture.ts";
@@ -143,4 +144,21 @@ test.each([
   [{ "other.ts": "" }, [/has no definitions\/ folder/]],
 ])("reports faults with file and line (%#)", async (files, expected) => {
   expect(await faultsIn(files)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+});
+
+test("lets go of an earlier version, and leaves text that looks like an import as it is", async () => {
+  const text = '\n\n// a.ts\nimport b from "b";\n';
+  const root = scratchFolder({
+    "definitions/a.ts": `import { sep } from "node:path";\nconst kept = { sep, text: \`${text}\` };${returning("kept")}`,
+  });
+  const script = `
+    import { loadProject } from ${JSON.stringify(join(import.meta.dirname, "load.ts"))};
+    const load = () => loadProject(${JSON.stringify(root)}).then(${output}).then((kept) => new WeakRef(kept));
+    const first = await load();
+    const held = JSON.stringify(first.deref());
+    await load();
+    gc();
+    console.log(held, first.deref());`;
+  const { stdout } = await execa`node --expose-gc --import=tsx --input-type=module --eval ${script}`;
+  expect(stdout).toBe(`${JSON.stringify({ sep: "/", text })} undefined`);
 });

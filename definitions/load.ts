@@ -63,8 +63,10 @@ function modulesUnder(top: string): string[] {
 async function evaluate(code: string, locator: Locator, root: string): Promise<Exports[]> {
   const url = `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
   try {
-    const module: { default: Exports[] } = await withLocator(locator, () => import(/* @vite-ignore */ url));
-    return module.default;
+    return await withLocator(locator, async () => {
+      const { default: entries } = await import(/* @vite-ignore */ url);
+      return typeof entries === "function" ? entries() : entries;
+    });
   } catch (error) {
     const stack = error instanceof Error ? (error.stack ?? "") : "";
     const inPackages = new Set(placesInStack(stack).map(({ file }) => file));

@@ -4,7 +4,7 @@ import { findLoops } from "../definitions/loops.ts";
 import type { Catalog, Task } from "../rules/catalog.ts";
 import { applyDeploy } from "../rules/deploy.ts";
 import { refuseBrokenLinks, refuseOthersChanges } from "../rules/deploy-checks.ts";
-import { manifestOf } from "../rules/deployment.ts";
+import { type Deployment, manifestOf } from "../rules/deployment.ts";
 import { digest } from "../rules/digest.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import { projectNamed } from "../rules/lookup.ts";
@@ -119,9 +119,9 @@ function planDeploy(
   now: number,
 ): { after: Catalog; changed: boolean } {
   const deployed = before.projects.get(manifest.project)?.deployment;
-  if (deployed?.firing === schedules && contentOf(manifestOf(deployed)) === contentOf(manifest))
-    return { after: before, changed: false };
   const after = redeploy(before, manifest, { now, firing: schedules });
+  if (deployed?.firing === schedules && hasSameContent(deployed, projectNamed(after, manifest.project).deployment))
+    return { after: before, changed: false };
   if (may) refuseOthersChanges(before, after, manifest.project, may);
   refuseBrokenLinks(before, after, manifest.project, now);
   const { linked } = projectNamed(after, manifest.project);
@@ -131,10 +131,19 @@ function planDeploy(
   return { after, changed: true };
 }
 
+function hasSameContent(a: Deployment, b: Deployment): boolean {
+  const versionsOf = ({ tasks }: Deployment): string =>
+    tasks
+      .flatMap(({ removed, version }) => (removed ? [] : version))
+      .sort()
+      .join();
+  return versionsOf(a) === versionsOf(b) && contentApartFromTasks(a) === contentApartFromTasks(b);
+}
+
 /** The order of a manifest's lists means nothing. */
-function contentOf(manifest: Manifest): string {
+function contentApartFromTasks(deployment: Deployment): string {
   return digest(
-    Object.entries(manifest)
+    Object.entries({ ...manifestOf(deployment), tasks: [] })
       .map(([part, value]) => digest([part, Array.isArray(value) ? value.map(digest).sort() : value]))
       .sort(),
   );

@@ -19,7 +19,7 @@ import { DefinitionFaults, type Fault } from "../faults.ts";
 import { withOwnFrames } from "./own-frames.ts";
 import { restoreConst } from "./restore-const.ts";
 
-/** A project's own code as one ES module, whose default export lists the exports of each entry. */
+/** A project's own code as one ES module, whose default export lists each entry's exports, or is a function that does. */
 export interface Bundle {
   code: string;
   map: TraceMap;

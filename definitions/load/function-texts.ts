@@ -1,6 +1,8 @@
+import { hash } from "node:crypto";
 import { parse } from "@babel/parser";
+import { Memo } from "../../rules/memo.ts";
 
-interface Extent {
+export interface Extent {
   start: number;
   end: number;
 }
@@ -12,6 +14,9 @@ export const FUNCTIONS = new Set([
   "ObjectMethod",
   "ClassMethod",
 ]);
+
+/** By the hash of a module. A save leaves most modules as they were. */
+const knownFunctions = new Memo<Extent[]>();
 
 /** The offset at which each line starts. */
 export function lineStarts(text: string): number[] {
@@ -32,7 +37,8 @@ export function lastAtMost(numbers: number[], value: number): number {
 /** Looks up the first function of a module that starts at or after a position, without its outer indentation. */
 export function functionTexts(source: string): (line: number, column: number) => string | undefined {
   const lines = lineStarts(source);
-  const functions = functionsIn(source);
+  const key = hash("sha256", source);
+  const functions = knownFunctions.get(key) ?? knownFunctions.set(key, functionsIn(source));
   const starts = functions.map(({ start }) => start);
   return (line, column) => {
     const lineStart = lines[line - 1] ?? 0;

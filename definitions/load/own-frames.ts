@@ -1,56 +1,60 @@
-import type { ParseResult } from "@babel/parser";
 import { decodedMappings, type TraceMap } from "@jridgewell/trace-mapping";
-import { FUNCTIONS, syntaxTree } from "./function-texts.ts";
-
-type Program = ParseResult["program"];
+import { type Outline, outlineOf } from "./outline.ts";
 
 /** The name of the function that each top-level value is made in. */
 export const OWN_FRAME = "topLevel$";
-const DECLARING = new Set(["CallExpression", "ArrayExpression", "ObjectExpression"]);
 const OPENING = `(function ${OWN_FRAME}() { return `;
 
 /**
- * Gives each top-level `const x = task(…)` a function of its own, and moves `map` to match. V8 finds a frame's line by
- * reading its function from the start, and all modules' top levels are one function, so placing every task of a large
- * project would otherwise take quadratic time.
+ * Moves a bundle's code out of its top level, and moves `map` to match. Syntax newer than the parser stays put.
+ *
+ * Each top-level `const x = task(…)` gets a function of its own. V8 finds a frame's line by reading its function from
+ * the start, so placing every task of a large project would otherwise take quadratic time.
+ *
+ * All but the imports go in one function, which becomes the default export. Node.js never unloads a module, so `dev`
+ * would otherwise keep the declarations of every save.
  */
 export function withOwnFrames(code: string, map: TraceMap): string {
+  const modules = outlined(code);
+  if (!modules) return code;
   const lines = decodedMappings(map);
-  // One module at a time, since the whole bundle's syntax tree would double the memory that loading takes.
-  const modules = code.split(/(?<=\n\n)(?=\/\/ )/);
+  const imports: string[] = [];
+  let body = "";
   let linesBefore = 0;
-  for (const [index, text] of modules.entries()) {
-    const { body, loc } = syntaxTree(text) as Partial<Program>;
-    // It was cut inside a template literal, so what follows may not be code.
-    if (!body || !loc) break;
-    modules[index] = framed(text, body, (line, column) => {
-      for (const segment of lines[linesBefore + line - 1] ?? []) if (segment[0] >= column) segment[0] += OPENING.length;
-    });
-    linesBefore += loc.end.line - 1;
+  for (const [text, { parts, lineBreaks }] of modules) {
+    let copied = 0;
+    for (const part of parts) {
+      const own = text.slice(part.start, part.end);
+      body += text.slice(copied, part.start);
+      copied = part.end;
+      if (part.kind === "value") {
+        body += `${OPENING}${own} })()`;
+        for (const segment of lines[linesBefore + part.line] ?? [])
+          if (segment[0] >= part.column) segment[0] += OPENING.length;
+      } else if (part.kind === "import") {
+        imports.push(own);
+        body += own.replace(/[^\n]+/g, "");
+      } else body += `return ${part.name};`;
+    }
+    body += text.slice(copied);
+    linesBefore += lineBreaks;
   }
-  return modules.join("");
+  return `export default async () => { ${body}\n};\n${imports.join("\n")}`;
 }
 
-function framed(code: string, body: Program["body"], openedAt: (line: number, column: number) => void): string {
-  let result = "";
-  let copied = 0;
-  for (const statement of body) {
-    const only = statement.type === "VariableDeclaration" && statement.declarations.length === 1;
-    const value = only ? statement.declarations[0]?.init : undefined;
-    if (!value?.loc || !DECLARING.has(value.type) || awaitsAtTopLevel(value)) continue;
-    const [start, end] = [value.start as number, value.end as number];
-    result += `${code.slice(copied, start)}${OPENING}${code.slice(start, end)} })()`;
-    copied = end;
-    openedAt(value.loc.start.line, value.loc.start.column);
+/** One module at a time, since the whole bundle's syntax tree would double the memory that loading takes. */
+function outlined(code: string): [string, Outline][] | undefined {
+  const texts = code.split(/(?<=\n\n)(?=\/\/ )/);
+  const modules: [string, Outline][] = [];
+  for (const [index, text] of texts.entries()) {
+    const outline = outlineOf(text);
+    if (!outline) {
+      // It may have been cut inside a template literal.
+      const rest = texts.slice(index).join("");
+      const whole = outlineOf(rest);
+      return whole && [...modules, [rest, whole]];
+    }
+    modules.push([text, outline]);
   }
-  return result + code.slice(copied);
-}
-
-function awaitsAtTopLevel(node: object): boolean {
-  const { type } = node as { type?: string };
-  if (type === "AwaitExpression") return true;
-  const skipped = type && FUNCTIONS.has(type) ? "body" : "loc";
-  return Object.entries(node).some(
-    ([key, part]) => key !== "loc" && key !== skipped && typeof part === "object" && part && awaitsAtTopLevel(part),
-  );
+  return modules;
 }
