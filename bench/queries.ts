@@ -3,8 +3,11 @@ import { createApp } from "../api/app.ts";
 import { compile } from "../definitions/compile.ts";
 import { schedule, type TaskHandle, task } from "../index.ts";
 import { deploy } from "../operations/deploy.ts";
+import { applyRetention } from "../operations/retention.ts";
 import { openServices, type Services } from "../operations/services.ts";
+import { DAY } from "../rules/time/days.ts";
 import type { TemporalSettings } from "../temporal/connection.ts";
+import { median } from "./measure.ts";
 
 export interface QueryComparison {
   /** Medians, in milliseconds. */
@@ -29,7 +32,7 @@ export async function benchQueries(
   const open = (databaseUrl: string): Promise<Services> => openServices({ databaseUrl, poolSize: 4, temporal });
   const [few, many] = await Promise.all([open(urls.small), open(urls.large)]);
   try {
-    const yesterday = new Date(Date.now() - 86_400_000).toISOString().slice(0, 10);
+    const yesterday = new Date(Date.now() - DAY).toISOString().slice(0, 10);
     await fill(few, small, yesterday);
     await fill(many, large, yesterday);
     const ids = few.store.knownCatalog.projects.get("bench")?.tasks;
@@ -47,6 +50,7 @@ export async function benchQueries(
       graph: (name) => `tasks/${name}/graph?up=2&down=2&period=${yesterday}`,
       why: (name) => `tasks/${name}/why?period=${today}`,
       dashboard: () => "dashboard",
+      metrics: () => "../metrics",
     };
     const timers = [timerOf(few), timerOf(many)] as const;
     const figures: Record<string, QueryComparison> = {};
@@ -55,9 +59,9 @@ export async function benchQueries(
       // The two take turns, so that whatever else the machine does slows both.
       for (let round = 0; round < WARM_UP + rounds; round++)
         for (const side of [0, 1] as const) times[side].push(await timers[side](pathOf(nameOf(2, round * 7))));
-      const [small, large] = [median(times[0].slice(WARM_UP)), median(times[1].slice(WARM_UP))];
-      figures[query] = { small, large, ratio: large / small };
+      figures[query] = compared(median(times[0].slice(WARM_UP)), median(times[1].slice(WARM_UP)));
     }
+    figures["retention of the oldest day"] = compared(await retentionOf(few), await retentionOf(many));
     return figures;
   } finally {
     await Promise.all([few.close(), many.close()]);
@@ -117,6 +121,19 @@ function timerOf(services: Services): (path: string) => Promise<number> {
   };
 }
 
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] as number;
+/** One pass that removes each task's oldest run. */
+async function retentionOf(services: Services): Promise<number> {
+  const { sql } = services.store;
+  const oldest = async (): Promise<number> =>
+    (await sql`select extract(epoch from min(created_at))::float8 * 1000 as at from tidegate.runs`)[0]?.at;
+  const [before, start] = [await oldest(), performance.now()];
+  const keepMs = Date.now() - (before + DAY - 1000);
+  await applyRetention(services, "bench", { logs: keepMs, runs: keepMs, receipts: keepMs });
+  const ms = performance.now() - start;
+  if ((await oldest()) === before) throw new Error("Retention removed nothing.");
+  return ms;
+}
+
+function compared(small: number, large: number): QueryComparison {
+  return { small, large, ratio: large / small };
 }

@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import postgres from "postgres";
+import { median } from "./measure.ts";
 import type { LoadFigures, LoadName } from "./sync-load.ts";
 
 export interface SyncComparison {
@@ -76,10 +77,6 @@ export async function benchSync(
     await sql.end();
     await rm(folder, { recursive: true });
   }
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }
 
 function medianFigures(runs: LoadFigures[]): LoadFigures {

@@ -77,8 +77,8 @@ export function findRuns(
   }
   select.where("task_id = any(?::int[])", taskIds);
   if (after) select.where(`(created_at, run.seq) ${past} (${TIME}, ?::bigint)`, after[0], after[2]);
-  // An order that no index has makes the planner look periods up, rather than walk through every later run to reach them.
-  const bounded = conditions.period ?? (conditions.from && through);
+  // An order that no index has makes the planner look periods or recent ends up, rather than walk through all history.
+  const bounded = conditions.period ?? conditions.endedFrom ?? (conditions.from && through);
   return ordered(bounded ? "created_at + interval '0'" : "created_at", "seq");
 }
 
