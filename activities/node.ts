@@ -1,4 +1,4 @@
-import { ApplicationFailure, CancelledFailure, Context } from "@temporalio/activity";
+import { ApplicationFailure, CancelledFailure, CompleteAsyncError, Context, type Info } from "@temporalio/activity";
 import type { Compiled } from "../definitions/compile.ts";
 import type { DeclaredTask } from "../definitions/task.ts";
 import {
@@ -25,8 +25,6 @@ import { executeNode } from "./nodes/execute.ts";
 export const HEARTBEAT_MS = 2000;
 /** A quick node holds its workflow's task open, so it may not take long. */
 const LONGEST_QUICK_MS = 60_000;
-/** After a wake: the group's workflow task, the run's start and its first node. */
-const STEPS_OF_HAND_OVER = 3;
 
 const digests = new WeakMap<DeclaredTask, string>();
 
@@ -37,8 +35,9 @@ export function nodeActivity(services: Services, code: () => Compiled): (key: No
     const { isLocal } = context.info;
     const everyMs = Math.min(HEARTBEAT_MS, (context.info.heartbeatTimeoutMs || Number.POSITIVE_INFINITY) / 3);
     const heartbeat = isLocal ? undefined : setInterval(() => context.heartbeat(), everyMs);
+    let step: Step;
     try {
-      return await attempt(services, code(), key, context.cancellationSignal, isLocal);
+      step = await attempt(services, code(), key, context.cancellationSignal, isLocal);
     } catch (error) {
       if (!context.cancellationSignal.aborted) throw error;
       // Anything but a cancellation is tried again, on another worker if this one is shutting down.
@@ -48,7 +47,21 @@ export function nodeActivity(services: Services, code: () => Compiled): (key: No
     } finally {
       clearInterval(heartbeat);
     }
+    if (step.end && !isLocal && services.background.isRushed) answerAfterRush(services, context.info, step);
+    return step;
   };
+}
+
+/**
+ * The run's end is stored, so closing its workflow is less pressing than starting other runs. If the answer is lost,
+ * Temporal hands the node out again after the heartbeat timeout, and it is found to be done.
+ */
+function answerAfterRush({ background, temporal }: Services, info: Info, step: Step): never {
+  const { taskToken, heartbeatTimeoutMs = 0, workflowExecution } = info;
+  background.addAfterRush("close a run's workflow", workflowExecution?.workflowId ?? "", heartbeatTimeoutMs / 2, () =>
+    temporal.answerActivity(taskToken, step),
+  );
+  throw new CompleteAsyncError();
 }
 
 async function attempt(
@@ -82,8 +95,6 @@ async function attempt(
     endNode(services, held, outcome.status === "succeeded" ? { ...outcome, dirtyRows } : outcome),
   );
   if (!step) throw ApplicationFailure.retryable("The node was given to another worker.", "Superseded");
-  // The run's end is stored, so closing its workflow is less pressing than starting what waits for it.
-  if (step.end) await services.background.giveWay("wake a group", STEPS_OF_HAND_OVER);
   if (outcome.status !== "failed") return step;
   throw ApplicationFailure.create({
     message: outcome.error.message,

@@ -14,11 +14,19 @@ import type { Servers } from "./servers.ts";
 
 export type Kind = "Tidegate" | "baseline" | "local variant" | "floor";
 
+/** Timed from the request. */
+export interface Round {
+  /** The nodes, in order. */
+  marks: Mark[];
+  /** When Temporal had closed the workflow of every run. */
+  closedMs: number;
+}
+
 export interface Side extends Service {
   kind: Kind;
   sql: Sql;
-  /** Posts the next period to `path`, and when its work is over gives its nodes in order, timed from the request. */
-  play(path: string): Promise<Mark[]>;
+  /** Posts the next period to `path`, and waits until its work is over. */
+  play(path: string): Promise<Round>;
   /** For each run so far, its share of group workflows included. */
   costs(): Promise<{ events: number; statements: number; roundTrips: number; cpuMs: number }>;
 }
@@ -80,7 +88,7 @@ async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> 
       // What it still has to do must not slow the next side, and must be done.
       if (kind !== "floor") await until(async () => (await succeeded()) === rounds * runsInRound);
       await until(async () => (await closed()) >= rounds * runsInRound, 100);
-      return [...marks.values()];
+      return { marks: [...marks.values()], closedMs: now() - sent };
     },
     async costs() {
       const { statements, roundTrips, cpuMs } = await service.usage();

@@ -9,8 +9,6 @@ import { transact } from "./transact.ts";
 /** About how many runs and inputs one transaction takes on. */
 const WORK_AT_ONCE = 2000;
 const PERIODS_SHOWN = 3;
-/** After a run's start, Temporal only has to hand out its first node. */
-const STEPS_TO_FIRST_NODE = 1;
 /** After judging a flood of wakes, a group lets the next ones gather, since each signal costs Temporal several writes. */
 const FLOOD = { wakes: 16, pauseMsEach: 5, longestPauseMs: 500 };
 
@@ -30,7 +28,8 @@ export async function judge(services: Services, project: string, name: string): 
     return { wakes, more, waitingFor: trigger.inputs.length > 0 || more ? waitingInWords(ledger, trigger) : null };
   });
   if (wakes >= FLOOD.wakes && !judged.more) await setTimeout(Math.min(wakes * FLOOD.pauseMsEach, FLOOD.longestPauseMs));
-  else if (!judged.more) await services.background.giveWay("start a run's workflow", STEPS_TO_FIRST_NODE);
+  // This answer can wait, and a busy server would take it ahead of the runs that were just released.
+  else if (!judged.more) await services.background.giveWayToStarts();
   return judged;
 }
 

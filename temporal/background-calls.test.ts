@@ -14,19 +14,36 @@ test("a flood of wakes holds up no start, and a failure is reported with its kin
   expect(calls.pending("wake a group").size).toBe(10_000);
 });
 
-test("giving way waits for a call, but not for ever, and not at all for a burst", async () => {
+test("giving way waits for a start, but not for ever, and not at all for a burst", async () => {
   const calls = new BackgroundCalls(() => {});
-  const hasGivenWay = (kind) => Promise.race([calls.giveWay(kind, 3).then(() => true), setImmediate(false)]);
-  expect(await hasGivenWay("wake a group")).toBe(true);
+  const start = (call) => calls.add("start a run's workflow", "r", call);
+  const hasGivenWay = () => Promise.race([calls.giveWayToStarts().then(() => true), setImmediate(false)]);
+  expect(await hasGivenWay()).toBe(true);
 
   const order = [];
-  calls.add("wake a group", "g", () => setTimeout(10).then(() => order.push("signalled")));
-  await calls.giveWay("wake a group", 3);
-  expect(order).toEqual(["signalled"]);
+  start(() => setTimeout(10).then(() => order.push("started")));
+  await calls.giveWayToStarts();
+  expect(order).toEqual(["started"]);
+
+  start(never);
+  expect(await hasGivenWay()).toBe(false);
+  await calls.giveWayToStarts();
+  for (let more = 0; more < 10; more++) start(never);
+  expect(await hasGivenWay()).toBe(true);
+});
+
+test("a call that is held back follows a wake and the start that it leads to, unless the rush outlasts its limit", async () => {
+  const calls = new BackgroundCalls(() => {});
+  const order = [];
+  const noting = (what) => () => setTimeout(10).then(() => order.push(what));
+  const start = () => calls.add("start a run's workflow", "r", noting("started"));
+  calls.add("wake a group", "g", () => noting("woken")().then(() => void setImmediate().then(start)));
+  calls.addAfterRush("close a run's workflow", "r", 600_000, noting("closed"));
+  await expect.poll(() => order).toEqual(["woken", "started", "closed"]);
+  expect(calls.isRushed).toBe(false);
 
   calls.add("wake a group", "g", never);
-  expect(await hasGivenWay("wake a group")).toBe(false);
-  await calls.giveWay("wake a group", 3);
-  for (let wake = 0; wake < 10; wake++) calls.add("wake a group", `g${wake}`, never);
-  expect(await hasGivenWay("wake a group")).toBe(true);
+  calls.addAfterRush("close a run's workflow", "r", 20, noting("closed late"));
+  await expect.poll(() => order.at(-1)).toBe("closed late");
+  expect(calls.isRushed).toBe(true);
 });

@@ -1,14 +1,25 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { CallLimit } from "./call-limit.ts";
 
 /** Past this, Temporal is down or far behind, and the sweep makes up for what is dropped. */
 const MOST_WAITING = 50_000;
-/** More calls than this are a burst, in which no one step is worth waiting for. */
+/** More calls than this are a burst, in which no one start is worth waiting for. */
 const FEW = 4;
-const LONGEST_GIVING_WAY_MS = 400;
+/** After a wake come the group's workflow task, a run's start and its first node. */
+const STEPS_OF_HAND_OVER = 3;
+const LONGEST_PAUSE_MS = 400;
 
 export type CallKind =
-  "start a run's workflow" | "cancel a run's workflow" | "wake an invoking run" | "wake a group" | "wake a backfill";
+  | "start a run's workflow"
+  | "cancel a run's workflow"
+  | "close a run's workflow"
+  | "wake an invoking run"
+  | "wake a group"
+  | "wake a backfill";
+
+/** What nodes that are due wait for. */
+const PRESSING: CallKind[] = ["start a run's workflow", "wake a group"];
 
 interface Line {
   limit: CallLimit;
@@ -21,19 +32,30 @@ export class BackgroundCalls {
   readonly #lines = new Map<CallKind, Line>();
   readonly #failed: (kind: CallKind, error: unknown) => void;
   #closed = false;
+  #pressingAdded = 0;
+  /** It is aborted when the rush is over. */
+  #rush: AbortController | undefined;
 
   constructor(failed: (kind: CallKind, error: unknown) => void) {
     this.#failed = failed;
   }
 
+  /** Whether runs are being started, or are about to be. */
+  get isRushed(): boolean {
+    return this.#rush !== undefined;
+  }
+
   add(kind: CallKind, workflowId: string, call: () => Promise<unknown>): void {
-    const { limit, calls } = this.#lineOf(kind);
-    if (this.#closed || calls.size >= MOST_WAITING) return;
-    const pending = limit
-      .run(call)
-      .catch((error) => this.#closed || this.#failed(kind, error))
-      .finally(() => calls.delete(pending));
-    calls.set(pending, workflowId);
+    this.#keep(kind, workflowId, (limit) => limit.run(call));
+    if (!PRESSING.includes(kind)) return;
+    this.#pressingAdded++;
+    if (!this.#rush) void this.#rushUntilQuiet();
+  }
+
+  /** Holds a call back until the rush is over, but no longer than `mostMs`. */
+  addAfterRush(kind: CallKind, workflowId: string, mostMs: number, call: () => Promise<unknown>): void {
+    const held = this.#rush && setTimeout(mostMs, undefined, { signal: this.#rush.signal, ref: false }).catch(() => {});
+    this.#keep(kind, workflowId, (limit) => Promise.resolve(held).then(() => limit.run(call)));
   }
 
   /** The ids of the workflows for which such a call has not ended. */
@@ -41,25 +63,46 @@ export class BackgroundCalls {
     return new Set(this.#lineOf(kind).calls.values());
   }
 
-  /**
-   * Waits for a few calls that are under way, and then for about as long as Temporal takes over the `steps` that follow
-   * each. The caller's own answer to Temporal can wait, and a busy server would otherwise take it first.
-   */
-  async giveWay(kind: CallKind, steps: number): Promise<void> {
-    const { calls } = this.#lineOf(kind);
+  /** Waits for a few starts that are under way, and then as long again, while Temporal hands out their first nodes. */
+  async giveWayToStarts(): Promise<void> {
+    const { calls, limit } = this.#lineOf("start a run's workflow");
     if (calls.size === 0 || calls.size > FEW) return;
-    const start = performance.now();
-    await endOf([...calls.keys()], LONGEST_GIVING_WAY_MS);
-    const took = performance.now() - start;
-    await setTimeout(Math.max(0, Math.min(took * steps, LONGEST_GIVING_WAY_MS - took)));
+    await endOf([...calls.keys()], LONGEST_PAUSE_MS);
+    await setTimeout(Math.min(limit.lastMs, LONGEST_PAUSE_MS));
   }
 
   /** Drops the calls that have not ended within `waitMs`, and all later ones. */
   async close(waitMs: number): Promise<void> {
-    const all = [...this.#lines.values()].flatMap(({ calls }) => [...calls.keys()]);
-    await endOf(all, waitMs);
+    await endOf(this.#callsOf([...this.#lines.keys()]), waitMs);
     this.#closed = true;
     for (const { limit } of this.#lines.values()) limit.clear();
+  }
+
+  #keep(kind: CallKind, workflowId: string, run: (limit: CallLimit) => Promise<unknown>): void {
+    const { limit, calls } = this.#lineOf(kind);
+    if (this.#closed || calls.size >= MOST_WAITING) return;
+    const pending = run(limit)
+      .catch((error) => this.#closed || this.#failed(kind, error))
+      .finally(() => calls.delete(pending));
+    calls.set(pending, workflowId);
+  }
+
+  async #rushUntilQuiet(): Promise<void> {
+    this.#rush = new AbortController();
+    setMaxListeners(MOST_WAITING, this.#rush.signal);
+    let seen: number;
+    do {
+      await Promise.all(this.#callsOf(PRESSING));
+      seen = this.#pressingAdded;
+      const stepMs = Math.max(...PRESSING.map((kind) => this.#lineOf(kind).limit.lastMs));
+      await setTimeout(Math.min(stepMs * STEPS_OF_HAND_OVER, LONGEST_PAUSE_MS));
+    } while (seen !== this.#pressingAdded || this.#callsOf(PRESSING).length > 0);
+    this.#rush.abort();
+    this.#rush = undefined;
+  }
+
+  #callsOf(kinds: CallKind[]): Promise<unknown>[] {
+    return kinds.flatMap((kind) => [...this.#lineOf(kind).calls.keys()]);
   }
 
   #lineOf(kind: CallKind): Line {

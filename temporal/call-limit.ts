@@ -11,6 +11,8 @@ const SLOW_MS = { least: 100, most: 200 };
  */
 export class CallLimit {
   readonly #limit = pLimit(AT_FIRST);
+  /** How long the last call took. */
+  lastMs = 0;
   #quickestMs = Number.POSITIVE_INFINITY;
 
   get atOnce(): number {
@@ -30,6 +32,7 @@ export class CallLimit {
   }
 
   #adapt(tookMs: number): void {
+    this.lastMs = tookMs;
     this.#quickestMs = Math.min(this.#quickestMs, tookMs);
     const slowMs = Math.min(SLOW_MS.most, Math.max(SLOW_MS.least, 2 * this.#quickestMs));
     // A server that never answers quickly may only be far away, and would idle between single calls.

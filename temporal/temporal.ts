@@ -1,5 +1,6 @@
 // The client side of Temporal: starting, signalling and looking at our workflows.
 import {
+  ActivityNotFoundError,
   Client,
   Connection,
   type ConnectionLike,
@@ -124,6 +125,11 @@ export class Temporal {
   async wake(workflowId: string): Promise<boolean> {
     const sent = this.call((client) => client.workflow.getHandle(workflowId).signal(SIGNAL));
     return (await sent.then(() => true, ignoring(WorkflowNotFoundError))) ?? false;
+  }
+
+  /** Does nothing if Temporal no longer waits for it. */
+  async answerActivity(taskToken: Uint8Array, result: unknown): Promise<void> {
+    await this.call((client) => client.activity.complete(taskToken, result)).catch(ignoring(ActivityNotFoundError));
   }
 
   async cancel(workflowId: string): Promise<void> {

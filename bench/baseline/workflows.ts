@@ -15,8 +15,8 @@ import type { Activities } from "./activities.ts";
 /** As Tidegate's. With the default of 10 s, a burst on a slow server makes workflow tasks time out and run again. */
 export const WORKFLOW_TASK_TIMEOUT = "20s";
 
-/** A sliding window, as in the samples. Starting hundreds at once overloads the server, and is slower. */
-const CHILDREN_AT_ONCE = 20;
+/** A sliding window, as in the samples. Of 2, 4, 8, 20 and 200, this size gave the fastest burst. */
+const CHILDREN_AT_ONCE = 8;
 
 export const inputReady = defineSignal<[period: string]>("inputReady");
 

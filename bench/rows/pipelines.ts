@@ -1,16 +1,15 @@
 // How long runs and nodes take to start, against the baseline and the floor.
 import { type Job, names } from "../job.ts";
-import type { Mark } from "../mark.ts";
 import { alternate, faster, figure, type Line, median, percentile, type Rounds, within } from "../measure.ts";
 import type { Servers } from "../servers.ts";
-import { type Kind, type Side, withSides } from "../sides.ts";
+import { type Kind, type Round, type Side, withSides } from "../sides.ts";
 
 const BURST = 200;
 const ONE_NODE = [["run"]];
 
 interface Played {
   kind: Kind;
-  rounds: Mark[][];
+  rounds: Round[];
   costs: Awaited<ReturnType<Side["costs"]>>;
 }
 
@@ -37,20 +36,20 @@ function playAgainstBaselines(servers: Servers, job: Job, counts: Rounds): Promi
   );
 }
 
-const timeAt = (marks: Mark[], index: number): number => marks.at(index)?.at as number;
+const timeAt = ({ marks }: Round, index: number): number => marks.at(index)?.at as number;
 
 function compared(
   work: string,
   [ours, ...others]: Played[],
-  msOf: (rounds: Mark[][]) => number,
-  { show = (ms: number): string => figure(ms, "ms") } = {},
+  msOf: (rounds: Round[]) => number,
+  { show = (ms: number): string => figure(ms, "ms"), judged = true } = {},
 ): Line[] {
   const ms = msOf(ours?.rounds ?? []);
   return others.map(({ kind, rounds }) => ({
     work,
     tidegate: show(ms),
     against: `${kind}: ${show(msOf(rounds))}`,
-    ...faster(msOf(rounds) / ms, kind === "baseline" ? 2 : 1),
+    ...faster(msOf(rounds) / ms, judged ? (kind === "baseline" ? 2 : 1) : undefined),
   }));
 }
 
@@ -69,7 +68,7 @@ function costLine([ours, ...others]: Played[]): Line {
 export async function handOver(servers: Servers, asked?: number): Promise<Line[]> {
   const groups = names("task", 10).map((name) => [name]);
   const played = await playAgainstBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, usual: 5, asked });
-  const each = (marks: Mark[]): number => (timeAt(marks, -1) - timeAt(marks, 0)) / (groups.length - 1);
+  const each = (round: Round): number => (timeAt(round, -1) - timeAt(round, 0)) / (groups.length - 1);
   return [...compared("Hand-over, in a chain of 10 groups", played, (all) => median(all.map(each))), costLine(played)];
 }
 
@@ -79,9 +78,9 @@ export async function eventToNode(servers: Servers, asked?: number): Promise<Lin
     { groups: [["task"]], stages: ONE_NODE },
     { warmUp: 3, usual: 200, asked },
   );
-  const at = (share: number) => (all: Mark[][]) =>
+  const at = (share: number) => (all: Round[]) =>
     percentile(
-      all.map((marks) => timeAt(marks, 0)),
+      all.map((round) => timeAt(round, 0)),
       share,
     );
   return [
@@ -95,25 +94,30 @@ export async function eventToNode(servers: Servers, asked?: number): Promise<Lin
 export async function burstAndFanIn(servers: Servers, asked?: number): Promise<Line[]> {
   const job = { groups: [names("task", BURST), ["after"]], stages: ONE_NODE };
   const played = await playAgainstBaselines(servers, job, { usual: 3, asked });
-  const of = (ms: (marks: Mark[]) => number) => (all: Mark[][]) => median(all.map(ms));
+  const of = (ms: (round: Round) => number) => (all: Round[]) => median(all.map(ms));
+  const show = (ms: number): string => figure((BURST * 1000) / ms, "runs/s");
   return [
     ...compared(
       "Burst: 200 one-node runs",
       played,
-      of((marks) => timeAt(marks, -2)),
-      {
-        show: (ms) => figure((BURST * 1000) / ms, "runs/s"),
-      },
+      of((round) => timeAt(round, -2)),
+      { show },
+    ),
+    ...compared(
+      "… until Temporal has closed every workflow",
+      played,
+      of(({ closedMs }) => closedMs),
+      { show, judged: false },
     ),
     ...compared(
       "Fan-in: 200 runs released → next group's node",
       played,
-      of((marks) => timeAt(marks, -1)),
+      of((round) => timeAt(round, -1)),
     ),
     ...compared(
       "… from the last of the 200 nodes",
       played,
-      of((marks) => timeAt(marks, -1) - timeAt(marks, -2)),
+      of((round) => timeAt(round, -1) - timeAt(round, -2)),
     ),
     costLine(played),
   ];
@@ -128,7 +132,7 @@ async function againstFloor(servers: Servers, work: string, stages: string[][], 
   ];
   const played = await play(servers, wanted, "tasks/task/runs", { warmUp: 1, usual: 5, asked });
   const [ordinary, quick, floor] = played as [Played, Played, Played];
-  const msOf = ({ rounds }: Played): number => median(rounds.map((marks) => timeAt(marks, -1)));
+  const msOf = ({ rounds }: Played): number => median(rounds.map((round) => timeAt(round, -1)));
   const against = `floor: ${figure(msOf(floor), "ms")}`;
   return [
     { work, tidegate: figure(msOf(ordinary), "ms"), against, ...within(msOf(ordinary) / msOf(floor), 1.15) },
