@@ -179,7 +179,7 @@ test("a run's workflow closes after the hand-over, or after the heartbeat timeou
   });
   const answer = vi.spyOn(engine.services.temporal, "answerActivity");
   for (const [index, period] of ["2027-03-01", "2027-03-02"].entries()) {
-    await engine.run("first", period);
+    await engine.run("first", period, { downstream: "waiting" });
     await expect.poll(async () => (await engine.statuses("second"))[index]).toBe("succeeded");
     await engine.workflow((await engine.runs("first"))[index].workflow_id).result();
     expect(answer).toHaveBeenCalled();
