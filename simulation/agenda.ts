@@ -1,27 +1,22 @@
-interface Entry<Item> {
-  key: number;
-  /** How many were added before it. */
-  order: number;
-  item: Item;
-}
-
 /** Items by a number, such as an instant. The lowest number's come out first, in the order in which they were added. */
 export class Agenda<Item> {
-  /** A binary heap. */
-  readonly #entries: Entry<Item>[] = [];
+  /** A binary heap, by column: comparing numbers that lie side by side is several times faster. */
+  readonly #keys: number[] = [];
+  /** How many were added before each. */
+  readonly #orders: number[] = [];
+  readonly #items: Item[] = [];
   #added = 0;
 
   get first(): number {
-    return this.#entries[0]?.key ?? Number.POSITIVE_INFINITY;
+    return this.#keys.length > 0 ? (this.#keys[0] as number) : Number.POSITIVE_INFINITY;
   }
 
   add(key: number, item: Item): void {
-    const entries = this.#entries;
-    const entry = { key, order: this.#added++, item };
-    let at = entries.length;
-    for (; at > 0 && isBefore(entry, entries[(at - 1) >> 1] as Entry<Item>); at = (at - 1) >> 1)
-      entries[at] = entries[(at - 1) >> 1] as Entry<Item>;
-    entries[at] = entry;
+    let at = this.#keys.length;
+    for (; at > 0 && (this.#keys[(at - 1) >> 1] as number) > key; at = (at - 1) >> 1) this.#move((at - 1) >> 1, at);
+    this.#keys[at] = key;
+    this.#orders[at] = this.#added++;
+    this.#items[at] = item;
   }
 
   /** Removes the items of the lowest number. The agenda must not be empty. */
@@ -33,21 +28,29 @@ export class Agenda<Item> {
   }
 
   #takeOne(): Item {
-    const entries = this.#entries;
-    const { item } = entries[0] as Entry<Item>;
-    const last = entries.pop() as Entry<Item>;
+    const item = this.#items[0] as Item;
+    const last = this.#keys.length - 1;
     let at = 0;
-    for (let child = 1; child < entries.length; at = child, child = 2 * at + 1) {
-      if (child + 1 < entries.length && isBefore(entries[child + 1] as Entry<Item>, entries[child] as Entry<Item>))
-        child++;
-      if (isBefore(last, entries[child] as Entry<Item>)) break;
-      entries[at] = entries[child] as Entry<Item>;
+    for (let child = 1; child < last; at = child, child = 2 * at + 1) {
+      if (child + 1 < last && this.#isBefore(child + 1, child)) child++;
+      if (this.#isBefore(last, child)) break;
+      this.#move(child, at);
     }
-    if (entries.length > 0) entries[at] = last;
+    this.#move(last, at);
+    this.#keys.pop();
+    this.#orders.pop();
+    this.#items.pop();
     return item;
   }
-}
 
-function isBefore(a: Entry<unknown>, b: Entry<unknown>): boolean {
-  return a.key < b.key || (a.key === b.key && a.order < b.order);
+  #isBefore(a: number, b: number): boolean {
+    const lead = (this.#keys[a] as number) - (this.#keys[b] as number);
+    return lead < 0 || (lead === 0 && (this.#orders[a] as number) < (this.#orders[b] as number));
+  }
+
+  #move(from: number, to: number): void {
+    this.#keys[to] = this.#keys[from] as number;
+    this.#orders[to] = this.#orders[from] as number;
+    this.#items[to] = this.#items[from] as Item;
+  }
 }

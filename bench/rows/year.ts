@@ -1,7 +1,7 @@
 // Simulating a year of daily tasks in three layers.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { alternate, type Line } from "../measure.ts";
+import { alternate, type Line, median, within } from "../measure.ts";
 import { command, writeProject } from "../process.ts";
 import type { Servers } from "../servers.ts";
 import { growthLines, SIZES } from "./scale.ts";
@@ -12,12 +12,15 @@ export async function year(servers: Servers, asked?: number): Promise<Line[]> {
   const lines: Line[] = [];
   for (const [work, timed] of [
     ["`simulate` of a year", false],
-    ["… where each task has its own duration", true],
+    ["The same, with a duration for each task", true],
   ] as const) {
     const projects = SIZES.map((size) => layersOf(servers, Math.round(size / LAYERS.length), timed));
     const simulate = (project: string): ReturnType<typeof command> =>
       command(project, ["simulate", join(project, "year.json"), "--json"]);
-    lines.push(...growthLines(work, await alternate(projects, { usual: 3, asked }, simulate)));
+    const results = await alternate(projects, { usual: 3, asked }, simulate);
+    const [, small = 0, large = 0] = results.map((each) => median(each.map(({ ms }) => ms)));
+    const whole = { work: "… the whole command", tidegate: "", against: "", ...within(large / small, 12) };
+    lines.push(...growthLines(work, results).toSpliced(1, 0, whole));
   }
   return lines;
 }

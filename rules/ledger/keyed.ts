@@ -1,7 +1,8 @@
 export type PartitionKey = string | number;
 
-/** With fewer, an array would be mostly gaps. */
+/** With fewer ids, or ids that lie further apart, an array would be mostly gaps. */
 const MANY = 256;
+const WIDEST_SPACING = 32;
 
 /** Values by key. Once it has many ids they go in an array, which is smaller than a map and faster to read. */
 export class Keyed<Value> {
@@ -9,22 +10,28 @@ export class Keyed<Value> {
   #byId: (Value | undefined)[] | undefined;
 
   get(key: PartitionKey): Value | undefined {
-    return this.#byId && isId(key) ? this.#byId[key] : this.#byKey.get(key);
+    const byId = this.#byId;
+    if (!byId || !isId(key)) return this.#byKey.get(key);
+    return key < byId.length ? byId[key] : undefined;
   }
 
   set(key: PartitionKey, value: Value | undefined): void {
-    if (!this.#byId && isId(key) && this.#byKey.size >= MANY) this.#moveIds();
-    if (this.#byId && isId(key)) this.#byId[key] = value;
-    else this.#byKey.set(key, value);
+    const { size } = this.#byKey;
+    if (!this.#byId && isId(key) && size >= MANY && key < size * WIDEST_SPACING) this.#moveIds();
+    const byId = this.#byId;
+    if (!byId || !isId(key)) return void this.#byKey.set(key, value);
+    // V8 keeps an array with wide gaps as a hash table.
+    while (byId.length <= key) byId.push(undefined);
+    byId[key] = value;
   }
 
   values(): (Value | undefined)[] {
-    return [...this.#byKey.values(), ...Object.values(this.#byId ?? [])];
+    return [...this.#byKey.values(), ...(this.#byId ?? [])];
   }
 
   #moveIds(): void {
     this.#byId = [];
-    for (const [key, value] of this.#byKey) if (isId(key) && this.#byKey.delete(key)) this.#byId[key] = value;
+    for (const [key, value] of this.#byKey) if (isId(key) && this.#byKey.delete(key)) this.set(key, value);
   }
 }
 
