@@ -11,6 +11,7 @@ import { scheduleState } from "../temporal/schedules.ts";
 import { wakeBackfill, wakeGroup } from "./effects.ts";
 import { causeOf } from "./log.ts";
 import { Outbox } from "./notices.ts";
+import { Reminders } from "./reminders.ts";
 import { applyRetention, type Retention } from "./retention.ts";
 import { reconcileSchedules } from "./schedules.ts";
 import type { Services } from "./services.ts";
@@ -21,7 +22,6 @@ const INTERVAL_MS = 1000;
 /** How long the normal path has to do its work before the sweep steps in, and how often it then does. */
 const GRACE_MS = 5000;
 const RUNS_AT_ONCE = 100;
-const SWEEPS_BETWEEN_REMINDERS = 4;
 const RETENTION_EVERY_MS = 3_600_000;
 /** A worker that has just started has more pressing work. */
 const FIRST_RETENTION_MS = 60_000;
@@ -36,10 +36,9 @@ export function startSweep(services: Services, project: string, keep: Retention)
   const stopping = new AbortController();
   const { signal } = stopping;
   const outbox = new Outbox(services, signal);
+  const reminders = new Reminders();
   let reconciled = -1;
   let lastRun = "";
-  /** By trigger, how many sweeps in a row have found its wakes overdue. */
-  let overdueFor = new Map<number, number>();
   let overdue: Overdue | undefined;
 
   /** Runs a chore until stopped. Each has a loop of its own, so that one that waits on Temporal delays no other. */
@@ -68,12 +67,9 @@ export function startSweep(services: Services, project: string, keep: Retention)
   const repeatWakes = async (): Promise<void> => {
     const { triggers } = await store.catalog();
     const pending = background.pending("wake a group");
-    overdueFor = new Map((overdue?.triggers ?? []).map((id) => [id, (overdueFor.get(id) ?? 0) + 1]));
-    for (const [id, sweeps] of overdueFor) {
+    for (const id of reminders.dueAmong(overdue?.triggers ?? [])) {
       const trigger = triggers.get(id);
-      // A group that stays behind is more likely busy than deaf, and signals would only add to Temporal's load.
-      const isDue = sweeps <= 2 || sweeps % SWEEPS_BETWEEN_REMINDERS === 0;
-      if (trigger?.project !== project || !isDue || pending.has(groupWorkflowId(project, trigger.name))) continue;
+      if (trigger?.project !== project || pending.has(groupWorkflowId(project, trigger.name))) continue;
       wakeGroup(services, trigger);
     }
   };

@@ -20,6 +20,8 @@ const CALL_TIMEOUT_MS = 15_000;
 const LABELS_RETRY_MS = 30_000;
 const WORKFLOW_TASK_TIMEOUT = "20s";
 const SIGNAL: typeof WAKE = "wake";
+/** Just behind runs of normal priority, so that a backlog of wakes does not hold up what has been released. */
+const WAKING_PRIORITY = 4;
 const ACTIVITY_QUEUE = 2;
 /** A worker polls at least once a minute, and Temporal lists it for five. */
 const POLLER_SEEN_WITHIN_MS = 90_000;
@@ -177,6 +179,7 @@ export class Temporal {
         workflowId,
         args: [input],
         signal: SIGNAL,
+        priority: { priorityKey: WAKING_PRIORITY },
         taskQueue: taskQueue(input.project),
         workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
         staticSummary: asSummary(summary),

@@ -49,6 +49,8 @@ test("15,000 occurrences for one trigger are each judged, through few signals", 
   ]).toEqual([{ count: 15_000, periods: 15_000 }]);
   const { events } = await engine.workflow(groupWorkflowId(engine.project, "sink")).fetchHistory();
   expect(events.filter((each) => each.workflowExecutionSignaledEventAttributes).length).toBeLessThan(1000);
+  // In a backlog, runs of normal priority go first.
+  expect(events[0].workflowExecutionStartedEventAttributes.priority.priorityKey).toBe(4);
 });
 
 test("a group after 1,000 tasks starts once, after the last of them, and lists them all", async () => {
