@@ -4,10 +4,9 @@ import { logToStderr } from "../operations/log.ts";
 import { openServices, type Services } from "../operations/services.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { temporalSettings } from "../temporal/connection.ts";
+import { firstSignal } from "./signals.ts";
 
 const POOL_SIZE = 10;
-// npx passes on a signal that its whole process group was sent, so one can arrive twice.
-const ECHO_MS = 200;
 
 export function servicesFromEnvironment(
   fix = "Name a PostgreSQL database in it, or use `tidegate dev`.",
@@ -27,15 +26,8 @@ export function servicesFromEnvironment(
 
 /** Resolves at the first SIGTERM or SIGINT. A second one ends the process at once. */
 export function untilSignalled(): Promise<void> {
-  let firstAt: number | undefined;
-  return new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM"]) {
-      process.on(signal, () => {
-        firstAt ??= Date.now();
-        if (Date.now() - firstAt <= ECHO_MS) return resolve();
-        logToStderr("warn", "Stopping at once.", { signal });
-        process.exit(1);
-      });
-    }
+  return firstSignal(["SIGINT", "SIGTERM"], (signal) => {
+    logToStderr("warn", "Stopping at once.", { signal });
+    process.exit(1);
   });
 }

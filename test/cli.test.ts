@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import getPort from "get-port";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -218,7 +219,8 @@ test("a resource group's worker drains on SIGTERM, and stops at a second signal"
   await expect.poll(() => ok("logs slow")).toContain("started");
   hurried.child.kill("SIGTERM");
   await hurried.logged("Draining");
-  await ok("tasks");
+  // One that comes sooner is taken for an echo.
+  await setTimeout(1100);
   hurried.child.kill("SIGTERM");
   expect((await hurried.child).exitCode).toBe(1);
 });

@@ -3,12 +3,11 @@ import colors from "picocolors";
 import { wholeNumber } from "../arguments.ts";
 import { type Cli, failureText } from "../cli.ts";
 import type { DevOptions, DevStack } from "../dev/stack.ts";
+import { firstSignal } from "../signals.ts";
 import { table } from "../text.ts";
 
 const DEFAULT_PORT = 7400;
 const HIGHEST_PORT = 65_535;
-// npx passes on a Ctrl-C that the terminal has already sent us, so one press can arrive twice.
-const ECHO_MS = 1_000;
 const STOP_TIMEOUT_MS = 30_000;
 
 export function define(command: Command, cli: Cli): void {
@@ -34,22 +33,13 @@ export function define(command: Command, cli: Cli): void {
     });
 }
 
-function untilInterrupted(cli: Cli): Promise<void> {
-  let firstAt: number | undefined;
+async function untilInterrupted(cli: Cli): Promise<void> {
   const giveUp = (): void => {
     process.exitCode = 1;
     void cli.exit();
   };
-  return new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-      process.on(signal, () => {
-        firstAt ??= Date.now();
-        if (Date.now() - firstAt > ECHO_MS) giveUp();
-        setTimeout(giveUp, STOP_TIMEOUT_MS);
-        resolve();
-      });
-    }
-  });
+  await firstSignal(["SIGINT", "SIGTERM", "SIGHUP"], giveUp);
+  setTimeout(giveUp, STOP_TIMEOUT_MS);
 }
 
 function announce(cli: Cli, { url, consoleUrl, temporalUi, faults }: DevStack, { schedules }: DevOptions): void {
