@@ -4,32 +4,20 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { connect, createSecureServer } from "node:http2";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { event, task } from "../index.ts";
 import { temporalSettings } from "../temporal/connection.ts";
 import { Temporal } from "../temporal/temporal.ts";
+import { issueCertificates } from "./support/certificates.ts";
 import { startEngine } from "./support/engine.ts";
-import { programPath, temporalAddress } from "./support/servers.ts";
+import { temporalAddress } from "./support/servers.ts";
 
 const NAME = "temporal.test";
 const folder = mkdtempSync(join(tmpdir(), "tidegate-tls-"));
 const path = (file) => join(folder, file);
 const text = (file) => readFileSync(path(file), "utf8");
 
-beforeAll(async () => {
-  const issue = (name, ...more) =>
-    execa(
-      programPath("openssl"),
-      ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", `/CN=${name}`, "-keyout", `${name}.key`]
-        .concat("-out", `${name}.pem`)
-        .concat(more),
-      { cwd: folder },
-    );
-  await Promise.all([issue("ca"), issue("stranger")]);
-  const leaf = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"];
-  await Promise.all(["server", "client"].map((name) => issue(name, ...leaf, "-addext", `subjectAltName=DNS:${NAME}`)));
-});
+beforeAll(() => issueCertificates(folder, NAME));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 async function startProxy({ mutual = false, apiKey = "" }) {

@@ -103,7 +103,7 @@ export async function runStatement(postgresUrl: string, statement: string): Prom
 }
 
 /** The URL is that of an empty database, `test`. */
-export async function startMariaDb(): Promise<PrivateServer & { url: string }> {
+export async function startMariaDb(flags: string[] = []): Promise<PrivateServer & { url: string }> {
   const port = await steadyPort();
   const common = (folder: string): string[] => ["--no-defaults", `--datadir=${folder}`, "--innodb-log-file-size=16M"];
   const server = await privateServer(
@@ -118,6 +118,7 @@ export async function startMariaDb(): Promise<PrivateServer & { url: string }> {
           `--port=${port}`,
           `--socket=${cwd}/socket`,
           "--character-set-server=utf8mb4",
+          ...flags,
         ],
         spawn: { ...unprivileged, cwd },
         probe: () =>
