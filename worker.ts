@@ -50,6 +50,8 @@ export async function startWorker(services: Services, settings: WorkerSettings):
     namespace,
     activities: { ...bookkeeping(services), node: nodeActivity(services, code) },
     maxConcurrentActivityTaskExecutions: concurrency,
+    // The run's workflow decides how many nodes skip the task queue.
+    maxEagerActivityReservationsPerWorkflowTask: concurrency,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     shutdownGraceTime: drainMs,
     stickyQueueScheduleToStartTimeout: "5s",

@@ -11,6 +11,7 @@ import {
   sendFromNode,
   upstreamRuns,
 } from "../operations/attempts.ts";
+import { eagerIfAlone } from "../operations/eager.ts";
 import { throughOutages } from "../operations/patience.ts";
 import type { Services } from "../operations/services.ts";
 import type { WorkerCode } from "../rules/nodes/attempt.ts";
@@ -25,6 +26,8 @@ import { executeNode } from "./nodes/execute.ts";
 export const HEARTBEAT_MS = 2000;
 /** A quick node holds its workflow's task open, so it may not take long. */
 const LONGEST_QUICK_MS = 60_000;
+/** How much of the heartbeat timeout an answer may be held back for. */
+const HELD_SHARE = 3 / 4;
 
 const digests = new WeakMap<DeclaredTask, string>();
 
@@ -58,7 +61,8 @@ export function nodeActivity(services: Services, code: () => Compiled): (key: No
  */
 function answerAfterRush({ background, temporal }: Services, info: Info, step: Step): never {
   const { taskToken, heartbeatTimeoutMs = 0, workflowExecution } = info;
-  background.addAfterRush("close a run's workflow", workflowExecution?.workflowId ?? "", heartbeatTimeoutMs / 2, () =>
+  const mostMs = heartbeatTimeoutMs * HELD_SHARE;
+  background.addAfterRush("close a run's workflow", workflowExecution?.workflowId ?? "", mostMs, () =>
     temporal.answerActivity(taskToken, step),
   );
   throw new CompleteAsyncError();
@@ -95,7 +99,7 @@ async function attempt(
     endNode(services, held, outcome.status === "succeeded" ? { ...outcome, dirtyRows } : outcome),
   );
   if (!step) throw ApplicationFailure.retryable("The node was given to another worker.", "Superseded");
-  if (outcome.status !== "failed") return step;
+  if (outcome.status !== "failed") return eagerIfAlone(services, key.project, step);
   throw ApplicationFailure.create({
     message: outcome.error.message,
     type: NODE_FAILED,

@@ -6,6 +6,7 @@ import type { Backfill, Run } from "../rules/ledger/records.ts";
 import type { Step } from "../rules/nodes/dispatch.ts";
 import { backfillWorkflowId, groupWorkflowId } from "../temporal/ids.ts";
 import { asMarkdown } from "../temporal/labels.ts";
+import { eagerIfAlone } from "./eager.ts";
 import type { Services } from "./services.ts";
 
 /** What a run's workflow is started with, read while the ledger could still load it. */
@@ -47,16 +48,17 @@ function startWorkflow(services: Services, task: Task, run: Run, { step, owner }
     version: run.version as string,
     priority,
     heartbeatTimeoutMs: services.heartbeatTimeoutMs,
-    step,
   };
   const plan = task.triggers.find(({ spec }) => spec.plan !== null)?.spec.plan;
   const labels = { project, task: task.name, plan, period, cause, owner };
   const summary = `${task.name} for ${period}, run ${run.number} (${cause})`;
   const link = services.publicUrl && `[Nodes, logs and what released it](${runLink(services, id)})`;
   const details = [asMarkdown(task.spec.description), link].filter(Boolean).join("\n\n");
-  services.background.add("start a run's workflow", workflowId, () =>
-    services.temporal.startRun(workflowId, input, { summary, labels }, details),
-  );
+  const start = async (): Promise<void> => {
+    const first = await eagerIfAlone(services, project, step);
+    await services.temporal.startRun(workflowId, { ...input, step: first }, { summary, labels }, details);
+  };
+  services.background.add("start a run's workflow", workflowId, start, priority);
 }
 
 export function wakeGroup(services: Services, { project, name, spec, tasks, inputs }: Trigger): void {

@@ -7,6 +7,7 @@ import { Memo } from "../rules/memo.ts";
 import type { RunKey, Step } from "../rules/nodes/dispatch.ts";
 import { closeRun, readyNodes } from "../rules/nodes/step.ts";
 import { taskVersion } from "../store/declarations.ts";
+import { eagerIfAlone } from "./eager.ts";
 import type { Services } from "./services.ts";
 import { transact } from "./transact.ts";
 
@@ -29,13 +30,14 @@ export async function transactRun<Result>(
   });
 }
 
-export function nodesToRun(services: Services, key: RunKey, active: string[]): Promise<Step> {
-  return transactRun(
+export async function nodesToRun(services: Services, key: RunKey, active: string[]): Promise<Step> {
+  const ready = await transactRun(
     services,
     key,
     (ledger, run, spec) => readyNodes(ledger, run, spec, active),
     (step) => step,
   );
+  return eagerIfAlone(services, key.project, ready);
 }
 
 export function endStoppedRun(services: Services, key: RunKey, reason: string): Promise<NonNullable<Step["end"]>> {

@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { BackgroundCalls } from "./background-calls.ts";
 
 const never = () => new Promise(() => {});
@@ -47,3 +47,35 @@ test("a call that is held back follows a wake and the start that it leads to, un
   await expect.poll(() => order.at(-1)).toBe("closed late");
   expect(calls.isRushed).toBe(true);
 });
+
+test("overdue calls go on during a long rush, and wait again for its last starts", async () => {
+  onTestFinished(() => void vi.restoreAllMocks());
+  const calls = new BackgroundCalls(() => {});
+  const opened = Array.from({ length: 40 }, () => deferred());
+  for (const { promise } of opened) calls.add("start a run's workflow", "r", () => promise);
+  const closed = [];
+  const closeOverdue = (name) => {
+    // Its patience is over, and the rest of its time is not.
+    const since = performance.now() - 450_000;
+    vi.spyOn(performance, "now").mockReturnValueOnce(since);
+    calls.addAfterRush("close a run's workflow", name, 600_000, async () => closed.push(name));
+  };
+  closeOverdue("early");
+  await expect.poll(() => closed).toEqual(["early"]);
+
+  for (const { resolve } of opened.slice(0, -1)) resolve();
+  await setImmediate();
+  closeOverdue("late");
+  await setTimeout(20);
+  expect(closed).toEqual(["early"]);
+  opened.at(-1).resolve();
+  await expect.poll(() => closed).toEqual(["early", "late"]);
+});
+
+function deferred() {
+  let resolve = () => {};
+  const promise = new Promise((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
+}

@@ -9,6 +9,10 @@ const FEW = 4;
 /** After a wake come the group's workflow task, a run's start and its first node. */
 const STEPS_OF_HAND_OVER = 3;
 const LONGEST_PAUSE_MS = 400;
+/** With no more starts than this to go, a rush is near its end, and what waits for it is about to be released. */
+const LAST_STARTS = 16;
+/** After this share of its time, a call that is held back stops waiting for a rush that is far from its end. */
+const PATIENCE = 2 / 3;
 
 export type CallKind =
   | "start a run's workflow"
@@ -45,8 +49,8 @@ export class BackgroundCalls {
     return this.#rush !== undefined;
   }
 
-  add(kind: CallKind, workflowId: string, call: () => Promise<unknown>): void {
-    this.#keep(kind, workflowId, (limit) => limit.run(call));
+  add(kind: CallKind, workflowId: string, call: () => Promise<unknown>, priority?: number): void {
+    this.#keep(kind, workflowId, (limit) => limit.run(call, priority));
     if (!PRESSING.includes(kind)) return;
     this.#pressingAdded++;
     if (!this.#rush) void this.#rushUntilQuiet();
@@ -54,8 +58,18 @@ export class BackgroundCalls {
 
   /** Holds a call back until the rush is over, but no longer than `mostMs`. */
   addAfterRush(kind: CallKind, workflowId: string, mostMs: number, call: () => Promise<unknown>): void {
-    const held = this.#rush && setTimeout(mostMs, undefined, { signal: this.#rush.signal, ref: false }).catch(() => {});
-    this.#keep(kind, workflowId, (limit) => Promise.resolve(held).then(() => limit.run(call)));
+    const [rush, since] = [this.#rush?.signal, performance.now()];
+    const holdUntil = async (ms: number): Promise<void> => {
+      const leftMs = since + ms - performance.now();
+      if (rush && leftMs > 0) await setTimeout(leftMs, undefined, { signal: rush, ref: false }).catch(() => {});
+    };
+    this.#keep(kind, workflowId, async (limit) => {
+      await holdUntil(mostMs * PATIENCE);
+      await limit.run(async () => {
+        if (this.#lineOf("start a run's workflow").calls.size <= LAST_STARTS) await holdUntil(mostMs);
+        await call();
+      });
+    });
   }
 
   /** The ids of the workflows for which such a call has not ended. */

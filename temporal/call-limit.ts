@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import PQueue from "p-queue";
 
 const AT_FIRST = 4;
 const MOST = 16;
@@ -10,25 +10,27 @@ const SLOW_MS = { least: 100, most: 200 };
  * given new workflows faster than it can finish them times out their tasks, which makes it slower still.
  */
 export class CallLimit {
-  readonly #limit = pLimit(AT_FIRST);
+  readonly #queue = new PQueue({ concurrency: AT_FIRST });
   /** How long the last call took. */
   lastMs = 0;
   #quickestMs = Number.POSITIVE_INFINITY;
 
   get atOnce(): number {
-    return this.#limit.concurrency;
+    return this.#queue.concurrency;
   }
 
-  run(call: () => Promise<unknown>): Promise<unknown> {
-    return this.#limit(async () => {
+  /** Calls go by priority, from 1 to 5, and then in order of arrival. */
+  run(call: () => Promise<unknown>, priority = 1): Promise<unknown> {
+    const timed = async (): Promise<void> => {
       const start = performance.now();
       await call();
       this.#adapt(performance.now() - start);
-    });
+    };
+    return this.#queue.add(timed, { priority: -priority });
   }
 
   clear(): void {
-    this.#limit.clearQueue();
+    this.#queue.clear();
   }
 
   #adapt(tookMs: number): void {
@@ -37,7 +39,7 @@ export class CallLimit {
     const slowMs = Math.min(SLOW_MS.most, Math.max(SLOW_MS.least, 2 * this.#quickestMs));
     // A server that never answers quickly may only be far away, and would idle between single calls.
     const fewest = this.#quickestMs > SLOW_MS.least ? 2 : 1;
-    if (tookMs > slowMs) this.#limit.concurrency = Math.max(fewest, this.atOnce >> 1);
-    else if (this.#limit.pendingCount > 0) this.#limit.concurrency = Math.min(MOST, this.atOnce + 1);
+    if (tookMs > slowMs) this.#queue.concurrency = Math.max(fewest, this.atOnce >> 1);
+    else if (this.#queue.size > 0) this.#queue.concurrency = Math.min(MOST, this.atOnce + 1);
   }
 }

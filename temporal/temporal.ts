@@ -150,7 +150,7 @@ export class Temporal {
   }
 
   /** How many workers have lately asked for the nodes of a resource group. */
-  async workersOf(project: string, resourceGroup: string | null): Promise<number> {
+  async workersOf(project: string, resourceGroup: string | null, withinMs = POLLER_SEEN_WITHIN_MS): Promise<number> {
     const { namespace } = this.settings;
     const { pollers } = await this.call((client) =>
       client.workflowService.describeTaskQueue({
@@ -159,9 +159,8 @@ export class Temporal {
         taskQueueType: ACTIVITY_QUEUE,
       }),
     );
-    return pollers.filter(
-      ({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_SEEN_WITHIN_MS,
-    ).length;
+    return pollers.filter(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < withinMs)
+      .length;
   }
 
   close(): Promise<void> {

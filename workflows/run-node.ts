@@ -6,7 +6,11 @@ import type { RunInput } from "./inputs.ts";
 const retry = { initialInterval: "500ms", maximumInterval: "5s" } as const;
 
 /** Runs one attempt at a node, as an activity that bears its name. */
-export async function runNode(input: RunInput, { node, quick, resourceGroup }: Dispatch): Promise<Step> {
+export async function runNode(
+  input: RunInput,
+  { node, quick, resourceGroup }: Dispatch,
+  eager: boolean,
+): Promise<Step> {
   const { project, runId, version, priority, heartbeatTimeoutMs } = input;
   const args = [{ project, runId, version, node }];
   const common = { retry, summary: node, cancellationType: "WAIT_CANCELLATION_COMPLETED" } as const;
@@ -15,6 +19,7 @@ export async function runNode(input: RunInput, { node, quick, resourceGroup }: D
     return await scheduleActivity<Step>("node", args, {
       ...common,
       ...(resourceGroup !== undefined && { taskQueue: `${project}/${resourceGroup}` }),
+      allowEagerDispatch: eager,
       priority: { priorityKey: priority },
       // The worker and the sweep enforce the user's timeouts, and record why.
       startToCloseTimeout: "3650d",

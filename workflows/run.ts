@@ -14,6 +14,8 @@ import { runNode } from "./run-node.ts";
 
 /** Past this it starts no more nodes until it can continue as new. Temporal ends a workflow at 51,200 events. */
 const LONGEST_HISTORY = 20_000;
+/** How many of the nodes that start together stay on this worker. The task queue spreads the rest over all workers. */
+const KEPT_AT_ONCE = 3;
 /** How often a node that waits for an invoked run looks again, in case the signal was lost. */
 const INVOKED_CHECK_MS = 60_000;
 
@@ -29,6 +31,7 @@ export async function run(input: RunInput): Promise<void> {
   let more = false;
   let end: Step["end"];
   let fault: unknown;
+  let kept = { historyLength: 0, nodes: 0 };
   setHandler(wake, () => {
     wakes++;
   });
@@ -50,11 +53,18 @@ export async function run(input: RunInput): Promise<void> {
     }
   };
 
+  const skipsQueue = ({ eager, quick, resourceGroup }: Dispatch): boolean => {
+    // The history's length tells one workflow task from the next.
+    const { historyLength } = workflowInfo();
+    if (kept.historyLength !== historyLength) kept = { historyLength, nodes: 0 };
+    return eager ?? (!quick && resourceGroup === undefined && ++kept.nodes <= KEPT_AT_ONCE);
+  };
+
   const work = async (dispatch: Dispatch): Promise<void> => {
     const wakesBefore = wakes;
     working++;
     try {
-      const step = await runNode(input, dispatch);
+      const step = await runNode(input, dispatch, skipsQueue(dispatch));
       active.delete(dispatch.node);
       take(step, wakesBefore);
     } catch (error) {

@@ -9,6 +9,8 @@ export interface Dispatch {
   delayMs?: number;
   /** It waits for a run that it invoked: try it again when the workflow is told that one has ended. */
   suspended?: true;
+  /** No other worker could take it, so it need not go through the task queue. */
+  eager?: true;
 }
 
 export interface Step {
