@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import type { Connection, Rows } from "../index.ts";
@@ -142,6 +143,40 @@ describe.each(["postgres", "mysql", "embedded"] as const)("into %s", (kind) => {
     expect(unkeyed.error?.message).toContain("no unique index on exactly (note)");
   });
 
+  const jsonLinesOf = async (rows: object[]) => ({
+    jsonLines: await fileOf(rows.map((row) => JSON.stringify(row)).join("\n")),
+  });
+  const someRuns = { seed: 7, numRuns: 12 };
+
+  test("an upsert has the effect of its rows one by one, whatever columns they have and the table refuses", async () => {
+    const table = await tableOf(databases[kind], "id int primary key, a int default 0 check (a >= 0), b int default 0");
+    const row = fc.record(
+      { id: fc.nat(4), a: fc.integer({ min: -2, max: 30 }), b: fc.nat(99) },
+      { requiredKeys: ["id"] },
+    );
+    const loadsAsModel = async (rows) => {
+      await query(table.connection, `delete from ${table.table}`);
+      const to = { ...table, mode: "upsert" as const, key: ["id"] };
+      const { output, services } = await sync({ from: await jsonLinesOf(rows), to, tolerance: { rows: 99 } });
+      const model = new Map();
+      for (const each of rows) if (!(each.a < 0)) model.set(each.id, { a: 0, b: 0, ...model.get(each.id), ...each });
+      expect(await contents(table)).toEqual([...model.values()].map(({ id, a, b }) => [id, a, b]).sort());
+      expect(services.dirtyRows.filter(({ line }) => !(rows[line - 1].a < 0))).toEqual([]);
+      expect(output.written + output.dirty).toBe(rows.length);
+    };
+    await fc.assert(fc.asyncProperty(fc.array(row, { minLength: 10, maxLength: 60 }), loadsAsModel), someRuns);
+  });
+
+  test("a row may refer to an earlier one that has other columns", async () => {
+    const name = `table_${made}`;
+    const columns = `id int primary key, parent int, note varchar(9) default '', foreign key (parent) references ${name} (id)`;
+    const table = await tableOf(databases[kind], columns);
+    const rows = [{ id: 1 }, { id: 2, parent: 1, note: "x" }, { id: 3, parent: 2 }, { id: 4, parent: 9 }];
+    const to = { ...table, mode: "append" as const };
+    const { services } = await sync({ from: await jsonLinesOf(rows), to, tolerance: { rows: 2 } });
+    expect(services.dirtyRows.map(({ line }) => line)).toEqual([4]);
+  });
+
   test("dirty rows are kept with line and reason, and fail the load unless tolerated", async () => {
     const table = await orders();
     await query(table.connection, `insert into ${table.table} values (0, null, 'old')`);
@@ -227,6 +262,25 @@ test("a COPY that is under way is cancelled when the node is stopped", async () 
   controller.abort();
   expect((await running).status).toBe("stopped");
   await expect.poll(sleepers).toHaveLength(0);
+});
+
+test("an upsert writes a much repeated key once, unless a trigger would see each version", async () => {
+  const connection = databases.postgres;
+  const from = { connection, query: "select 1 as id, n from generate_series(1, 200) n" };
+  const upsertInto = (table: string) => sync({ from, to: { connection, table, mode: "upsert", key: ["id"] } });
+  await query(
+    connection,
+    `create table plain (id int primary key, n int, tries serial);
+    create table watched (id int primary key, n int) partition by hash (id);
+    create table part partition of watched for values with (modulus 1, remainder 0);
+    create table versions (n int);
+    create function keep() returns trigger language plpgsql as 'begin insert into versions values (new.n); return new; end';
+    create trigger keep after insert or update on part for each row execute function keep()`,
+  );
+  expect((await upsertInto("plain")).output).toMatchObject({ read: 200, written: 200 });
+  expect(await query(connection, "select n, last_value::int from plain, plain_tries_seq")).toEqual([[200, 1]]);
+  await upsertInto("watched");
+  expect(await query(connection, "select count(distinct n)::int from versions")).toEqual([[200]]);
 });
 
 test("a table that cannot roll back is refused", async () => {

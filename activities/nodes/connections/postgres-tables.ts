@@ -13,11 +13,14 @@ export async function findTable(session: Session, path: string[]): ReturnType<Se
   const exact = path.map(quote).join(".");
   const [found] = await allRows(
     session,
-    bound`select oid, relnamespace::regnamespace::text, relname from pg_class
+    bound`select oid, relnamespace::regnamespace::text, relname, not exists (
+        select from pg_trigger where not tgisinternal
+          and (tgrelid = pg_class.oid or tgrelid in (select relid from pg_partition_tree(pg_class.oid)))
+      ) from pg_class
       where oid = coalesce(to_regclass(${exact}), to_regclass(${exact.toLowerCase()}))`,
   );
   if (!found) return undefined;
-  const [oid, sqlSchema, name] = found as [string, string, string];
+  const [oid, sqlSchema, name, hasNoTriggers] = found as [string, string, string, boolean];
   const columns = (await allRows(
     session,
     bound`select attname, format_type(atttypid, -1), coalesce(nullif(typbasetype, 0), atttypid), typcategory = 'A',
@@ -34,6 +37,7 @@ export async function findTable(session: Session, path: string[]): ReturnType<Se
   return {
     sqlName: `${sqlSchema}.${quote(name)}`,
     sqlSchema,
+    hasNoTriggers,
     columns: columns.map(([name, type, baseType, isArray, hasDefault, isGenerated]) => {
       return { name, type, kind: isArray ? "array" : kindOfType(Number(baseType)), hasDefault, isGenerated };
     }),

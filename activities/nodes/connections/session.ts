@@ -39,6 +39,8 @@ export interface Table {
   columns: TableColumn[];
   /** The columns of each unique index. */
   keys: string[][];
+  /** Only PostgreSQL can tell: MySQL hides triggers from most users. */
+  hasNoTriggers?: boolean;
   /** MySQL: its engine, if that cannot roll back. */
   engineWithoutTransactions?: string;
 }

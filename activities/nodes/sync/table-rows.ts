@@ -1,28 +1,22 @@
-// Fits rows to a table's columns, and groups them into the statements that will write them.
+// Fits rows to a table's columns, and gathers them into batches.
 import type { Row } from "../../../definitions/kinds/sync-steps.ts";
 import { Refusal } from "../../../rules/refusal.ts";
 import { columnKey } from "../../../rules/tabular/csv.ts";
 import type { Cell, Table, TableColumn } from "../connections/session.ts";
 import { type CellMaker, type CellOptions, cellMaker } from "./cells.ts";
 import { BadValue, type Item } from "./items.ts";
+import type { Layout, TableRow } from "./row-groups.ts";
 
-/** Rows that one statement can write. */
-export interface Group {
-  columns: TableColumn[];
-  lines: number[];
-  rows: Cell[][];
-}
-
-interface Shape {
-  id: string;
+interface Shape extends Layout {
   /** The row's properties that have a value. */
   names: string[];
-  columns: TableColumn[];
   fields: { name: string | undefined; make: CellMaker }[];
   keyIndexes: number[];
 }
 
-const MOST_SHAPES = 1000;
+const MOST_SHAPES = 4096;
+/** Each layout needs a statement of its own, so a batch with several gathers more rows, up to a bound on memory. */
+const BATCH = { charactersEach: 256 * 1024, mostLayouts: 16 };
 
 export function columnNamed(table: Table, name: string): TableColumn {
   const exact = table.columns.filter((column) => column.name === name);
@@ -34,11 +28,9 @@ export function columnNamed(table: Table, name: string): TableColumn {
 }
 
 export class TableRows {
-  /** The size of the rows that wait to be taken. */
-  characters = 0;
-  /** An upsert cannot touch a key twice in one statement, so each repeat goes in a later round. */
-  #rounds: Map<string, Group>[] = [];
-  readonly #repeats = new Map<string, number>();
+  #waiting: TableRow[] = [];
+  readonly #layouts = new Set<string>();
+  #characters = 0;
   readonly #shapes = new Map<string, Shape>();
   #shape: Shape | undefined;
   readonly #table: Table;
@@ -51,38 +43,38 @@ export class TableRows {
     this.#options = options;
   }
 
+  /** Whether the rows that wait to be taken all have the same columns. */
+  get areAlike(): boolean {
+    return this.#layouts.size <= 1;
+  }
+
+  get isFull(): boolean {
+    return this.#characters >= BATCH.charactersEach * Math.min(this.#layouts.size || 1, BATCH.mostLayouts);
+  }
+
   add(row: Row, item: Item): void {
     const shape = this.#shapeOf(row);
     const cells = shape.fields.map(({ name, make }) => (name === undefined ? null : make(row[name], item)));
-    const round = this.#key ? this.#roundOf(shape, cells) : 0;
-    this.#rounds[round] ??= new Map();
-    let group = this.#rounds[round].get(shape.id);
-    if (!group) {
-      group = { columns: shape.columns, lines: [], rows: [] };
-      this.#rounds[round].set(shape.id, group);
-    }
-    group.lines.push(item.line);
-    group.rows.push(cells);
-    for (const cell of cells) this.characters += (cell?.length ?? 0) + 1;
+    const key = this.#key && this.#keyOf(shape, cells);
+    if (this.#waiting.at(-1)?.layout !== shape) this.#layouts.add(shape.id);
+    this.#waiting.push({ layout: shape, line: item.line, cells, key });
+    for (const cell of cells) this.#characters += (cell?.length ?? 0) + 1;
   }
 
-  take(): Group[] {
-    const groups = this.#rounds.flatMap((round) => [...round.values()]);
-    this.#rounds = [];
-    this.#repeats.clear();
-    this.characters = 0;
-    return groups;
+  take(): TableRow[] {
+    const rows = this.#waiting;
+    this.#waiting = [];
+    this.#layouts.clear();
+    this.#characters = 0;
+    return rows;
   }
 
-  #roundOf({ keyIndexes }: Shape, cells: Cell[]): number {
+  #keyOf({ keyIndexes }: Shape, cells: Cell[]): string {
     const values = keyIndexes.map((index) => cells[index] ?? null);
     // NULL equals nothing, so such a row would be added again by every load.
     if (values.includes(null))
       throw new BadValue(this.#key?.[values.indexOf(null)] ?? "", "is part of the key, and has no value");
-    const key = values.join("\0");
-    const round = this.#repeats.get(key) ?? 0;
-    this.#repeats.set(key, round + 1);
-    return round;
+    return values.join("\0");
   }
 
   #shapeOf(row: Row): Shape {

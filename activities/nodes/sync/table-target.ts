@@ -13,8 +13,6 @@ import { columnNamed, TableRows } from "./table-rows.ts";
 import { TableWriter } from "./table-writer.ts";
 import type { Tally } from "./tally.ts";
 
-const BATCH_CHARACTERS = 256 * 1024;
-
 /** Begins the load's transaction. Gives the node's output instead if there is nothing to do. */
 export async function openTable(
   session: Session,
@@ -46,7 +44,7 @@ export async function openTable(
   return {
     add: (row, item) => rows.add(row, item),
     async write() {
-      if (writer.canCopy || rows.characters >= BATCH_CHARACTERS) await writer.write(rows.take());
+      if (rows.isFull || (writer.canCopy && rows.areAlike)) await writer.write(rows.take());
     },
     async copy(source) {
       const columns = source.columns.map(({ name }) => columnNamed(table, name));

@@ -4,7 +4,7 @@ import { finished } from "node:stream/promises";
 import { fromCopyText, toCopyText } from "../connections/copy-text.ts";
 import type { RowFault, Session, Table, TableColumn } from "../connections/session.ts";
 import { rowOf } from "./items.ts";
-import type { Group } from "./table-rows.ts";
+import { groupsOf, type TableRow, withoutOverwritten } from "./row-groups.ts";
 import type { Tally } from "./tally.ts";
 
 /** One COPY's text is held until the server accepts it, so this bounds memory. */
@@ -44,17 +44,20 @@ export class TableWriter {
   }
 
   /** Returns before the database is done, so that the next rows are read while it works. */
-  async write(groups: Group[]): Promise<void> {
-    if (this.canCopy) {
-      for (const { columns, rows, lines } of groups) {
-        await this.copy(columns, { text: toCopyText(rows), count: rows.length, lines: Float64Array.from(lines) });
-      }
-      return;
-    }
+  async write(rows: TableRow[]): Promise<void> {
     await this.#inserting;
-    this.#inserting = (async () => {
-      for (const group of groups) await this.#insert(group);
-    })();
+    const layout = rows[0]?.layout;
+    if (!layout) return;
+    if (this.canCopy && rows.every((row) => row.layout.id === layout.id)) {
+      const text = toCopyText(rows.map(({ cells }) => cells));
+      return this.copy(layout.columns, {
+        text,
+        count: rows.length,
+        lines: new Float64Array(rows.map(({ line }) => line)),
+      });
+    }
+    await this.#endCopy();
+    this.#inserting = this.#insert(rows);
     this.#inserting.catch(() => undefined);
   }
 
@@ -96,28 +99,36 @@ export class TableWriter {
     this.#copy = undefined;
     stream.end();
     const fault = await this.#settle(ended);
+    const layout = { id: "", columns };
     for (const { text, count, lines } of pieces) {
       if (fault) {
-        const numbers = typeof lines === "number" ? Array.from({ length: count }, (_, at) => lines + at) : lines;
-        await this.#insert({ columns, rows: fromCopyText(text), lines: Array.from(numbers) });
+        const lineOf = (at: number): number => (typeof lines === "number" ? lines + at : (lines[at] as number));
+        await this.#insert(fromCopyText(text).map((cells, at) => ({ layout, line: lineOf(at), cells })));
       } else this.#tally.written += count;
     }
   }
 
-  async #insert({ columns, lines, rows }: Group): Promise<void> {
+  /** Halving keeps the rows' order, so a row is dirty only if the table refuses it after all those before it. */
+  async #insert(rows: TableRow[]): Promise<void> {
     await this.#session.run("savepoint batch");
-    const fault = await this.#settle(this.#session.insert(this.#table, columns, rows, this.#key));
+    const fault = await this.#settle(this.#insertAll(rows));
     if (!fault) {
       this.#tally.written += rows.length;
-    } else if (rows.length <= 1) {
-      const names = columns.map(({ name }) => name);
-      this.#tally.refuse(lines[0] ?? 0, fault, rowOf(names, rows[0] ?? []));
+    } else if (rows.length === 1) {
+      const { layout, line, cells } = rows[0] as TableRow;
+      const names = layout.columns.map(({ name }) => name);
+      this.#tally.refuse(line, fault, rowOf(names, cells));
       this.#tally.checkTolerance();
     } else {
-      const half = rows.length >> 1;
-      await this.#insert({ columns, lines: lines.slice(0, half), rows: rows.slice(0, half) });
-      await this.#insert({ columns, lines: lines.slice(half), rows: rows.slice(half) });
+      await this.#insert(rows.slice(0, rows.length >> 1));
+      await this.#insert(rows.slice(rows.length >> 1));
     }
+  }
+
+  async #insertAll(given: TableRow[]): Promise<void> {
+    // PostgreSQL keeps each version of a row until the load ends, so writing them all takes quadratic time.
+    const needed = this.#key && this.#table.hasNoTriggers ? withoutOverwritten(given) : given;
+    for (const { columns, rows } of groupsOf(needed)) await this.#session.insert(this.#table, columns, rows, this.#key);
   }
 
   /** Keeps what was written since the savepoint, or undoes it if a row was at fault. */

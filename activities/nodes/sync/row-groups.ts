@@ -1,0 +1,44 @@
+// Groups rows into the few statements that have the effect of writing them one by one, if none is refused.
+import type { Cell, TableColumn } from "../connections/session.ts";
+
+/** The columns that a row has. */
+export interface Layout {
+  id: string;
+  columns: TableColumn[];
+}
+
+export interface TableRow {
+  layout: Layout;
+  line: number;
+  cells: Cell[];
+  /** Only in an upsert. */
+  key?: string | undefined;
+}
+
+/** Rows that one statement can write. */
+export interface Group {
+  columns: TableColumn[];
+  rows: Cell[][];
+}
+
+/** An upsert cannot touch a key twice in one statement, so each repeat goes in a later round. */
+export function groupsOf(rows: TableRow[]): Group[] {
+  const rounds: Map<string, Group>[] = [];
+  const repeats = new Map<string, number>();
+  for (const { layout, cells, key } of rows) {
+    const round = key === undefined ? 0 : (repeats.get(key) ?? 0);
+    if (key !== undefined) repeats.set(key, round + 1);
+    rounds[round] ??= new Map();
+    const group = rounds[round].get(layout.id);
+    if (group) group.rows.push(cells);
+    else rounds[round].set(layout.id, { columns: layout.columns, rows: [cells] });
+  }
+  return rounds.flatMap((round) => [...round.values()]);
+}
+
+/** Leaves out each row of an upsert that a later one with the same key and columns overwrites. */
+export function withoutOverwritten(rows: TableRow[]): TableRow[] {
+  const last = new Map<string, Map<string | undefined, TableRow>>();
+  for (const row of rows) last.set(row.layout.id, (last.get(row.layout.id) ?? new Map()).set(row.key, row));
+  return rows.filter((row) => last.get(row.layout.id)?.get(row.key) === row);
+}
