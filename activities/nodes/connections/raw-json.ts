@@ -24,7 +24,8 @@ const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}(\\d+)"`, "g");
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/g;
 const MAY_LOSE_DIGITS = /[\d.]{16}|\d[eE][-+]?\d{3}/;
-const MAY_BE_RESPELLED = /[\d.]{16}|\d[eE]|\.\d*0(?!\d)|\.0{6}/;
+/** Only where a value can begin, or most hashes and times would pass for such a number. */
+const MAY_BE_RESPELLED = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+[eE]|\d+\.\d*0(?!\d)|0\.0{6})/;
 
 /** Whether `Number(text)` has the value that the text has. */
 export function fitsNumber(text: string): boolean {
@@ -41,9 +42,16 @@ export function parseJson(text: string, keep: "value" | "spelling"): unknown {
       : `"${MARK}${token}"`,
   );
   if (marked.length === text.length) return JSON.parse(text);
-  return JSON.parse(marked, (_key, value) =>
-    typeof value === "string" && value.startsWith(MARK) ? new RawJson(value.slice(MARK.length)) : value,
-  );
+  return unmarked(JSON.parse(marked));
+}
+
+/** Several times faster than a reviver. */
+function unmarked(value: unknown): unknown {
+  if (typeof value === "string") return value.startsWith(MARK) ? new RawJson(value.slice(MARK.length)) : value;
+  if (typeof value !== "object" || value === null) return value;
+  const parts = value as Record<string, unknown>;
+  for (const key in parts) parts[key] = unmarked(parts[key]);
+  return parts;
 }
 
 /** Numbers that a double cannot hold become text, as big integers and decimals do. */
@@ -53,6 +61,8 @@ export function plainJson(text: string): Json {
 
 /** One line of JSON. Binary data and numbers that are not finite become text. */
 export function stringifyJson(value: unknown): string {
+  // A replacer makes JSON.stringify several times slower, and most rows need none.
+  if (value?.constructor === Object && Object.values(value).every(isPlainScalar)) return JSON.stringify(value);
   const raws: string[] = [];
   const text = JSON.stringify(value, function replace(this: Record<string, unknown>, key, converted: unknown) {
     const item = this[key];
@@ -62,4 +72,8 @@ export function stringifyJson(value: unknown): string {
   });
   if (raws.length === 0) return text;
   return text.replace(MARKED, (_match, index) => raws[Number(index)]?.replace(/[\r\n]/g, " ") ?? "");
+}
+
+function isPlainScalar(value: unknown): boolean {
+  return value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 }
