@@ -23,6 +23,14 @@ export interface Needs {
   absent: string | null;
 }
 
+const keys = new WeakMap<Needs, Set<string>>();
+
+function keysOf(needs: Needs): Set<string> {
+  const known = keys.get(needs) ?? new Set(needs.periods.map(({ key }) => key));
+  keys.set(needs, known);
+  return known;
+}
+
 /** Maps a trigger's periods to those of one input, and back. Triggers of the same shape share one. */
 export class Link {
   readonly #waiting: Timeline;
@@ -83,7 +91,7 @@ export class Link {
 
   #findHolders(period: Period): Expected[] {
     const waiting = this.#waiting;
-    const holds = (each: Expected): boolean => this.needs(each).periods.some(({ key }) => key === period.key);
+    const holds = (each: Expected): boolean => keysOf(this.needs(each)).has(period.key);
     const reach = this.#reach(period);
     const start = nearestPeriod(waiting, reach.start, "before", LONGEST_PERIOD_MS)?.start ?? reach.start;
     const holders = waiting.periods({ start, end: reach.end }).filter(holds);

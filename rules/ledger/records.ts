@@ -178,7 +178,7 @@ export interface Judgment {
   tickAt: number | null;
   /** When an operator last made runs wait on it. From then on it ignores `ifNotReady`. */
   reopenedAt: number | null;
-  /** The index of a source that is unmet. While that one is, no other's success needs judging. */
+  /** What holds it up: a source's index, plus the number of sources times the index of one of its periods. */
   watch: number | null;
   /** What it waits for, or why it was skipped. */
   reason: string | null;

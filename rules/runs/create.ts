@@ -4,6 +4,7 @@ import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
 import type { Period } from "../time/period.ts";
+import { stopWatching } from "../triggers/watch.ts";
 import { markStale } from "./release.ts";
 
 export interface NewRun {
@@ -52,6 +53,7 @@ export function createRun(ledger: Ledger, task: Task, period: Period, fields: Ne
     details: fields.details ?? NO_DETAILS,
   });
   if (replaced && countsAsState(run)) markStale(ledger, runId(replaced));
+  if (run.downstream === "none") stopWatching(ledger, run);
   return run;
 }
 

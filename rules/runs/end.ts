@@ -3,6 +3,7 @@ import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Run } from "../ledger/records.ts";
 import { notify } from "../notices.ts";
 import { repeatJudgment, wakeDependants } from "../triggers/wake.ts";
+import { stopWatching } from "../triggers/watch.ts";
 import { periodOfRun } from "./create.ts";
 import { fellowBorrowers, takeTurn } from "./turns.ts";
 
@@ -16,7 +17,10 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
   takeTurn(ledger, run);
 
   if (countsAsState(run) && run.downstream !== "none") wakeDependants(ledger, task.dependants, periodOfRun(run), run);
-  else for (const { triggerId, period } of heldUp ?? []) repeatJudgment(ledger, triggerId, period, ledger.now);
+  else {
+    stopWatching(ledger, run);
+    for (const { triggerId, period } of heldUp ?? []) repeatJudgment(ledger, triggerId, period, ledger.now);
+  }
 
   const backfill = backfillId && ledger.backfills.by.id.find(backfillId);
   if (backfill) {

@@ -38,7 +38,7 @@ export interface Viewpoint {
 
 export function examine(ledger: Ledger, trigger: Trigger, period: Period | null, view: Viewpoint): Verdict {
   const { inputs, spec } = trigger;
-  const used = spec.match === "latest" && !spec.reuse ? ledger.uses.by.trigger.find(trigger.id)?.inputs : undefined;
+  const used = usedBy(ledger, trigger);
   let verdict: Verdict | undefined;
   for (const input of inputs) verdict = joined(spec.join, verdict, examineInput(ledger, input, period, view, used));
   return verdict ?? waitsForNothing();
@@ -84,7 +84,42 @@ export function findingOf(ledger: Ledger, source: Source, period: Period, view: 
   return ofOccurrence(ledger, source, source.event, period, occurrence, view);
 }
 
-function absenceOf(source: Source): Finding {
+/** How a source of a `match: "latest"` trigger stands. */
+export function latestFinding(ledger: Ledger, source: Source, view: Viewpoint): Finding {
+  return latestOf(ledger, source, view, usedBy(ledger, source.trigger));
+}
+
+function usedBy(ledger: Ledger, { id, spec }: Trigger): Record<string, string> | undefined {
+  return spec.match === "latest" && !spec.reuse ? ledger.uses.by.trigger.find(id)?.inputs : undefined;
+}
+
+/** The inputs that a rerun waits for, even though they are met. */
+export function beingRerun(ledger: Ledger, trigger: Trigger, period: Period, view: Viewpoint): Finding[] {
+  return trigger.sources
+    .filter(({ name, input }) => !view.waived?.includes(name) && !view.waived?.includes(input.name))
+    .flatMap((source) => findingsOf(ledger, source, period, view))
+    .filter((finding) => isBeingRerun(ledger, finding))
+    .map(
+      (finding): Finding => ({
+        ...finding,
+        standing: "pending",
+        state: finding.state === "under way" ? "under way" : "missing",
+      }),
+    );
+}
+
+export function isBeingRerun(ledger: Ledger, { source, period, fact, state }: Finding): boolean {
+  if (!source.task || !period) return false;
+  if (state === "under way") return (fact as Run).cause === "rerun" || (fact as Run).downstream === "all";
+  const holdsPeriod = ledger.backfills.by.running.find(
+    source.task.id,
+    "",
+    ({ downstream, leftFrom, leftTo }) => downstream === "all" && period.start >= leftFrom && period.start < leftTo,
+  );
+  return holdsPeriod !== undefined;
+}
+
+export function absenceOf(source: Source): Finding {
   return { source, period: null, fact: null, state: "absent", standing: "lost" };
 }
 

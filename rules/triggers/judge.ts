@@ -1,17 +1,15 @@
 import type { Trigger } from "../catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Judgment, Run, Wake } from "../ledger/records.ts";
+import type { Judgment, Wake } from "../ledger/records.ts";
 import { createRun, periodOfRun, waitingRun } from "../runs/create.ts";
 import { periodAt, periodOfKey } from "../time/period.ts";
 import { laidIn } from "../windows.ts";
 import { claimPeriod, factsOf, fire, releaseAll, skip } from "./fire.ts";
-import { examine, type Finding, findingsOf, useOf, type Verdict, type Viewpoint } from "./inputs.ts";
+import { beingRerun, examine, type Finding, useOf, type Verdict, type Viewpoint } from "./inputs.ts";
 import { isTimed, judgmentFor } from "./judgment.ts";
 import { noteHeldUp, TICK } from "./wake.ts";
+import { chooseWatch } from "./watch.ts";
 import { findingInWords, findingsInWords } from "./words.ts";
-
-/** Joins of up to this many tasks, events and periods are judged whole at every wake. */
-const NARROW_JOIN = 8;
 
 /** Judges a trigger's oldest wakes in order, each as of its own time, and says whether any are left. */
 export function judgeWakes(ledger: Ledger, trigger: Trigger, most = Number.POSITIVE_INFINITY): boolean {
@@ -107,15 +105,16 @@ function judge(ledger: Ledger, trigger: Trigger, judgment: Judgment, wake: Wake)
   if (timed) return skip(ledger, trigger, judgment, `Its inputs were not met at its scheduled time: ${unmet}.`, true);
   noteHeldUp(ledger, verdict.findings, isLatest ? "" : judgment.period);
 
-  const watched = waivers ? undefined : findingToWatch(trigger, verdict);
-  const watch = watched?.source.index ?? null;
+  const watched = waivers ? undefined : chooseWatch(ledger, trigger, judgment, verdict, view);
+  const watch = watched?.watch ?? null;
   if (verdict.standing === "lost") {
     ledger.judgments.update(judgment, { watch });
     return skip(ledger, trigger, judgment, `Its inputs can no longer be met: ${unmet}.`, false);
   }
   // The others may be met without another judgment, so only the watched one is named.
-  const reason =
-    watched && verdict.findings.length > 1 ? `${findingInWords(watched, period)}, and maybe others` : unmet;
+  const reason = watched
+    ? `${findingInWords(watched.finding, period)}${watched.isAlone ? "" : ", and maybe others"}`
+    : unmet;
   ledger.judgments.update(judgment, { watch, reason });
 }
 
@@ -133,29 +132,8 @@ export function verdictFor(ledger: Ledger, trigger: Trigger, judgment: Judgment,
   const period = periodOfRun(judgment);
   const verdict = examine(ledger, trigger, period, view);
   if (verdict.standing !== "met" || judgment.reopenedAt === null || trigger.spec.match === "latest") return verdict;
-  const rerunning = trigger.sources
-    .filter(({ name, input }) => !view.waived?.includes(name) && !view.waived?.includes(input.name))
-    .flatMap((source) => findingsOf(ledger, source, period, view))
-    .filter((finding) => isBeingRerun(ledger, finding))
-    .map(
-      (finding): Finding => ({
-        ...finding,
-        standing: "pending",
-        state: finding.state === "under way" ? "under way" : "missing",
-      }),
-    );
+  const rerunning = beingRerun(ledger, trigger, period, view);
   return rerunning.length > 0 ? { standing: "pending", findings: rerunning } : verdict;
-}
-
-function isBeingRerun(ledger: Ledger, { source, period, fact, state }: Finding): boolean {
-  if (!source.task || !period) return false;
-  if (state === "under way") return (fact as Run).cause === "rerun" || (fact as Run).downstream === "all";
-  const holdsPeriod = ledger.backfills.by.running.find(
-    source.task.id,
-    "",
-    ({ downstream, leftFrom, leftTo }) => downstream === "all" && period.start >= leftFrom && period.start < leftTo,
-  );
-  return holdsPeriod !== undefined;
 }
 
 /** Releases the runs whose unmet inputs are all waived, and says whether others with waivers still wait. */
@@ -173,12 +151,4 @@ function releaseWaived(ledger: Ledger, trigger: Trigger, judgment: Judgment, vie
     waivers ||= verdict !== undefined && verdict.standing !== "met";
   }
   return waivers && waiting > 0;
-}
-
-/** A pseudo-random choice keeps the number of full judgments logarithmic, whatever order the inputs come in. */
-function findingToWatch({ spec, sources }: Trigger, { findings }: Verdict): Finding | undefined {
-  if (Math.max(sources.length, findings.length) <= NARROW_JOIN || spec.join === "any" || spec.match === "latest")
-    return undefined;
-  const source = findings[(Math.imul(findings.length, 0x9e3779b1) >>> 8) % findings.length]?.source;
-  return source?.input.on === "failed" ? undefined : findings.findLast((each) => each.source === source);
 }

@@ -5,8 +5,10 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun, triggeredRun, waitingRun } from "../runs/create.ts";
 import type { Period } from "../time/period.ts";
+import { isBeingRerun } from "./inputs.ts";
 import { judgmentFor } from "./judgment.ts";
 import { addWake } from "./wake.ts";
+import { heldUpBy } from "./watch.ts";
 
 export const MOST_RERUNS = 200_000;
 
@@ -34,6 +36,14 @@ export function reopen(ledger: Ledger, trigger: Trigger, period: Period): void {
     ...(ticks ? { tickAt: dueAt, outcome: judgment.outcome ?? "closed" } : {}),
   });
   addWake(ledger, trigger, trigger.spec.match === "latest" ? "" : period.key, ledger.now);
+}
+
+/** A backfill reopens a wide window for each of its periods. One that it has still to reach spares the judgment. */
+function reopenForRerun(ledger: Ledger, trigger: Trigger, period: Period): void {
+  const judgment = ledger.judgments.by.period.find(trigger.id, period.key);
+  const watched = judgment?.state === "open" && judgment.reopenedAt !== null && heldUpBy(ledger, trigger, judgment);
+  if (watched && isBeingRerun(ledger, watched)) ledger.judgments.update(judgment, { reopenedAt: ledger.now });
+  else reopen(ledger, trigger, period);
 }
 
 /** The periods of each trigger that wait for a task's period. */
@@ -82,7 +92,7 @@ export function rerunDownstream(
         }
         pending.push({ task, period: holder });
       }
-      if (tasks.length > 0) reopen(ledger, trigger, holder);
+      if (tasks.length > 0) reopenForRerun(ledger, trigger, holder);
     }
     if (pending.length > MOST_RERUNS) {
       throw new Refusal("too-large", `downstream "all" would make more than ${MOST_RERUNS} runs.`, {

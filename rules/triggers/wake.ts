@@ -1,11 +1,12 @@
 // Which judgments a new fact owes.
 import type { Source, Trigger } from "../catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { EndStatus, Judgment, Run } from "../ledger/records.ts";
-import { type Fact, isRun } from "../runs/release.ts";
+import type { Judgment, Run } from "../ledger/records.ts";
+import type { Fact } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
-import { type Finding, findingOf, standingOf } from "./inputs.ts";
+import type { Finding } from "./inputs.ts";
 import { isTimed } from "./judgment.ts";
+import { heldUpBy, matters, unmetNear } from "./watch.ts";
 
 export const TICK = 0;
 
@@ -25,43 +26,38 @@ export function wakeDependants(ledger: Ledger, dependants: Source[], period: Per
   for (const source of dependants) {
     const { trigger } = source;
     if (trigger.queue) addWake(ledger, trigger, period.key, ledger.now, fact.number);
-    else if (trigger.spec.match === "latest") addWake(ledger, trigger, "", ledger.now);
-    else {
+    else if (trigger.spec.match === "latest") {
+      if (mayChangeLatest(ledger, source, fact)) addWake(ledger, trigger, "", ledger.now);
+    } else {
       for (const holder of source.link.holders(period)) {
         // A scheduled period that has not begun has had no tick, and its tick will judge it.
         if (trigger.timetable && holder.start > ledger.now) break;
         const judgment = ledger.judgments.by.period.find(trigger.id, holder.key);
-        if (mayChange(ledger, source, holder, judgment, fact)) addWake(ledger, trigger, holder.key, ledger.now);
+        if (mayChange(ledger, source, judgment, fact)) addWake(ledger, trigger, holder.key, ledger.now);
       }
     }
   }
 }
 
-function mayChange(
-  ledger: Ledger,
-  source: Source,
-  period: Period,
-  judgment: Judgment | undefined,
-  fact: Fact,
-): boolean {
+function mayChange(ledger: Ledger, source: Source, judgment: Judgment | undefined, fact: Fact): boolean {
   const { trigger } = source;
   if (!judgment) return trigger.timetable === null;
   if (judgment.state === "settled" || isTimed(trigger, judgment)) return false;
   if (trigger.timetable && judgment.tickAt === null) return false;
+  const watched = heldUpBy(ledger, trigger, judgment);
+  if (!watched || matters(source, fact, judgment, watched)) return true;
+  noteHeldUp(ledger, [watched], judgment.period);
+  return false;
+}
 
-  // Judging a wide join for each of its inputs would take quadratic time. One unmet input is proof enough.
-  const watched = judgment.watch === null ? undefined : trigger.sources[judgment.watch];
-  // A deploy may have changed the inputs since one was chosen.
-  if (!watched || watched.input.on === "failed" || trigger.spec.join === "any") return true;
-  const standing = isRun(fact) ? standingOf(source.input.on, fact.status as EndStatus) : "met";
-  if (standing === "lost" && judgment.state === "open") return true;
-  if (standing === "pending" && watched === source) return true;
-  const view = { asOf: ledger.now, ignoreExpiry: judgment.outcome === "fired" };
-  const { periods } = watched.link.needs(period);
-  // Periods mostly come in order, so the last is the likeliest to be unmet.
-  const unmet = periods.findLast((each) => findingOf(ledger, watched, each, view).standing !== "met");
-  if (unmet) noteHeldUp(ledger, [findingOf(ledger, watched, unmet, view)], period.key);
-  return !unmet && periods.length > 0;
+function mayChangeLatest(ledger: Ledger, source: Source, fact: Fact): boolean {
+  const { trigger } = source;
+  const open = ledger.judgments.by.open.list(trigger.id);
+  const unwatched = (): Finding | undefined => (trigger.timetable ? undefined : unmetNear(ledger, source));
+  const proofs = open.length > 0 ? open.map((judgment) => heldUpBy(ledger, trigger, judgment)) : [unwatched()];
+  if (proofs.some((proof) => !proof || proof.fact === fact)) return true;
+  noteHeldUp(ledger, proofs as Finding[], "");
+  return false;
 }
 
 /** A run that wakes nobody must still repeat a judgment that found it under way. */
