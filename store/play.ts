@@ -1,6 +1,6 @@
 // Runs transitions on a ledger that holds only some rows, loading what they turn out to read, until they read nothing more.
 import type { Catalog } from "../rules/catalog.ts";
-import { type Appended, Ledger } from "../rules/ledger/ledger.ts";
+import { type Appended, Ledger, Overloaded } from "../rules/ledger/ledger.ts";
 import type { Change, Journal } from "../rules/ledger/table.ts";
 import type { Queryable } from "./columns.ts";
 import { loading } from "./ledger-io.ts";
@@ -50,11 +50,13 @@ export async function play(
     const undoAll = checkpoint();
     const outcomes = transitions.map((transition): PromiseSettledResult<unknown> => {
       const undo = checkpoint();
-      const first = journal.changes.length;
+      const [first, gaps] = [journal.changes.length, journal.gaps.size];
       try {
         return { status: "fulfilled", value: transition(ledger, () => journal.changes.slice(first)) };
       } catch (reason) {
         undo();
+        // Any other refusal may only be for want of rows.
+        if (reason instanceof Overloaded) journal.gaps = new Map([...journal.gaps].slice(0, gaps));
         return { status: "rejected", reason };
       }
     });

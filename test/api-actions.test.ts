@@ -168,3 +168,47 @@ test("a batch takes as many rounds of loading for hundreds of items as for a few
   expect(await rounds("retry", { filter: { task: ["a"] }, downstream: "all" })).toBeLessThan(10);
   expect(await rounds("terminate", { filter: { task: ["d"] } })).toBeLessThan(10);
 });
+
+function layers(width) {
+  const tasks = (prefix) => Array.from({ length: width }, (_, index) => task(`${prefix}${index}`, { run }));
+  const groups = (group) => {
+    const raw = group("raw", { tasks: tasks("raw"), after: [landed] });
+    group("mart", { tasks: tasks("mart"), after: [group("clean", { tasks: tasks("clean"), after: [raw] })] });
+  };
+  return [plan("layers", { groups })];
+}
+
+const releasedBy = async (name) => {
+  const [{ id }] = (await api.get(`/v1/runs?task=${name}`)).items;
+  return (await api.get(`/v1/runs/${id}`)).releasedBy.runs.map((each) => each.task).sort();
+};
+
+test("a group's runs that one action makes share a record of their inputs", async () => {
+  await api.deploy("shop", layers(3));
+  await api.act("mark-success", { tasks: ["raw0", "raw1", "clean0", "clean1", "raw2", "clean2"], period });
+  expect(await releasedBy("clean2")).toEqual(["raw0", "raw1", "raw2"]);
+  expect(await api.services.store.sql`select from tidegate.releases`).toHaveLength(3);
+  await api.act("run", { tasks: ["raw0"], period });
+  expect(
+    (await allRuns())
+      .filter(({ stale }) => stale)
+      .map(({ task }) => task)
+      .sort(),
+  ).toEqual(["clean0", "clean1", "clean2"]);
+});
+
+test("one action reruns what is downstream of each of its tasks, once", async () => {
+  await api.deploy("shop", layers(2));
+  await api.act("run", { tasks: ["raw0", "raw1"], period, downstream: "all" });
+  const waiting = (await allRuns()).filter(({ status }) => status === "waiting");
+  expect(waiting.map(({ task }) => task).sort()).toEqual(["clean0", "clean1", "mart0", "mart1"]);
+});
+
+test("an action that reaches too many records is refused without loading them", async () => {
+  const inputs = Array.from({ length: 200 }, (_, index) => event(`e${index}`, { cycle: "day" }));
+  await api.deploy("shop", [task("wide", { after: inputs, run })]);
+  const range = { from: "1990-01-01", through: "2026-01-01" };
+  const { status, body } = await api.send("POST", "/v1/actions/mark-success", { tasks: ["wide"], ...range });
+  expect([status, body.detail]).toEqual([413, "That would read or change over 2,000,000 records."]);
+  expect(await allRuns()).toEqual([]);
+});

@@ -165,6 +165,7 @@ async function backfillSteps(scope: Scope, request: ActionRequest<"backfill">): 
       if (backfill.total * tasks.length > MOST_STEPS) throw tooMany("periods");
       const foresee = (): void => {
         for (const period of periodsInRange(task, request.from, request.through)) {
+          ledger.refuseIfOverloaded();
           if (period.start >= backfill.leftFrom && period.start < backfill.leftTo)
             runPeriod(ledger, actor, task, period, "backfill", request, { backfill: backfill.id });
         }

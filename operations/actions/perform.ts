@@ -50,8 +50,14 @@ export interface Action {
 }
 
 export function perform(scope: Scope, action: Action): Promise<ActionResult> {
-  const transition: Transition<ActionResult> = (ledger, changes) =>
-    carryOut({ ...scope, catalog: ledger.catalog }, action, ledger, changes);
+  const transition: Transition<ActionResult> = (ledger, changes) => {
+    ledger.shared = { releases: new Map(), reruns: new Set() };
+    try {
+      return carryOut({ ...scope, catalog: ledger.catalog }, action, ledger, changes);
+    } finally {
+      ledger.shared = null;
+    }
+  };
   if (action.preview) return inspect(scope.services, transition);
   // Linked projects share a lock. A batch that goes beyond them takes the lock of all.
   const locks = new Set(action.steps.map(({ project }) => scope.catalog.projects.get(project)?.linked[0] ?? project));
@@ -67,6 +73,7 @@ function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => C
   const refused: { subject: string; refusal: Refusal }[] = [];
   const failures: unknown[] = [];
   for (const { project, taskId, subject, essential, act } of steps) {
+    ledger.refuseIfOverloaded();
     try {
       const outcome = act(ledger) ?? {};
       outcomes.push(outcome);
@@ -90,6 +97,8 @@ function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => C
     outcomes.flatMap((outcome) => pick(outcome) ?? []).slice(0, MOST_ITEMS) as Item[];
   const backfills = some(({ backfill }) => backfill && backfillView(scope, backfill));
   const waiting = name === "terminate" ? [] : waitingDownstream(scope, ledger, outcomes);
+  // What comes later goes through the tasks from the top again.
+  ledger.shared?.reruns.clear();
   if (preview) for (const { foresee } of outcomes) foresee?.();
   return {
     ...{ preview, done: outcomes.length, backfills, waiting },

@@ -1,5 +1,5 @@
 // Runs that operators ask for: run, retry and mark-success.
-import type { Task } from "../catalog.ts";
+import type { Task, Trigger } from "../catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
@@ -9,7 +9,7 @@ import { Refusal } from "../refusal.ts";
 import { createRun, periodOfRun, waitingRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
 import { queueRun, releaseRun } from "../runs/queue.ts";
-import { currentRelease, type Fact, isRun, lastEnded, recordRelease } from "../runs/release.ts";
+import { type Fact, isRun, lastEnded, renewRelease, shareRelease } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
 import { claimPeriod } from "../triggers/fire.ts";
 import { examine, findingsOf } from "../triggers/inputs.ts";
@@ -43,7 +43,7 @@ export function runTask(
   nodeNamed(task.spec, until);
   const details = { by: actor.name, until, ...(params && { params }) };
   const run = createRun(ledger, task, period, { cause: "run", downstream: "none", details });
-  recordRelease(ledger, [run], inputsNow(ledger, task, period));
+  recordInputs(ledger, task, run);
   queueRun(ledger, run);
   return run;
 }
@@ -120,7 +120,7 @@ export function markSuccess(
   const run = state && state.stage !== null ? state : createRun(ledger, task, period, { cause: "mark-success" });
   ledger.runs.update(run, { downstream });
   ledger.addDetails(run, { by: actor.name });
-  recordRelease(ledger, [run], inputsNow(ledger, task, period));
+  recordInputs(ledger, task, run);
   if (downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
   endRun(ledger, run, "succeeded", `${actor.name} marked it as succeeded.`);
   return run;
@@ -157,10 +157,14 @@ export function liveTaskOf(ledger: Ledger, run: Run): Task {
   return task;
 }
 
-/** What a run that is not fired reads: whatever its inputs have for the period now. */
-export function inputsNow(ledger: Ledger, task: Task, period: Period): Fact[] {
+/** Records what a run that is not fired reads: whatever its inputs have for the period now. */
+export function recordInputs(ledger: Ledger, task: Task, run: Run): void {
   const trigger = triggerWithInputs(task);
-  if (!trigger) return [];
+  if (!trigger) return;
+  shareRelease(ledger, run, `${trigger.id} ${run.period}`, () => inputsNow(ledger, trigger, periodOfRun(run)));
+}
+
+function inputsNow(ledger: Ledger, trigger: Trigger, period: Period): Fact[] {
   const view = { asOf: ledger.now, ignoreExpiry: true };
   const findings = trigger.sources.flatMap((source) => {
     if (trigger.spec.match === "period") return findingsOf(ledger, source, period, view);
@@ -205,11 +209,8 @@ function makeRun(
   else {
     // Only period matching can tell from a period what its inputs are. Otherwise a retry reads what its run read.
     const byPeriod = triggerWithInputs(task)?.spec.match === "period";
-    recordRelease(
-      ledger,
-      [run],
-      retried?.releaseId && !byPeriod ? currentRelease(ledger, retried) : inputsNow(ledger, task, period),
-    );
+    if (retried?.releaseId && !byPeriod) renewRelease(ledger, run, retried);
+    else recordInputs(ledger, task, run);
     releaseRun(ledger, run);
   }
   return run;
@@ -218,7 +219,7 @@ function makeRun(
 function forceRelease(ledger: Ledger, task: Task, run: Run): void {
   if (run.stage === "inputs") {
     claimPeriod(ledger, run);
-    recordRelease(ledger, [run], inputsNow(ledger, task, periodOfRun(run)));
+    recordInputs(ledger, task, run);
   }
   queueRun(ledger, run);
 }

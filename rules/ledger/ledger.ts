@@ -1,4 +1,5 @@
 import type { Catalog, Task, Trigger } from "../catalog.ts";
+import { Refusal } from "../refusal.ts";
 import { parseOccurrenceId, parseRunId } from "./ids.ts";
 import type {
   AuditEntry,
@@ -34,6 +35,27 @@ export interface Appended {
   audit: AuditEntry[];
 }
 
+/**
+ * What the items of one action would each do again, which between two large groups would grow with the square.
+ * It stays true because an action takes its items upstream first.
+ */
+export interface SharedWork {
+  /** The run whose release others can share, or `null` if there was nothing to record. */
+  releases: Map<string, Run | null>;
+  /** The periods of triggers that have their waiting reruns, as has all that is downstream of them. */
+  reruns: Set<string>;
+}
+
+const MOST_ROWS = 2_000_000;
+
+export class Overloaded extends Refusal {
+  constructor() {
+    super("too-large", `That would read or change over ${MOST_ROWS.toLocaleString("en")} records.`, {
+      fix: "Act on fewer periods, or on one group of tasks, at a time.",
+    });
+  }
+}
+
 const compare = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 type Numbered = { periodStart: number; period: string; number: number };
 const oldestFirst = (a: Numbered, b: Numbered): number =>
@@ -56,6 +78,8 @@ export class Ledger {
   turns = new Map<Task, string[]>();
   /** Pools in which some run may now start, as `project/pool`. */
   readonly poolTurns = new Set<string>();
+  /** Set while an action on many items is carried out. */
+  shared: SharedWork | null = null;
 
   readonly runs;
   readonly nodes;
@@ -71,11 +95,13 @@ export class Ledger {
   readonly deadlines;
   readonly receipts;
   readonly horizons;
+  readonly #journal: Journal | null;
 
   /** Without a journal the ledger holds every fact there is. */
   constructor(catalog: Catalog, now: number, journal: Journal | null = null) {
     this.catalog = catalog;
     this.now = now;
+    this.#journal = journal;
     const table =
       <Row extends object>(name: string) =>
       <Name extends string>(indexes: Record<Name, IndexDefinition<Row>>): Table<Row, Name> =>
@@ -168,6 +194,11 @@ export class Ledger {
     });
     this.horizons = table<Horizon>("horizons")({ subject: { key: (each) => each.subject } });
     this.receipts = table<Receipt>("receipts")({ key: { key: (each) => each.key } });
+  }
+
+  /** Few items can still reach many rows, through wide inputs or all that is downstream, and memory is finite. */
+  refuseIfOverloaded(): void {
+    if (this.#journal && this.#journal.changes.length + this.#journal.gaps.size > MOST_ROWS) throw new Overloaded();
   }
 
   run(id: string): Run | undefined {

@@ -1,4 +1,4 @@
-import { inputsNow } from "../actions/run.ts";
+import { recordInputs } from "../actions/run.ts";
 import type { Event, Task } from "../catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -8,7 +8,6 @@ import type { JsonObject } from "../manifest.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun, periodOfRun } from "../runs/create.ts";
 import { releaseRun } from "../runs/queue.ts";
-import { recordRelease } from "../runs/release.ts";
 import { coarser, grainOf, type Period, periodAt } from "../time/period.ts";
 import { laidIn } from "../windows.ts";
 
@@ -28,7 +27,7 @@ export function invokeTask(
   const run = createRun(ledger, task, period, { cause: "invoke", details });
   if (lender) ledger.addDetails(lender, { borrowers: [...(lender.details.borrowers ?? []), runId(run)] });
   ledger.nodes.update(record, { invoked: runId(run) });
-  recordRelease(ledger, [run], inputsNow(ledger, task, period));
+  recordInputs(ledger, task, run);
   releaseRun(ledger, run);
   return run;
 }

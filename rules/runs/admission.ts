@@ -3,7 +3,7 @@ import type { Task } from "../catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import { followsOverlap, queueRun, unmetPrevious } from "./queue.ts";
-import { currentRelease, recordRelease } from "./release.ts";
+import { renewRelease } from "./release.ts";
 import { fellowBorrowers } from "./turns.ts";
 
 /** Starts every run whose turn has come. It is the last step of each transition. */
@@ -108,7 +108,7 @@ function fillPool(ledger: Ledger, project: string, pool: string): void {
 
 function start(ledger: Ledger, task: Task, run: Run): void {
   // An input that was replaced while the run queued is read in its newest form.
-  if (run.stale) recordRelease(ledger, [run], currentRelease(ledger, run));
+  if (run.stale) renewRelease(ledger, run, run);
   const { timeoutMs } = task.spec;
   const wasSerial = run.stage === "serial";
   ledger.runs.update(run, {

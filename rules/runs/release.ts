@@ -22,8 +22,23 @@ export function recordRelease(ledger: Ledger, runs: Run[], facts: Fact[]): void 
   for (const run of runs) ledger.runs.update(run, { releaseId, stale });
 }
 
+/** Records what released one run. Within an action, runs with the same key share the first one's record. */
+export function shareRelease(ledger: Ledger, run: Run, key: string, find: () => Fact[]): void {
+  const first = ledger.shared?.releases.get(key);
+  if (first) ledger.runs.update(run, { releaseId: first.releaseId, stale: first.stale });
+  if (first !== undefined) return;
+  const facts = find();
+  recordRelease(ledger, [run], facts);
+  ledger.shared?.releases.set(key, facts.length > 0 ? run : null);
+}
+
+/** Records for `run` what released `earlier`, in its newest form. */
+export function renewRelease(ledger: Ledger, run: Run, earlier: Run): void {
+  shareRelease(ledger, run, earlier.releaseId ?? "", () => currentRelease(ledger, earlier));
+}
+
 /** The facts that released a run, each replaced by the newest of its period that came to the same end. */
-export function currentRelease(ledger: Ledger, run: Run): Fact[] {
+function currentRelease(ledger: Ledger, run: Run): Fact[] {
   if (run.releaseId === null) return [];
   return ledger.releases.by.release.list(run.releaseId).flatMap(({ input }): Fact[] => {
     const fact = parseOccurrenceId(input) ? ledger.occurrence(input) : ledger.run(input);

@@ -71,7 +71,7 @@ export function rerunDownstream(
   may: (task: Task) => boolean,
 ): void {
   const pending = [{ task: root, period }];
-  const seen = new Set<string>();
+  const seen = ledger.shared?.reruns ?? new Set<string>();
   for (const upstream of pending) {
     for (const { trigger, period: holder } of periodsWaitingFor(ledger, upstream.task, upstream.period)) {
       const key = `${trigger.id} ${holder.key}`;
