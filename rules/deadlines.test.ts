@@ -33,3 +33,10 @@ test("a queue's deadline is for the minutes in which something came", () => {
   const sim = start([a]).behave(a, { takes: "30m" }).advance("1h").send(files).advance("1h");
   expect(alerts(sim)).toEqual(["01T01:10 a 2027-03-01T01:00 missed its deadline"]);
 });
+
+test("a deadline at the end of 3,000 tasks is foreseen to be missed", () => {
+  let last = job("first", { on: daily("00:00") });
+  for (let count = 0; count < 3000; count++) last = job(`t${count}`, { after: last });
+  const sim = start([job("end", { after: last, deadline: "06:00", notify })]).advance("80h");
+  expect(alerts(sim)).toContainEqual(expect.stringContaining("end 2027-03-04 is likely to miss"));
+});

@@ -2,6 +2,7 @@
 
 import type { Task } from "./catalog.ts";
 import type { Expected } from "./expected.ts";
+import { Forecast } from "./forecast.ts";
 import { countsAsState, type Ledger } from "./ledger/ledger.ts";
 import type { DeadlineWatch } from "./ledger/records.ts";
 import type { DeadlineSpec } from "./manifest.ts";
@@ -10,14 +11,11 @@ import { DAY } from "./time/days.ts";
 import type { Period } from "./time/period.ts";
 import { durationInWords } from "./time/words.ts";
 import { addDays, dateAt, instantAt } from "./time/zone.ts";
-import { triggerWithInputs } from "./triggers/rerun.ts";
 import { explain } from "./why/explain.ts";
 import { nearestPeriod, nextDue } from "./windows.ts";
 
-const RECENT_RUNS = 10;
 const SOONEST_CHECK_MS = 60_000;
 const LATEST_CHECK_MS = 3_600_000;
-const MOST_ANCESTORS = 2000;
 const CAUSES_NAMED = 5;
 const BATCH = 200;
 
@@ -47,11 +45,12 @@ export function watchDeadline(ledger: Ledger, task: Task): void {
 /** Raises the alerts that are due: once when a deadline looks lost, and once when it is missed. */
 export function checkDeadlines(ledger: Ledger, project: string): void {
   if ((ledger.deadlines.by.due.find(project)?.checkAt ?? Number.POSITIVE_INFINITY) > ledger.now) return;
+  const forecast = new Forecast(ledger);
   for (const watch of ledger.deadlines.by.due.list(project, "", BATCH))
-    if (watch.checkAt <= ledger.now) check(ledger, watch);
+    if (watch.checkAt <= ledger.now) check(ledger, watch, forecast);
 }
 
-function check(ledger: Ledger, watch: DeadlineWatch): void {
+function check(ledger: Ledger, watch: DeadlineWatch, forecast: Forecast): void {
   const task = ledger.taskOf(watch);
   const period = task.timeline.find(watch.period);
   if (!period) return watchDeadline(ledger, task);
@@ -77,7 +76,7 @@ function check(ledger: Ledger, watch: DeadlineWatch): void {
     alert("missed its deadline", `It was due to be done by ${new Date(watch.deadlineAt).toISOString()}.`);
   if (done || deadlineHasCome) return watchPeriod(ledger, task, periodAfter(task, period));
 
-  const slack = watch.deadlineAt - expectedEnd(ledger, task, period, new Map());
+  const slack = watch.deadlineAt - forecast.endOf(task, period);
   if (slack < 0 && !watch.warned) {
     const late = durationInWords(Math.ceil(-slack / 60_000) * 60_000);
     alert("is likely to miss its deadline", `Going by recent runs it will be about ${late} late.`);
@@ -85,42 +84,6 @@ function check(ledger: Ledger, watch: DeadlineWatch): void {
   const warned = watch.warned || slack < 0;
   const next = now + Math.min(Math.max(slack, SOONEST_CHECK_MS), LATEST_CHECK_MS);
   ledger.deadlines.update(watch, { warned, checkAt: warned ? watch.deadlineAt : Math.min(next, watch.deadlineAt) });
-}
-
-/** When a period will end if it and its unfinished ancestors take as long as they recently did. */
-function expectedEnd(ledger: Ledger, task: Task, period: Expected, known: Map<string, number>): number {
-  const key = `${task.id} ${period.key}`;
-  const { now } = ledger;
-  const remembered = known.get(key);
-  if (remembered !== undefined || known.size >= MOST_ANCESTORS) return remembered ?? now;
-  known.set(key, now);
-  const run = ledger.stateOf(task.id, period.key);
-  if (run?.status === "succeeded" || run?.status === "skipped") return now;
-
-  let start = run?.stage === "running" ? (run.startedAt as number) : Math.max(now, period.at);
-  const trigger = !run || run.stage === "inputs" ? triggerWithInputs(task) : undefined;
-  if (trigger?.spec.match === "period") {
-    const ends = trigger.inputs.map(({ sources }) =>
-      sources
-        .flatMap(({ task: input, link }) =>
-          input ? link.needs(period).periods.map((each) => expectedEnd(ledger, input, each, known)) : [],
-        )
-        .reduce((latest, end) => Math.max(latest, end), now),
-    );
-    start = Math.max(start, trigger.spec.join === "all" ? Math.max(...ends) : Math.min(...ends));
-  }
-  const end = Math.max(now, start + usualDuration(ledger, task));
-  known.set(key, end);
-  return end;
-}
-
-function usualDuration(ledger: Ledger, task: Task): number {
-  const durations = ledger.runs.by.newest
-    .list(task.id, "", RECENT_RUNS)
-    .filter((run) => run.status === "succeeded" && run.startedAt !== null && !run.dry && countsAsState(run))
-    .map((run) => (run.endedAt as number) - (run.startedAt as number))
-    .sort((a, b) => a - b);
-  return durations[durations.length >> 1] ?? 0;
 }
 
 function periodAfter(task: Task, period: Period): Expected | undefined {

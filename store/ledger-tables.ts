@@ -80,6 +80,10 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
     touch: "changed_at = clock_timestamp()",
     indexes: {
       period: ["task_id = gap.key::int and period = gap.subkey", "number desc"],
+      id: [
+        `task_id = split_part(gap.key, '_', 1)::int and period = split_part(gap.key, '_', 2)
+          and number = split_part(gap.key, '_', 3)::int`,
+      ],
       newest: ["task_id = gap.key::int", NEWEST],
       oldest: ["task_id = gap.key::int", OLDEST],
       stage: ["task_id = gap.key::int and stage = gap.subkey", OLDEST],

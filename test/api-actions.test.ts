@@ -212,3 +212,11 @@ test("an action that reaches too many records is refused without loading them", 
   expect([status, body.detail]).toEqual([413, "That would read or change over 2,000,000 records."]);
   expect(await allRuns()).toEqual([]);
 });
+
+test("a burst in a queue is run in order, however many share a period", async () => {
+  await api.close();
+  api = await openApi({ clock: () => Date.parse("2026-03-02T00:00Z") });
+  await api.deploy("shop", [task("each", { after: [event("files")], run })]);
+  for (let count = 0; count < 25; count++) await api.post("/v1/events/files", {});
+  expect(await api.drain()).toEqual(Array.from({ length: 25 }, (_, index) => `each 2026-03-02T00:00 #${index + 1}`));
+});

@@ -1,7 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { compile } from "../../definitions/compile.ts";
+import { event } from "../../index.ts";
 import { act } from "../../simulation/act.ts";
 import { DAYS, EVENTS, manifestOfShapes, taskShape } from "../../simulation/random-plans.fixture.ts";
+import { Simulator } from "../../simulation/simulator.ts";
+import { every, job } from "../../simulation/stories.fixture.ts";
 import { advanceBackfill } from "../actions/backfill.ts";
 import { checkDeadlines } from "../deadlines.ts";
 import { applyDeploy } from "../deploy.ts";
@@ -76,7 +80,7 @@ function outcomeOf(ledger, transition, whole = ledger) {
 }
 
 /** As the engine does it: run, undo, load what was missing, and run again. */
-function outcomeWhenPartlyLoaded(whole, transition) {
+function outcomeWhenPartlyLoaded(whole, transition, loaded = { rounds: 0, rows: 0 }) {
   const journal = { gaps: new Map(), changes: [] };
   const ledger = new Ledger(whole.catalog, whole.now, journal);
   for (;;) {
@@ -86,8 +90,12 @@ function outcomeWhenPartlyLoaded(whole, transition) {
     ledger.turns.clear();
     ledger.poolTurns.clear();
     ledger.catalog = whole.catalog;
-    for (const gap of journal.gaps.values())
-      ledger[gap.table].fill(gap, structuredClone(whole[gap.table].by[gap.index].list(gap.key, gap.subkey, gap.limit)));
+    loaded.rounds++;
+    for (const gap of journal.gaps.values()) {
+      const rows = whole[gap.table].by[gap.index].list(gap.key, gap.subkey, gap.limit);
+      loaded.rows += rows.length;
+      ledger[gap.table].fill(gap, structuredClone(rows));
+    }
     journal.gaps.clear();
   }
 }
@@ -206,4 +214,31 @@ test("whatever happens, a partly loaded ledger does what a whole one does, and n
     },
   );
   fc.assert(property, { seed: 1, endOnFailure: true, numRuns: 40 });
+});
+
+/** What it takes to end the one run that is under way, and start the next. */
+function loadsToEndRun({ ledger }) {
+  const loaded = { rounds: 0, rows: 0 };
+  const id = runId([...ledger.runs.rows()].find(({ stage }) => stage === "running"));
+  const end = (partial) => endRun(partial, partial.run(id), "succeeded", null);
+  expect(outcomeWhenPartlyLoaded(ledger, end, loaded).effects).toEqual([expect.stringMatching(/^start /)]);
+  return loaded;
+}
+
+test.each(["queue", "parallel"])("a run early in a queue's burst ends without loading the rest (%s)", (overlap) => {
+  const simulator = new Simulator(compile([job("a", { after: event("files"), overlap })]).manifest, 0);
+  for (let count = 0; count < 500; count++) act(simulator, { event: "files" });
+  simulator.playBefore(1);
+  expect(loadsToEndRun(simulator).rows).toBeLessThan(100);
+});
+
+test("afterPrevious looks past a long run of skipped periods in few round trips", () => {
+  const on = every({ every: "minute", catchUp: "none" });
+  const simulator = new Simulator(compile([job("a", { on, afterPrevious: true })]).manifest, 0);
+  simulator.playBefore(1);
+  simulator.stopWorker();
+  simulator.playBefore(500 * 60_000);
+  simulator.startWorker();
+  simulator.finishInstant();
+  expect(loadsToEndRun(simulator).rounds).toBeLessThan(20);
 });

@@ -1,6 +1,6 @@
 import type { Catalog, Task, Trigger } from "../catalog.ts";
 import { Refusal } from "../refusal.ts";
-import { parseOccurrenceId, parseRunId } from "./ids.ts";
+import { parseOccurrenceId, parseRunId, runId } from "./ids.ts";
 import type {
   AuditEntry,
   Backfill,
@@ -46,6 +46,7 @@ export interface SharedWork {
   reruns: Set<string>;
 }
 
+const FEW_RUNS = 16;
 const MOST_ROWS = 2_000_000;
 
 export class Overloaded extends Refusal {
@@ -109,6 +110,7 @@ export class Ledger {
 
     this.runs = table<Run>("runs")({
       period: { key: (run) => run.taskId, subkey: (run) => run.period, order: (a, b) => b.number - a.number },
+      id: { key: runId },
       newest: { key: (run) => run.taskId, order: newestFirst },
       oldest: { key: (run) => run.taskId, order: oldestFirst },
       stage: {
@@ -203,7 +205,12 @@ export class Ledger {
 
   run(id: string): Run | undefined {
     const parts = parseRunId(id);
-    return parts && this.runs.by.period.find(parts.taskId, parts.period, ({ number }) => number === parts.number);
+    if (!parts) return undefined;
+    const { taskId, period, number } = parts;
+    // Most callers go on to read the period's runs, but a burst in a queue puts thousands in one period.
+    const newest = this.runs.by.period.find(taskId, period);
+    if (newest && newest.number - number > FEW_RUNS) return this.runs.by.id.find(runId(parts));
+    return this.runs.by.period.find(taskId, period, (run) => run.number === number);
   }
 
   occurrence(id: string): Occurrence | undefined {

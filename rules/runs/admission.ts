@@ -67,7 +67,7 @@ function admitTask(ledger: Ledger, task: Task, periods: string[]): void {
   if (task.spec.afterPrevious) releaseSuccessors(ledger, task, periods);
   offer(ledger, task, stage.find(task.id, "serial"));
   if (task.spec.overlap === "parallel") {
-    for (const key of new Set(periods)) {
+    for (const key of stage.find(task.id, "parallel") ? new Set(periods) : []) {
       for (const run of period.list(task.id, key).toReversed()) if (run.stage === "parallel") offer(ledger, task, run);
     }
   } else if (task.spec.pool !== null) for (const run of stage.list(task.id, "parallel")) offer(ledger, task, run);
@@ -75,13 +75,17 @@ function admitTask(ledger: Ledger, task: Task, periods: string[]): void {
 }
 
 function releaseSuccessors(ledger: Ledger, task: Task, periods: string[]): void {
+  const blocked = new Set<Run>();
   for (const key of new Set(periods)) {
     const changed = ledger.stateOf(task.id, key);
     if (changed?.status !== "succeeded" && changed?.status !== "skipped") continue;
     const next = ledger.runs.by.stage.find(task.id, "previous", ({ periodStart }) => periodStart > changed.periodStart);
-    if (!next || unmetPrevious(ledger, task, next)) continue;
-    for (const run of ledger.runs.by.period.list(task.id, next.period).toReversed())
-      if (run.stage === "previous") queueRun(ledger, run);
+    if (!next || blocked.has(next)) continue;
+    if (unmetPrevious(ledger, task, next)) blocked.add(next);
+    else {
+      for (const run of ledger.runs.by.period.list(task.id, next.period).toReversed())
+        if (run.stage === "previous") queueRun(ledger, run);
+    }
   }
 }
 

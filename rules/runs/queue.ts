@@ -1,7 +1,7 @@
 // What happens to a run once its inputs are met: it waits for its previous period, is paused or skipped, or queues.
 import type { Task } from "../catalog.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
-import type { Lane, Run } from "../ledger/records.ts";
+import type { Lane, Run, Status } from "../ledger/records.ts";
 import { PRIORITIES } from "../manifest.ts";
 import { settingsOf } from "../settings.ts";
 import type { Period } from "../time/period.ts";
@@ -28,16 +28,19 @@ export function unmetPrevious(ledger: Ledger, task: Task, run: Run): Period | un
     const earlier = ledger.runs.by.newest.find(task.id, "", (each) => each.periodStart < start && countsAsState(each));
     return earlier && periodOfRun(earlier);
   };
-  for (
-    let previous = before(run.periodStart);
-    previous && previous.start >= lowest;
-    previous = before(previous.start)
-  ) {
-    const status = ledger.stateOf(task.id, previous.key)?.status;
-    if (status === "succeeded") return undefined;
-    if (status !== "skipped") return previous;
+  // Reading ever more periods at a time takes few round trips over a long run of skipped ones.
+  for (let start = run.periodStart, count = 1; ; count *= 4) {
+    const states: { period: Period; status: Status | undefined }[] = [];
+    while (states.length < count) {
+      const period = before(start);
+      if (!period || period.start < lowest) break;
+      states.push({ period, status: ledger.stateOf(task.id, period.key)?.status });
+      start = period.start;
+    }
+    const last = states.find(({ status }) => status !== "skipped");
+    if (last) return last.status === "succeeded" ? undefined : last.period;
+    if (states.length < count) return undefined;
   }
-  return undefined;
 }
 
 /** Queues, and `latest` triggers without a schedule, fire when something comes. They owe no period a run. */
