@@ -20,11 +20,13 @@ export function table(header: string[], rows: (string | number | null | undefine
   const lines = [...(header.length > 0 ? [header] : []), ...rows].map((row) =>
     row.map((cell) => printable(String(cell ?? "-").replace(/\r?\n|\t/g, " "))),
   );
-  const widths: number[] = [];
-  for (const line of lines) {
-    for (const [column, cell] of line.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
-  }
-  const padded = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell));
+  // The last column needs no padding, and measuring its long texts would be slow.
+  const last = lines.reduce((most, line) => Math.max(most, line.length - 1), 0);
+  const widths = Array.from({ length: last }, (_, column) =>
+    lines.reduce((most, line) => Math.max(most, stringWidth(line[column] ?? "")), 0),
+  );
+  const padded = (cell: string, column: number): string =>
+    column === last ? cell : cell + " ".repeat((widths[column] as number) - stringWidth(cell));
   return lines.map((line) => line.map(padded).join("  ").trimEnd()).join("\n");
 }
 

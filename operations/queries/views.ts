@@ -29,10 +29,12 @@ export function seesSource({ caller }: Scope, source: Pick<Source, "task" | "eve
 
 /** A sentence about what has these triggers, without the names of inputs that the token may not see. */
 export function veil(scope: Scope, triggers: Trigger[], text: string): string {
-  if (!scope.caller.limited) return text;
+  return scope.caller.limited ? withoutNames(text, hiddenInputs(scope, triggers)) : text;
+}
+
+function hiddenInputs(scope: Scope, triggers: Trigger[]): Set<string> {
   const sources = triggers.flatMap((trigger) => trigger.sources);
-  const hidden = new Set(sources.flatMap((source) => (seesSource(scope, source) ? [] : source.name)));
-  return withoutNames(text, hidden);
+  return new Set(sources.flatMap((source) => (seesSource(scope, source) ? [] : source.name)));
 }
 
 export function withoutNames(text: string, hidden: Set<string>): string {
@@ -98,6 +100,7 @@ export function settingsView({ mode, priority, owner, resourceGroup }: TaskSetti
 export function triggerView(scope: Scope, trigger: Trigger): TriggerView {
   const { name, plan, on, after, join, ifNotReady, waitAtMostMs, match, reuse } = trigger.spec;
   const { schedules } = projectNamed(scope.catalog, trigger.project);
+  const hidden = hiddenInputs(scope, [trigger]);
   return {
     ...{ name, plan, join, ifNotReady, waitAtMostMs, match, reuse },
     on: on
@@ -108,7 +111,7 @@ export function triggerView(scope: Scope, trigger: Trigger): TriggerView {
       const sources = input.sources.filter((source) => seesSource(scope, source));
       const unit = input.window?.unit ?? "";
       return {
-        name: veil(scope, [trigger], input.name),
+        name: withoutNames(input.name, hidden),
         kind: spec?.kind !== "tasks" ? "event" : spec.group === null ? "task" : "group",
         on: input.on,
         window: input.window && { ...input.window, unit: typeof unit === "string" ? unit : unit.name },
