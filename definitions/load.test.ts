@@ -10,6 +10,12 @@ const returning = (code) => `${IMPORTS}\nexport const t = task("t", { run: () =>
 const output = ({ tasks }) => tasks.get("t").nodes.get("run").settings.run();
 const faultsIn = (files) => loadProject(scratchFolder(files)).catch((error) => error.message.split("\n"));
 
+/** Away from the test runner's module loader and stack formatter. */
+async function inOwnProcess(script) {
+  const code = `import { loadProject } from ${JSON.stringify(join(import.meta.dirname, "load.ts"))};${script}`;
+  return (await execa`node --expose-gc --import=tsx --input-type=module --eval ${code}`).stdout;
+}
+
 test("loads TypeScript with aliases, packages and top-level await, and skips tests", async () => {
   const root = scratchFolder({
     "package.json": '{ "type": "commonjs" }',
@@ -152,13 +158,49 @@ test("lets go of an earlier version, and leaves text that looks like an import a
     "definitions/a.ts": `import { sep } from "node:path";\nconst kept = { sep, text: \`${text}\` };${returning("kept")}`,
   });
   const script = `
-    import { loadProject } from ${JSON.stringify(join(import.meta.dirname, "load.ts"))};
     const load = () => loadProject(${JSON.stringify(root)}).then(${output}).then((kept) => new WeakRef(kept));
     const first = await load();
     const held = JSON.stringify(first.deref());
     await load();
     gc();
     console.log(held, first.deref());`;
-  const { stdout } = await execa`node --expose-gc --import=tsx --input-type=module --eval ${script}`;
+  const stdout = await inOwnProcess(script);
   expect(stdout).toBe(`${JSON.stringify({ sep: "/", text })} undefined`);
+});
+
+test("keeps none of the code of earlier versions", async () => {
+  const size = 1_000_000;
+  const root = scratchFolder({ "definitions/a.ts": `const text = "${"x".repeat(size)}";${returning("text")}` });
+  const script = `
+    async function usedAfterLoads() {
+      for (let count = 0; count < 8; count++) await loadProject(${JSON.stringify(root)});
+      for (let count = 0; count < 12; count++) await gc({ type: "major", execution: "async" });
+      return process.memoryUsage().heapUsed + process.memoryUsage().external;
+    }
+    const before = await usedAfterLoads();
+    console.log((await usedAfterLoads()) - before);`;
+  const stdout = await inOwnProcess(script);
+  expect(Number(stdout)).toBeLessThan(3 * size);
+});
+
+test("shows a nameless function's frame as Node.js would", async () => {
+  const root = scratchFolder({ "definitions/a.ts": returning("[1].map(() => new Error().stack)[0]") });
+  const script = `
+    const compiled = await loadProject(${JSON.stringify(root)});
+    console.log(compiled.tasks.get("t").mapStack((${output})(compiled)));`;
+  const stdout = await inOwnProcess(script);
+  expect(stdout).toContain(`Error\n    at ${join(root, "definitions/a.ts")}:2:`);
+});
+
+test("gives every use of import.meta a meaning, and lets a node import a package", async () => {
+  const root = scratchFolder({
+    "definitions/view.tsx": "export const env = import.meta.env;",
+    "definitions/a.ts": `import { env } from "./view.tsx";
+      const { dirname } = import.meta;
+      ${returning('import("node:path").then(({ basename }) => [basename(dirname), env, import.meta.vitest])')}`,
+  });
+  const script = `
+    console.log(JSON.stringify(await loadProject(${JSON.stringify(root)}).then(${output})));`;
+  const stdout = await inOwnProcess(script);
+  expect(JSON.parse(stdout)).toEqual(["definitions", null, null]);
 });

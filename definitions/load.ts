@@ -5,7 +5,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { type Compiled, compile } from "./compile.ts";
 import { ConfigHandle } from "./config.ts";
 import { compareText, DefinitionFaults, messageOf, projectPath } from "./faults.ts";
-import { bundleProject } from "./load/bundle.ts";
+import { type Bundle, bundleProject } from "./load/bundle.ts";
 import { bundleLocator } from "./load/bundle-locator.ts";
 import { type Locator, placesInStack, withLocator } from "./site.ts";
 
@@ -38,7 +38,7 @@ export async function loadProject(directory: string, { packagesFrom }: LoadOptio
   // A new name also makes it a new module to Node, which would otherwise give back the one it has.
   const scriptName = `tidegate-${randomUUID()}`;
   const locator = bundleLocator(bundle, root, scriptName);
-  const modules = await evaluate(`${bundle.code}\n//# sourceURL=${scriptName}`, locator, root);
+  const modules = await evaluate(bundle, scriptName, locator, root);
   if (configured && !(modules[0]?.default instanceof ConfigHandle)) {
     throw new DefinitionFaults([{ file: CONFIG_FILE, line: 1, message: "it must `export default config({ … })`." }]);
   }
@@ -60,12 +60,20 @@ function modulesUnder(top: string): string[] {
   return modules.sort(compareText);
 }
 
-async function evaluate(code: string, locator: Locator, root: string): Promise<Exports[]> {
-  const url = `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
+async function evaluate(
+  { code, imports }: Bundle,
+  scriptName: string,
+  locator: Locator,
+  root: string,
+): Promise<Exports[]> {
+  const named = `${code}\n//# sourceURL=${scriptName}`;
+  // Node.js never unloads a module, so `dev` would keep the code of every save. Only the imports go in one.
+  const module = imports ? `${imports.join("\n")}\nexport default (code$) => eval(code$)(); // ${scriptName}` : named;
+  const url = `data:text/javascript;base64,${Buffer.from(module).toString("base64")}`;
   try {
     return await withLocator(locator, async () => {
       const { default: entries } = await import(/* @vite-ignore */ url);
-      return typeof entries === "function" ? entries() : entries;
+      return imports ? entries(named) : entries;
     });
   } catch (error) {
     const stack = error instanceof Error ? (error.stack ?? "") : "";

@@ -18,6 +18,8 @@ interface Position {
 export function bundleLocator({ code, map }: Bundle, root: string, scriptName: string): Locator {
   // Some stack formatters name the module by its URL.
   const frames = new RegExp(`(?:${scriptName}|data:text/javascript;base64,[^:]*):(\\d+):(\\d+)`, "g");
+  // V8 calls a nameless function "eval" in code that was evaluated.
+  const nameless = new RegExp(`(?<=at (?:async )?)eval \\((${scriptName}:\\d+:\\d+)\\)`, "g");
   const lines = lineStarts(code);
   const files = new Map(map.resolvedSources.map((source) => [source, resolve(root, decodeSource(source))]));
   const contents = new Map(map.resolvedSources.map((source, index) => [source, map.sourcesContent?.[index]]));
@@ -60,7 +62,7 @@ export function bundleLocator({ code, map }: Bundle, root: string, scriptName: s
       return text;
     },
     mapStack: (stack) =>
-      stack.replace(frames, (frame, line, column) => {
+      stack.replace(nameless, "$1").replace(frames, (frame, line, column) => {
         const original = originalPositionFor(map, { line: Number(line), column: Number(column) - 1 });
         return original.source === null
           ? frame

@@ -19,9 +19,11 @@ import { DefinitionFaults, type Fault } from "../faults.ts";
 import { withOwnFrames } from "./own-frames.ts";
 import { restoreConst } from "./restore-const.ts";
 
-/** A project's own code as one ES module, whose default export lists each entry's exports, or is a function that does. */
 export interface Bundle {
+  /** A function that runs the project's own code and lists each entry's exports, or else a module that exports them. */
   code: string;
+  /** The statements that the function needs in scope. `undefined` for a module. */
+  imports: string[] | undefined;
   map: TraceMap;
   files: string[];
 }
@@ -50,6 +52,8 @@ export async function bundleProject(root: string, entries: string[], packagesFro
       format: "esm",
       platform: "node",
       target: `node${process.versions.node}`,
+      // The code does not run as a module.
+      supported: { "import-meta": false },
       // Resolve packages as Node does, and drop nothing.
       conditions: [],
       mainFields: ["main"],
@@ -64,11 +68,10 @@ export async function bundleProject(root: string, entries: string[], packagesFro
       (input) => input !== "<stdin>" && !input.startsWith("tidegate:"),
     );
     const map = new TraceMap(text(".map"));
-    return {
-      code: withOwnFrames(restoreConst(text(".mjs"), map), map),
-      map,
-      files: inputs.map((input) => resolve(root, input)),
-    };
+    const code = restoreConst(text(".mjs"), map);
+    const split = withOwnFrames(code, map);
+    const files = inputs.map((input) => resolve(root, input));
+    return { code: split?.body ?? code, imports: split?.imports, map, files };
   } catch (error) {
     if (error instanceof Error && "errors" in error)
       throw new DefinitionFaults((error as BuildFailure).errors.map(faultOf));
@@ -135,13 +138,8 @@ const ownLocation: Plugin = {
       const source = readFileSync(path, "utf8");
       if (!/import\.meta|__dirname|__filename/.test(source)) return undefined;
       const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
-      const define = {
-        "import.meta.url": JSON.stringify(pathToFileURL(path).href),
-        "import.meta.filename": file,
-        "import.meta.dirname": folder,
-        __filename: file,
-        __dirname: folder,
-      };
+      const meta = `{ "url": ${JSON.stringify(pathToFileURL(path).href)}, "filename": ${file}, "dirname": ${folder} }`;
+      const define = { "import.meta": meta, __filename: file, __dirname: folder };
       const loader = TYPESCRIPT.test(path) ? "ts" : "js";
       // On a syntax error the bundler reads the file itself, and reports it with the others.
       return transform(source, { loader, define, sourcefile: basename(path), sourcemap: "inline" }).then(

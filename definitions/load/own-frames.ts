@@ -5,18 +5,21 @@ import { type Outline, outlineOf } from "./outline.ts";
 export const OWN_FRAME = "topLevel$";
 const OPENING = `(function ${OWN_FRAME}() { return `;
 
+export interface Split {
+  /** An expression: a function that runs all but the imports, and returns the default export. */
+  body: string;
+  imports: string[];
+}
+
 /**
- * Moves a bundle's code out of its top level, and moves `map` to match. Syntax newer than the parser stays put.
+ * Moves a bundle's code out of its top level, and moves `map` to match. `undefined` for syntax newer than the parser.
  *
  * Each top-level `const x = task(…)` gets a function of its own. V8 finds a frame's line by reading its function from
  * the start, so placing every task of a large project would otherwise take quadratic time.
- *
- * All but the imports go in one function, which becomes the default export. Node.js never unloads a module, so `dev`
- * would otherwise keep the declarations of every save.
  */
-export function withOwnFrames(code: string, map: TraceMap): string {
+export function withOwnFrames(code: string, map: TraceMap): Split | undefined {
   const modules = outlined(code);
-  if (!modules) return code;
+  if (!modules) return undefined;
   const lines = decodedMappings(map);
   const imports: string[] = [];
   let body = "";
@@ -39,7 +42,7 @@ export function withOwnFrames(code: string, map: TraceMap): string {
     body += text.slice(copied);
     linesBefore += lineBreaks;
   }
-  return `export default async () => { ${body}\n};\n${imports.join("\n")}`;
+  return { body: `async () => { ${body}\n}`, imports };
 }
 
 /** One module at a time, since the whole bundle's syntax tree would double the memory that loading takes. */
