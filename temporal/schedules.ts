@@ -8,6 +8,9 @@ import { scheduleId, taskQueue, tickWorkflowId } from "./ids.ts";
 import { asSummary } from "./labels.ts";
 import { compileSchedule } from "./schedule-spec.ts";
 import { ignoring, type Temporal } from "./temporal.ts";
+import { updateUnlessChanged } from "./update-schedule.ts";
+
+const MOST_TRIES = 5;
 
 const compiled = new WeakMap<ScheduleSpec, { options: ScheduleOptions; digest: string }>();
 
@@ -43,11 +46,16 @@ export async function putSchedule(temporal: Temporal, options: ScheduleOptions):
     .call((client) => client.schedule.create(options))
     .catch(ignoring(ScheduleAlreadyRunning));
   if (created) return;
-  await temporal.call((client) =>
-    client.schedule
-      .getHandle(options.scheduleId)
-      .update(({ state }) => ({ ...options, state: state.paused ? state : { ...options.state } })),
-  );
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const updated = await temporal.call((client) =>
+      updateUnlessChanged(client, options.scheduleId, ({ state }) => ({
+        ...options,
+        state: state.paused ? state : { ...options.state },
+      })),
+    );
+    if (updated) return;
+  }
+  throw new Error(`Schedule ${options.scheduleId} was changed by someone else during each of ${MOST_TRIES} updates.`);
 }
 
 export async function deleteSchedule(temporal: Temporal, project: string, name: string): Promise<void> {
