@@ -317,3 +317,12 @@ test("a table's columns say how a file's text is read; defaults and arrays work"
   await sync({ from: { jsonLines: await fileOf('{"amount":1.50,"tags":["a,\\"b",null]}') }, to });
   expect(await contents(table)).toEqual([[3, "1.50", null, '{"a,\\"b",NULL}', 6]]);
 });
+
+test("a schema's date does not take a time before the common era for one after it", async () => {
+  const { error } = await sync({
+    from: { connection: databases.postgres, query: "select timestamp '0044-03-15 10:00 BC' as day" },
+    steps: (rows: Rows) => rows.schema(z.object({ day: z.iso.date() })),
+    to: { jsonLines: await fileOf(""), mode: "replace" },
+  });
+  expect(error?.message).toContain("day: Invalid ISO date");
+});

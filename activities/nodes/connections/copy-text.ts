@@ -20,9 +20,25 @@ export function toCopyText(rows: Cell[][]): Buffer {
 }
 
 export function fromCopyText(text: Buffer): Cell[][] {
-  const lines = text.toString().split("\n");
-  lines.pop();
-  return lines.map((line) => (line.includes("\\") ? line.split("\t").map(unescaped) : line.split("\t")));
+  const all = text.toString();
+  const next = (character: string, from: number): number => all.indexOf(character, from) >>> 0;
+  const rows: Cell[][] = [];
+  let [tab, lineEnd, backslash] = [next("\t", 0), next("\n", 0), next("\\", 0)];
+  let cells: Cell[] = [];
+  for (let start = 0; lineEnd < all.length; ) {
+    const end = Math.min(tab, lineEnd);
+    const cell = all.slice(start, end);
+    cells.push(backslash < end ? unescaped(cell) : cell);
+    start = end + 1;
+    if (backslash < end) backslash = next("\\", start);
+    if (end === tab) tab = next("\t", start);
+    else {
+      rows.push(cells);
+      cells = [];
+      lineEnd = next("\n", start);
+    }
+  }
+  return rows;
 }
 
 export function countLines(text: Buffer): number {

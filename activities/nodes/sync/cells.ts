@@ -4,7 +4,7 @@ import { RawJson, stringifyJson } from "../connections/raw-json.ts";
 import { type Cell, hexOf, type TableColumn } from "../connections/session.ts";
 import { BadValue, type Item } from "./items.ts";
 import { isBlank } from "./schema-fields.ts";
-import { hasOffset, type Spelling } from "./spelling.ts";
+import { hasOffset, type Spelling, withoutTime } from "./spelling.ts";
 
 export type CellMaker = (value: unknown, item: Item) => Cell;
 
@@ -65,7 +65,7 @@ function presentCellMaker(
       return (value, item) => {
         const iso =
           value instanceof Date ? spelling.wallTime(isoOf(value, item), spelling.timeZone, name) : isoOf(value, item);
-        return iso.length === 10 ? iso : iso.replace(/T\S*/, "");
+        return withoutTime(iso);
       };
     case "timestamp":
       // Both databases would drop an offset without applying it.

@@ -14,6 +14,8 @@ export interface FileFormat {
 export const jsonLinesFormat: FileFormat = { head: () => "", line: (row) => `${stringifyJson(row)}\n` };
 
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
+/** Most text has nothing that could make it a formula or need quotes, and one test is quicker than several. */
+const PLAIN = /^\w(?:[\w .:/+-]*\w)?$/;
 const NUMBER = /^[-+]?\d+(\.\d+)?(e[-+]?\d+)?$/i;
 
 export function csvFormat(
@@ -26,6 +28,7 @@ export function csvFormat(
   function cell(value: unknown, name: string): string {
     if (value === null || value === undefined) return "";
     let text = textOf(value, name);
+    if (PLAIN.test(text) && !text.includes(separator)) return text;
     if (FORMULA.test(text) && !NUMBER.test(text)) {
       if (forSpreadsheet) text = `'${text}`;
       else if (!hasWarned)
@@ -39,14 +42,14 @@ export function csvFormat(
     const needsQuotes = text === "" || /["\r\n,;\t|]|^\s|\s$/.test(text) || text.includes(separator);
     return needsQuotes ? `"${text.replaceAll('"', '""')}"` : text;
   }
-  const join = (cells: string[]): string => cells.join(separator) + (forSpreadsheet ? "\r\n" : "\n");
+  const lineEnd = forSpreadsheet ? "\r\n" : "\n";
 
   return {
     head(found) {
       names = new Set(columns ?? found);
       return names.size === 0
         ? ""
-        : (forSpreadsheet ? "\uFEFF" : "") + join([...names].map((name) => cell(name, name)));
+        : (forSpreadsheet ? "\uFEFF" : "") + [...names].map((name) => cell(name, name)).join(separator) + lineEnd;
     },
     line(row) {
       for (const name in row) {
@@ -55,7 +58,12 @@ export function csvFormat(
           fix: "List every column in columns, or leave this one out in steps.",
         });
       }
-      return join([...names].map((name) => cell(Object.hasOwn(row, name) ? row[name] : null, name)));
+      let text: string | undefined;
+      for (const name of names) {
+        const next = cell(Object.hasOwn(row, name) ? row[name] : null, name);
+        text = text === undefined ? next : text + separator + next;
+      }
+      return (text ?? "") + lineEnd;
     },
   };
 }

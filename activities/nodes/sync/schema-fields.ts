@@ -3,7 +3,7 @@ import type { z } from "zod";
 import type { Row } from "../../../definitions/kinds/sync-steps.ts";
 import { fitsNumber, RawJson } from "../connections/raw-json.ts";
 import { BadValue, type Item } from "./items.ts";
-import { hasOffset, type Spelling } from "./spelling.ts";
+import { hasOffset, type Spelling, withoutTime } from "./spelling.ts";
 
 interface Definition {
   type: string;
@@ -86,7 +86,7 @@ function textReader(name: string, input: Definition, spelling: Spelling): Field[
     case "date":
       return (text, item) => new Date(inUtc(spelling.dateTime(text, name, item)));
     case "date text":
-      return (text, item) => spelling.dateTime(text, name, item).split("T", 1)[0];
+      return (text, item) => withoutTime(spelling.dateTime(text, name, item));
     case "datetime text":
       return (text, item) => {
         const iso = spelling.dateTime(text, name, item);

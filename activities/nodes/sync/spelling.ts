@@ -97,6 +97,10 @@ export function hasOffset(iso: string): boolean {
   return ISO.exec(iso)?.[4] !== undefined;
 }
 
+export function withoutTime(iso: string): string {
+  return iso.length === 10 ? iso : iso.replace(/T\S*/, "");
+}
+
 function offsetMs(offset: string): number {
   const [hours = 0, minutes = 0, seconds = 0] = offset === "Z" ? [] : offset.slice(1).split(":").map(Number);
   return (offset[0] === "-" ? -1000 : 1000) * (hours * 3600 + minutes * 60 + seconds);

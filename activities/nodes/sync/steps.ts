@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import type { Row, Step } from "../../../definitions/kinds/sync-steps.ts";
 import { Refusal } from "../../../rules/refusal.ts";
@@ -6,6 +7,9 @@ import { BadValue, checkNames, type Item, type Target } from "./items.ts";
 import { fieldReader, fieldsOf } from "./schema-fields.ts";
 import type { Spelling } from "./spelling.ts";
 import type { Tally } from "./tally.ts";
+
+/** A write under way takes several round trips, and the database would idle if their answers waited for a whole batch. */
+const ROWS_BETWEEN_TURNS = 256;
 
 /** Gives `undefined` for a row that is filtered out. */
 type Apply = (row: Row, item: Item) => Row | undefined | Promise<Row | undefined>;
@@ -42,8 +46,10 @@ export function stepRunner(
   tally: Tally,
 ): (items: Item[]) => Promise<void> {
   const applies = steps.map((step) => applyOf(step, spelling));
+  let count = 0;
   return async (items) => {
     for (const item of items) {
+      if (++count % ROWS_BETWEEN_TURNS === 0) await setImmediate();
       if (item.fault) {
         tally.refuse(item.line, item.fault, item.row);
         continue;
