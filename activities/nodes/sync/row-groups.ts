@@ -7,12 +7,20 @@ export interface Layout {
   columns: TableColumn[];
 }
 
-export interface TableRow {
-  layout: Layout;
-  line: number;
-  cells: Cell[];
+/** It is a class for the same reason as `CsvRecord`. */
+export class TableRow {
+  readonly layout: Layout;
+  readonly line: number;
+  readonly cells: Cell[];
   /** Only in an upsert. */
-  key?: string | undefined;
+  readonly key: string | undefined;
+
+  constructor(layout: Layout, line: number, cells: Cell[], key?: string) {
+    this.layout = layout;
+    this.line = line;
+    this.cells = cells;
+    this.key = key;
+  }
 }
 
 /** Rows that one statement can write. */

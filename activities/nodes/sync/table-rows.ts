@@ -5,7 +5,7 @@ import { columnKey } from "../../../rules/tabular/csv.ts";
 import type { Cell, Table, TableColumn } from "../connections/session.ts";
 import { type CellMaker, type CellOptions, cellMaker } from "./cells.ts";
 import { BadValue, type Item } from "./items.ts";
-import type { Layout, TableRow } from "./row-groups.ts";
+import { type Layout, TableRow } from "./row-groups.ts";
 
 interface Shape extends Layout {
   /** The row's properties that have a value. */
@@ -57,7 +57,7 @@ export class TableRows {
     const cells = shape.fields.map(({ name, make }) => (name === undefined ? null : make(row[name], item)));
     const key = this.#key && this.#keyOf(shape, cells);
     if (this.#waiting.at(-1)?.layout !== shape) this.#layouts.add(shape.id);
-    this.#waiting.push({ layout: shape, line: item.line, cells, key });
+    this.#waiting.push(new TableRow(shape, item.line, cells, key));
     for (const cell of cells) this.#characters += (cell?.length ?? 0) + 1;
   }
 

@@ -4,7 +4,7 @@ import { finished } from "node:stream/promises";
 import { fromCopyText, toCopyText } from "../connections/copy-text.ts";
 import type { RowFault, Session, Table, TableColumn } from "../connections/session.ts";
 import { rowOf } from "./items.ts";
-import { groupsOf, type TableRow, withoutOverwritten } from "./row-groups.ts";
+import { groupsOf, TableRow, withoutOverwritten } from "./row-groups.ts";
 import type { Tally } from "./tally.ts";
 
 /** One COPY's text is held until the server accepts it, so this bounds memory. */
@@ -103,7 +103,7 @@ export class TableWriter {
     for (const { text, count, lines } of pieces) {
       if (fault) {
         const lineOf = (at: number): number => (typeof lines === "number" ? lines + at : (lines[at] as number));
-        await this.#insert(fromCopyText(text).map((cells, at) => ({ layout, line: lineOf(at), cells })));
+        await this.#insert(fromCopyText(text).map((cells, at) => new TableRow(layout, lineOf(at), cells)));
       } else this.#tally.written += count;
     }
   }
