@@ -1,5 +1,4 @@
 import { readFileSync, statSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { messageOf } from "../../definitions/faults.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -39,9 +38,6 @@ export function define(command: Command, cli: Cli): void {
       const unreached = scenario.steps.filter(({ at }) => at >= scenario.to).length;
       if (unreached > 0) cli.warn(`Left out: ${counted(unreached, "step")} at or after "to".`);
 
-      // In a large project even short-lived objects outlive a collection. V8 would then make all later ones in its old
-      // generation, which takes a tenth longer.
-      setFlagsFromString("--no-allocation-site-pretenuring");
       const simulator = play((await cli.load()).manifest, scenario);
       const only = names && new Set(names.map((name) => findTask(simulator.project, name)));
       if (!cli.json) return cli.say(timelineOf(simulator, only, lines).join("\n"));
