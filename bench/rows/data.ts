@@ -5,7 +5,7 @@ import { benchQueries } from "../queries.ts";
 import type { Servers } from "../servers.ts";
 import { benchSync, type SyncComparison } from "../sync.ts";
 
-export async function sync(servers: Servers, rounds = 3): Promise<Line[]> {
+export async function sync(servers: Servers, rounds = 7): Promise<Line[]> {
   const { postgresToPostgres: table, csvToPostgres: csv } = await benchSync(await servers.newDatabase(), { rounds });
   const times = (name: string, { tidegate, baseline }: SyncComparison): Pick<Line, "tidegate" | "against"> => ({
     tidegate: figure(tidegate.ms, "ms"),
