@@ -1,24 +1,32 @@
+export { NodeFailure } from "./activities/nodes/node-failure.ts";
+export {
+  type Connection,
+  type ConnectionOptions,
+  connection,
+  connectionInWords,
+  connectionSchema,
+} from "./builtins/databases/connection.ts";
+export { withTransaction } from "./builtins/databases/with-transaction.ts";
+export type { PollContext, PollOptions } from "./builtins/nodes/poll/declare.ts";
+export { type ArrivedFile, type FileArrivedOptions, fileArrived } from "./builtins/nodes/poll/file-arrived.ts";
+export type { SyncOutput } from "./builtins/nodes/sync/declare.ts";
+export type { Row, Rows } from "./builtins/nodes/sync/declare-steps.ts";
 export {
   type CalendarFile,
-  type CalendarHandle,
+  type CalendarFileOptions,
   type CalendarOptions,
   calendar,
   calendarFile,
-} from "./definitions/calendar.ts";
-export type { ChannelHandle, Notify } from "./definitions/channel.ts";
-export { type ConfigHandle, type ConfigOptions, config } from "./definitions/config.ts";
-export type { Log, NodeContext, UpstreamRun } from "./definitions/context.ts";
-export type { Duration } from "./definitions/duration.ts";
-export { type EventHandle, type EventOptions, event, externalEvent } from "./definitions/event.ts";
-export type { TriggerInput, TriggerOptions } from "./definitions/input.ts";
-export { type ChannelOptions, channel } from "./definitions/kinds/channel.ts";
-export { type Connection, type ConnectionOptions, connection } from "./definitions/kinds/connection.ts";
-export { type ArrivedFile, type FileArrivedOptions, fileArrived } from "./definitions/kinds/file-arrived.ts";
-export type { PollContext, PollOptions } from "./definitions/kinds/poll.ts";
-export type { SyncOutput } from "./definitions/kinds/sync.ts";
-export type { Row, Rows } from "./definitions/kinds/sync-steps.ts";
-export type { Edge, NodeHandle, NodeOptions, RetryOptions } from "./definitions/node.ts";
-export type { NodeBuilder } from "./definitions/node-builder.ts";
+} from "./definitions/calendar/calendar.ts";
+export type { CalendarHandle } from "./definitions/declare/calendar-handle.ts";
+export type { Notify } from "./definitions/declare/channel.ts";
+export { type ChannelOptions, channel } from "./definitions/declare/channel.ts";
+export { type ConfigHandle, type ConfigOptions, config } from "./definitions/declare/config.ts";
+export type { Log, NodeContext, UpstreamRun } from "./definitions/declare/context.ts";
+export { type EventOptions, event, externalEvent } from "./definitions/declare/event.ts";
+export type { ChannelHandle, EventHandle, TaskHandle } from "./definitions/declare/handles.ts";
+export type { Edge, NodeHandle, NodeOptions, RetryOptions } from "./definitions/declare/node.ts";
+export type { NodeBuilder } from "./definitions/declare/node-builder.ts";
 export {
   type GroupBuilder,
   type GroupHandle,
@@ -26,8 +34,10 @@ export {
   type PlanHandle,
   type PlanOptions,
   plan,
-} from "./definitions/plan.ts";
-export { type ScheduleHandle, type ScheduleOptions, schedule } from "./definitions/schedule.ts";
-export { externalTask, type TaskDefaults, type TaskHandle, type TaskOptions, task } from "./definitions/task.ts";
+} from "./definitions/declare/plan.ts";
+export { type ScheduleHandle, type ScheduleOptions, schedule } from "./definitions/declare/schedule.ts";
+export { externalTask, type TaskDefaults, type TaskOptions, task } from "./definitions/declare/task.ts";
+export type { TriggerInput, TriggerOptions } from "./definitions/declare/trigger-options.ts";
+export type { Duration } from "./rules/manifest/duration.ts";
 export type { Json, JsonObject } from "./rules/manifest.ts";
 export type { RunPeriod } from "./rules/time/run-period.ts";

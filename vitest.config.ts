@@ -9,7 +9,13 @@ const source = (file: string): string => join(import.meta.dirname, file);
 
 export default defineConfig(({ mode }) => ({
   // Examples import the package by name, and tests must not depend on a build.
-  resolve: { alias: { "tidegate/testing": source("testing.ts"), tidegate: source("index.ts") } },
+  resolve: {
+    alias: {
+      "tidegate/extend": source("extend.ts"),
+      "tidegate/testing": source("testing.ts"),
+      tidegate: source("index.ts"),
+    },
+  },
   test: {
     projects: [
       {

@@ -9,11 +9,12 @@ import {
 } from "@temporalio/worker";
 import { bookkeeping } from "./activities/bookkeeping.ts";
 import { HEARTBEAT_MS, nodeActivity } from "./activities/node.ts";
-import type { Compiled } from "./definitions/compile.ts";
-import { causeOf, type Log } from "./operations/log.ts";
-import { retentionSettings } from "./operations/retention.ts";
-import type { Services } from "./operations/services.ts";
-import { startSweep } from "./operations/sweep.ts";
+import type { ProjectCode } from "./activities/nodes/project-code.ts";
+import { SlotWatch } from "./activities/slot-watch.ts";
+import { retentionSettings } from "./operations/maintenance/retention.ts";
+import { startSweep } from "./operations/maintenance/sweep.ts";
+import { causeOf, type Log } from "./operations/runtime/log.ts";
+import type { Services } from "./operations/runtime/services.ts";
 import type { Manifest } from "./rules/manifest.ts";
 import { overriddenResourceGroups } from "./store/resource-groups.ts";
 import { taskQueue } from "./temporal/ids.ts";
@@ -23,7 +24,7 @@ const FOLLOW_MS = 1000;
 
 export interface WorkerSettings {
   /** The project's code. It is asked for at each node, so `dev` can swap it. */
-  code(): Compiled;
+  code(): ProjectCode;
   /** `null` is the project's own queue: its workflows, the sweep, and nodes with no resource group. */
   resourceGroups?: (string | null)[] | "all" | undefined;
   /** How many nodes run at once, in each resource group. */
@@ -44,19 +45,18 @@ export async function startWorker(services: Services, settings: WorkerSettings):
   const keep = retentionSettings(process.env);
   installRuntime(services.log);
   await services.temporal.ensureReachable();
+  await services.temporal.claim(code().manifest.project);
   const [connection, bundle] = await Promise.all([NativeConnection.connect(address), workflowBundle()]);
   const shared = {
     connection,
     namespace,
-    activities: { ...bookkeeping(services), node: nodeActivity(services, code) },
     maxConcurrentActivityTaskExecutions: concurrency,
-    // The run's workflow decides how many nodes skip the task queue.
-    maxEagerActivityReservationsPerWorkflowTask: concurrency,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     shutdownGraceTime: drainMs,
     stickyQueueScheduleToStartTimeout: "5s",
   } satisfies Partial<WorkerOptions>;
 
+  const stopping = new AbortController();
   const serving = new Map<string, () => Promise<void>>();
   let fail: (cause: unknown) => void = () => {};
   const failed = new Promise((resolve) => {
@@ -66,17 +66,23 @@ export async function startWorker(services: Services, settings: WorkerSettings):
   const serve = async (project: string, group: string | null): Promise<void> => {
     const queue = taskQueue(project, group);
     if (serving.has(queue)) return;
+    const slots = new SlotWatch(concurrency);
     const worker = await Worker.create({
       ...shared,
+      activities: { ...bookkeeping(services), node: slots.counting(nodeActivity(services, code)) },
       taskQueue: queue,
       ...(group === null && { workflowBundle: bundle }),
     });
     const running = worker.run().catch(fail);
-    const sweep = group === null ? startSweep(services, project, keep) : undefined;
+    const reporting = slots.report(services, { project, resourceGroup: group }, stopping.signal);
+    const sweep =
+      group === null
+        ? startSweep(services, project, keep, (channel, message) => code().deliver(channel, message))
+        : undefined;
     if (group === null) services.temporal.startThrough(connection);
     serving.set(queue, async () => {
       if (worker.getState() === "RUNNING") worker.shutdown();
-      await Promise.all([running, sweep?.stop()]);
+      await Promise.all([running, reporting, sweep?.stop()]);
     });
   };
   const serveWanted = async (): Promise<void> => {
@@ -88,7 +94,6 @@ export async function startWorker(services: Services, settings: WorkerSettings):
     for (const group of groups) await serve(manifest.project, group);
   };
 
-  const stopping = new AbortController();
   const follow = async (): Promise<void> => {
     while (await setTimeout(FOLLOW_MS, true, { signal: stopping.signal }).catch(() => false)) {
       await serveWanted().catch((error) =>
@@ -141,7 +146,7 @@ function installRuntime(log: Log): void {
       logging: { filter: makeTelemetryFilterString({ core: "ERROR", other: "ERROR" }), forward: {} },
     },
   });
-  // Users' code shares this process, and a promise that it forgot must not take other nodes down.
+  // A promise that a library forgot must not stop every node of the worker.
   process.on("unhandledRejection", (error) =>
     log("error", "A promise was rejected, and nothing awaited it.", { error: causeOf(error) }),
   );

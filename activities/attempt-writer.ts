@@ -1,10 +1,10 @@
 // Gathers an attempt's log lines, statistics and finished loop items, and stores them in batches.
-import type { Held } from "../operations/attempts.ts";
-import { causeOf } from "../operations/log.ts";
-import { throughOutages } from "../operations/patience.ts";
-import type { Services } from "../operations/services.ts";
+import type { Held } from "../operations/engine/attempts.ts";
+import { causeOf } from "../operations/runtime/log.ts";
+import { retryOnOutage } from "../operations/runtime/retry-on-outage.ts";
+import type { Services } from "../operations/runtime/services.ts";
 import type { Json, LogLevel } from "../rules/manifest.ts";
-import { appendLogs, type LogLine, saveLoopItems, saveStatistics } from "../store/node-data.ts";
+import { appendLogs, type LogLine, type StoredOutput, saveLoopItems, saveStatistics } from "../store/node-data.ts";
 import type { NodeStatistics } from "./nodes/contract.ts";
 
 const FLUSH_MS = 250;
@@ -16,7 +16,7 @@ export class AttemptWriter {
   readonly #held: Held;
   readonly #signal: AbortSignal;
   #lines: LogLine[] = [];
-  #items = new Map<number, Json>();
+  #items = new Map<number, StoredOutput>();
   #statisticsChanged = false;
   #kept = { lines: 0, characters: 0 };
   /** Past the limit only the last lines are kept, since they usually say why a node failed. */
@@ -59,8 +59,8 @@ export class AttemptWriter {
   }
 
   /** Resolves once the item is stored. Items that finish together share a write. */
-  finishItem(index: number, output: Json): Promise<void> {
-    this.#items.set(index, output);
+  finishItem(index: number, output: Json, secrets?: string[]): Promise<void> {
+    this.#items.set(index, { output, secrets });
     return this.#flush();
   }
 
@@ -99,9 +99,9 @@ export class AttemptWriter {
     this.#lines = [];
     this.#items = new Map();
     this.#statisticsChanged = false;
-    if (items.size > 0) await throughOutages(this.#signal, () => saveLoopItems(sql, { runId, node }, lease, items));
-    if (lines.length > 0) await throughOutages(this.#signal, () => appendLogs(sql, runId, lines));
-    if (statistics) await throughOutages(this.#signal, () => saveStatistics(sql, { runId, node }, statistics));
+    if (items.size > 0) await retryOnOutage(this.#signal, () => saveLoopItems(sql, { runId, node }, lease, items));
+    if (lines.length > 0) await retryOnOutage(this.#signal, () => appendLogs(sql, runId, lines));
+    if (statistics) await retryOnOutage(this.#signal, () => saveStatistics(sql, { runId, node }, lease, statistics));
   }
 
   #warn(error: unknown): void {

@@ -1,8 +1,8 @@
-import { type BackfillProgress, cancelBackfillFromTemporal, continueBackfill } from "../operations/backfills.ts";
-import { type Judged, judge } from "../operations/judge.ts";
-import { endStoppedRun, nodesToRun } from "../operations/runs.ts";
-import type { Services } from "../operations/services.ts";
-import { takeTick } from "../operations/ticks.ts";
+import { type BackfillProgress, cancelBackfillFromTemporal, continueBackfill } from "../operations/engine/backfills.ts";
+import { type Judged, judge } from "../operations/engine/judge.ts";
+import { endStoppedRun, nodesToRun } from "../operations/engine/runs.ts";
+import { takeTick } from "../operations/engine/ticks.ts";
+import type { Services } from "../operations/runtime/services.ts";
 import type { RunKey, Step } from "../rules/nodes/dispatch.ts";
 import type { BackfillInput, GroupInput, TickInput } from "../workflows/inputs.ts";
 

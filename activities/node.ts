@@ -1,6 +1,4 @@
-import { ApplicationFailure, CancelledFailure, CompleteAsyncError, Context, type Info } from "@temporalio/activity";
-import type { Compiled } from "../definitions/compile.ts";
-import type { DeclaredTask } from "../definitions/task.ts";
+import { ApplicationFailure, CancelledFailure, Context } from "@temporalio/activity";
 import {
   beginNode,
   endNode,
@@ -10,37 +8,44 @@ import {
   queueMessage,
   sendFromNode,
   upstreamRuns,
-} from "../operations/attempts.ts";
-import { eagerIfAlone } from "../operations/eager.ts";
-import { throughOutages } from "../operations/patience.ts";
-import type { Services } from "../operations/services.ts";
+} from "../operations/engine/attempts.ts";
+import { retryOnOutage } from "../operations/runtime/retry-on-outage.ts";
+import type { Services } from "../operations/runtime/services.ts";
+import { codeOf } from "../rules/deploy/redeploy.ts";
+import type { Manifest, TaskSpec } from "../rules/manifest.ts";
 import type { WorkerCode } from "../rules/nodes/attempt.ts";
 import { NODE_FAILED, type Step } from "../rules/nodes/dispatch.ts";
-import { codeOf } from "../rules/redeploy.ts";
-import { appendDirtyRows, loopItems, outputsOf, payloadsOf } from "../store/node-data.ts";
+import { graphOf, nodeNamed } from "../rules/nodes/graph.ts";
+import {
+  appendDirtyRows,
+  appendLogs,
+  loopItems,
+  outputsOf,
+  payloadsOf,
+  secretsInLoopItems,
+} from "../store/node-data.ts";
 import { AttemptWriter } from "./attempt-writer.ts";
 import type { NodeJob, NodeServices } from "./nodes/contract.ts";
-import { executeNode } from "./nodes/execute.ts";
+import type { ProjectCode } from "./nodes/project-code.ts";
+import { takeSlot } from "./nodes/slots.ts";
 
 /** Cancellation reaches an activity only in the answer to a heartbeat. */
 export const HEARTBEAT_MS = 2000;
 /** A quick node holds its workflow's task open, so it may not take long. */
-const LONGEST_QUICK_MS = 60_000;
-/** How much of the heartbeat timeout an answer may be held back for. */
-const HELD_SHARE = 3 / 4;
+const MAX_QUICK_MS = 60_000;
 
-const digests = new WeakMap<DeclaredTask, string>();
+const digests = new WeakMap<TaskSpec, string>();
+const tasksByName = new WeakMap<Manifest, Map<string, TaskSpec>>();
 
 /** The activity that makes one attempt at a node, and records it before it answers. */
-export function nodeActivity(services: Services, code: () => Compiled): (key: NodeKey) => Promise<Step> {
+export function nodeActivity(services: Services, code: () => ProjectCode): (key: NodeKey) => Promise<Step> {
   return async (key) => {
     const context = Context.current();
     const { isLocal } = context.info;
     const everyMs = Math.min(HEARTBEAT_MS, (context.info.heartbeatTimeoutMs || Number.POSITIVE_INFINITY) / 3);
     const heartbeat = isLocal ? undefined : setInterval(() => context.heartbeat(), everyMs);
-    let step: Step;
     try {
-      step = await attempt(services, code(), key, context.cancellationSignal, isLocal);
+      return await attempt(services, code(), key, context.cancellationSignal, isLocal);
     } catch (error) {
       if (!context.cancellationSignal.aborted) throw error;
       // Anything but a cancellation is tried again, on another worker if this one is shutting down.
@@ -50,56 +55,43 @@ export function nodeActivity(services: Services, code: () => Compiled): (key: No
     } finally {
       clearInterval(heartbeat);
     }
-    if (step.end && !isLocal && services.background.isRushed) answerAfterRush(services, context.info, step);
-    return step;
   };
-}
-
-/**
- * The run's end is stored, so closing its workflow is less pressing than starting other runs. If the answer is lost,
- * Temporal hands the node out again after the heartbeat timeout, and it is found to be done.
- */
-function answerAfterRush({ background, temporal }: Services, info: Info, step: Step): never {
-  const { taskToken, heartbeatTimeoutMs = 0, workflowExecution } = info;
-  const mostMs = heartbeatTimeoutMs * HELD_SHARE;
-  background.addAfterRush("close a run's workflow", workflowExecution?.workflowId ?? "", mostMs, () =>
-    temporal.answerActivity(taskToken, step),
-  );
-  throw new CompleteAsyncError();
 }
 
 async function attempt(
   services: Services,
-  { tasks }: Compiled,
+  code: ProjectCode,
   key: NodeKey,
   signal: AbortSignal,
   isQuick: boolean,
 ): Promise<Step> {
-  const handed = await throughOutages(signal, () =>
+  const tasks = tasksOf(code.manifest);
+  const handed = await retryOnOutage(signal, () =>
     beginNode(services, key, (name) => codeFor(tasks.get(name), key.node)),
   );
+  if (handed.kind !== "leave" && handed.loss) {
+    const line = { runId: key.runId, node: key.node, at: Date.now(), level: "warn" as const, ...handed.loss };
+    await retryOnOutage(signal, () => appendLogs(services.store.sql, key.runId, [line]));
+  }
   if (handed.kind === "done") return handed.step;
   if (handed.kind === "leave")
     throw ApplicationFailure.create({ message: handed.reason, type: "Code missing", category: "BENIGN" });
 
   const { held } = handed;
-  const job = await throughOutages(signal, () => fetchJob(services, held));
-  if (isQuick) job.timeLeftMs = Math.min(job.timeLeftMs ?? LONGEST_QUICK_MS, LONGEST_QUICK_MS);
+  const job = await retryOnOutage(signal, () => fetchJob(services, held));
+  if (isQuick) job.timeLeftMs = Math.min(job.timeLeftMs ?? MAX_QUICK_MS, MAX_QUICK_MS);
   const writer = new AttemptWriter(services, held, signal);
-  const outcome = await executeNode(
-    tasks.get(held.taskName) as DeclaredTask,
-    job,
-    nodeServices(services, held, writer, signal),
-  );
+  const spec = nodeNamed(tasks.get(held.taskName) as TaskSpec, key.node);
+  const outcome = await code.runNode(held.taskName, spec, job, nodeServices(services, held, writer, signal));
   await writer.close();
   if (outcome.status === "stopped") throw new Error("The node was stopped.");
 
   const dirtyRows = Object.values(writer.statistics?.dirty ?? {}).reduce((sum, count) => sum + count, 0);
-  const step = await throughOutages(signal, () =>
+  const step = await retryOnOutage(signal, () =>
     endNode(services, held, outcome.status === "succeeded" ? { ...outcome, dirtyRows } : outcome),
   );
   if (!step) throw ApplicationFailure.retryable("The node was given to another worker.", "Superseded");
-  if (outcome.status !== "failed") return eagerIfAlone(services, key.project, step);
+  if (outcome.status !== "failed") return step;
   throw ApplicationFailure.create({
     message: outcome.error.message,
     type: NODE_FAILED,
@@ -109,28 +101,36 @@ async function attempt(
   });
 }
 
-function codeFor(task: DeclaredTask | undefined, node: string): WorkerCode {
+function tasksOf(manifest: Manifest): Map<string, TaskSpec> {
+  const tasks = tasksByName.get(manifest) ?? new Map(manifest.tasks.map((task) => [task.name, task]));
+  tasksByName.set(manifest, tasks);
+  return tasks;
+}
+
+function codeFor(task: TaskSpec | undefined, node: string): WorkerCode {
   if (!task) return { digest: null, hasNode: false };
-  if (!digests.has(task)) digests.set(task, codeOf(task.spec));
-  return { digest: digests.get(task) as string, hasNode: task.nodes.has(node) };
+  if (!digests.has(task)) digests.set(task, codeOf(task));
+  return { digest: digests.get(task) as string, hasNode: graphOf(task).nodes.has(node) };
 }
 
 async function fetchJob(
   { store: { sql } }: Services,
-  { job: { predecessors, ...job }, releaseId, readsEvents }: Held,
+  { job: { predecessors, ...job }, lease, releaseId, readsEvents }: Held,
 ): Promise<NodeJob> {
   const succeeded = predecessors.filter(({ status }) => status === "succeeded");
-  const [outputs, payloads] = await Promise.all([
+  const [outputs, payloads, loopSecrets] = await Promise.all([
     outputsOf(
       sql,
       succeeded.map(({ node, outputIn }) => ({ runId: outputIn, node })),
     ),
     releaseId !== null && readsEvents ? payloadsOf(sql, releaseId) : [],
+    lease > 1 ? secretsInLoopItems(sql, job) : [],
   ]);
   return {
     ...job,
+    secrets: [job, ...outputs.values(), ...payloads].flatMap(({ secrets }) => secrets ?? []).concat(loopSecrets),
     results: new Map(
-      predecessors.map(({ node, status, error }) => [node, { status, error, output: outputs.get(node) }]),
+      predecessors.map(({ node, status, error }) => [node, { status, error, output: outputs.get(node)?.output }]),
     ),
     occurrences: payloads.map(({ event, period, payload }) => {
       const [project = "", name = ""] = event.split("/");
@@ -142,23 +142,24 @@ async function fetchJob(
 function nodeServices(services: Services, held: Held, writer: AttemptWriter, signal: AbortSignal): NodeServices {
   const { sql } = services.store;
   const { runId, node, job } = held;
-  const patiently = <Result>(call: () => Promise<Result>): Promise<Result> => throughOutages(signal, call);
+  const retryingOutages = <Result>(call: () => Promise<Result>): Promise<Result> => retryOnOutage(signal, call);
   return {
     signal,
+    takeSlot,
     log: (level, message) => writer.log(level, message),
     report: (statistics) => writer.report(statistics),
-    finishItem: (index, output) => writer.finishItem(index, output),
-    finishedItems: () => patiently(() => loopItems(sql, held)),
+    finishItem: (index, output, secrets) => writer.finishItem(index, output, secrets),
+    finishedItems: () => retryingOutages(() => loopItems(sql, held)),
     keepDirtyRows: (rows) =>
-      patiently(() =>
+      retryingOutages(() =>
         appendDirtyRows(
           sql,
           rows.map((row) => ({ runId, node, attempt: job.attempt, ...row })),
         ),
       ),
-    sendEvent: (event, occurrence) => patiently(() => sendFromNode(services, job, event, occurrence)),
-    upstream: (task) => patiently(() => upstreamRuns(services, held, task)),
-    invoke: (task, run) => patiently(() => invoke(services, held, task, run)),
-    notify: (channel, message) => patiently(() => queueMessage(services, held, channel, message)),
+    sendEvent: (event, occurrence) => retryingOutages(() => sendFromNode(services, job, event, occurrence)),
+    upstream: (task) => retryingOutages(() => upstreamRuns(services, held, task)),
+    invoke: (task, run) => retryingOutages(() => invoke(services, held, task, run)),
+    notify: (channel, message) => retryingOutages(() => queueMessage(services, held, channel, message)),
   };
 }

@@ -5,9 +5,9 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { authenticator } from "../operations/access/tokens.ts";
-import { causeOf } from "../operations/log.ts";
 import { givenName } from "../operations/queries/shapes/common.ts";
-import type { Services } from "../operations/services.ts";
+import { causeOf } from "../operations/runtime/log.ts";
+import type { Services } from "../operations/runtime/services.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { asOutage } from "../store/outage.ts";
 import { consoleFiles } from "./console-files.ts";
@@ -18,8 +18,8 @@ import { jsonValue, queryValues, readBytes } from "./read-request.ts";
 import { bodyLimitKiB, type Route, routes } from "./routes.ts";
 
 /** Past this, more requests would only wait longer for the same connections. Events have the store's own limit. */
-const MOST_AT_ONCE = 500;
-const LONGEST_KEY = 255;
+const MAX_AT_ONCE = 500;
+const MAX_KEY_LENGTH = 255;
 const HOT_PATH: RouteKey = "POST /v1/events/{name}";
 const JSON_HEADERS = { ...API_HEADERS, "content-type": "application/json" };
 const TOKEN_FIX = "Send `Authorization: Bearer TOKEN`. `tidegate token create` makes one.";
@@ -73,8 +73,8 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     };
 
     const shedding = (context: Context<Env>): Promise<Response> | Response => {
-      if (underWay >= MOST_AT_ONCE)
-        return problem(429, `${MOST_AT_ONCE} requests are under way already.`, { fix: "Try again shortly." });
+      if (underWay >= MAX_AT_ONCE)
+        return problem(429, `${MAX_AT_ONCE} requests are under way already.`, { fix: "Try again shortly." });
       underWay++;
       return answer(context).finally(() => underWay--);
     };
@@ -93,7 +93,7 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     caller.demand("read");
     if (caller.limited)
       return problem(403, "Metrics cover every task.", { fix: "Use a token that is not limited to some." });
-    const { metrics } = await import("../operations/metrics.ts");
+    const { metrics } = await import("../operations/maintenance/metrics.ts");
     const { text, contentType } = await metrics(services);
     return context.body(text, 200, { ...API_HEADERS, "content-type": contentType });
   });
@@ -151,6 +151,8 @@ async function bodyOf(context: Context<Env>, route: Route): Promise<unknown> {
 
 function idempotencyKey(context: Context<Env>): string | undefined {
   const key = headerOf(context, "idempotency-key");
-  if (key === undefined || (key !== "" && key.length <= LONGEST_KEY)) return key;
-  throw new Refusal("invalid", `An Idempotency-Key has 1 to ${LONGEST_KEY} characters.`, { field: "Idempotency-Key" });
+  if (key === undefined || (key !== "" && key.length <= MAX_KEY_LENGTH)) return key;
+  throw new Refusal("invalid", `An Idempotency-Key has 1 to ${MAX_KEY_LENGTH} characters.`, {
+    field: "Idempotency-Key",
+  });
 }

@@ -1,15 +1,15 @@
-import type { Fault } from "../definitions/faults.ts";
+import type { Fault } from "../definitions/options/faults.ts";
 import type { Scope } from "../operations/access/scope.ts";
 import type { ChangeFeed } from "../operations/queries/changes.ts";
-import { runViews } from "../operations/queries/views.ts";
+import { referenceTo, runViews } from "../operations/queries/views.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Changes } from "./contract.ts";
 import { API_HEADERS } from "./problems.ts";
 
-const MOST_LISTENERS = 1000;
+const MAX_LISTENERS = 1000;
 const SECONDS_BETWEEN_COMMENTS = 15;
 /** A listener that is this many messages behind is dropped, and reads everything afresh when it comes back. */
-const MOST_UNREAD = 100;
+const MAX_UNREAD = 100;
 
 export interface Listening {
   scope: Scope;
@@ -22,8 +22,8 @@ export interface Listening {
 export function changeStreams(feed: ChangeFeed): (listening: Listening) => Promise<Response> {
   let listeners = 0;
   return async ({ scope, faults, mayGoOn }) => {
-    if (listeners >= MOST_LISTENERS)
-      throw new Refusal("busy", `${MOST_LISTENERS} clients are listening already.`, { fix: "Try again shortly." });
+    if (listeners >= MAX_LISTENERS)
+      throw new Refusal("busy", `${MAX_LISTENERS} clients are listening already.`, { fix: "Try again shortly." });
     await feed.start();
     let cancelled = false;
 
@@ -38,8 +38,12 @@ export function changeStreams(feed: ChangeFeed): (listening: Listening) => Promi
         if (cancelled || !isAllowed) return;
         const own = changed.runs.filter(({ project }) => (scope.project ?? project) === project);
         const items = runViews({ ...scope, catalog: changed.catalog }, own);
+        const events = changed.events.filter(
+          (event) => (scope.project ?? event.project) === event.project && scope.caller.seesEvent(event),
+        );
         if (changed.deploy) send("deploy", {});
         if (changed.audit) send("audit", {});
+        if (events.length > 0) send("events", { items: events.map(referenceTo) });
         if (items.length > 0 || changed.moreRuns) send("runs", { items, more: changed.moreRuns });
         if (toldFaults !== JSON.stringify(faults())) send("faults", { items: faults() });
         toldFaults = JSON.stringify(faults());
@@ -63,7 +67,7 @@ export function changeStreams(feed: ChangeFeed): (listening: Listening) => Promi
           cancelled = true;
         },
       },
-      { highWaterMark: MOST_UNREAD },
+      { highWaterMark: MAX_UNREAD },
     );
     return new Response(body, {
       headers: { ...API_HEADERS, "content-type": "text/event-stream", "x-accel-buffering": "no" },

@@ -46,6 +46,8 @@ export interface Changes {
   ready: Record<never, never>;
   /** With `more`, too many changed to list. A run's nodes changing may not list it. */
   runs: { items: RunView[]; more: boolean };
+  /** An occurrence of each came, was judged, or expired. */
+  events: { items: { project: string; name: string }[] };
   /** Someone acted. */
   audit: Record<never, never>;
   deploy: Record<never, never>;

@@ -1,12 +1,13 @@
 // What each route does: one operation or query.
-import type { Fault } from "../definitions/faults.ts";
+import type { Fault } from "../definitions/options/faults.ts";
 import { RIGHTS } from "../operations/access/caller.ts";
 import { type Scope, tasksNamed } from "../operations/access/scope.ts";
 import { createToken, listTokens, revokeToken } from "../operations/access/tokens.ts";
 import { act } from "../operations/actions/act.ts";
-import { deployAs } from "../operations/actions/deploy-as.ts";
 import { sendEvent } from "../operations/actions/event-steps.ts";
+import { tableText } from "../operations/actions/read-table.ts";
 import type { ActionName, ActionRequest, ActionResult } from "../operations/actions/shapes.ts";
+import { deployAs } from "../operations/deploy/deploy-as.ts";
 import { ChangeFeed } from "../operations/queries/changes.ts";
 import { dashboard } from "../operations/queries/dashboard.ts";
 import * as declarations from "../operations/queries/declarations.ts";
@@ -20,12 +21,11 @@ import type { TaskSearch } from "../operations/queries/shapes/tasks.ts";
 import { readTaskNames } from "../operations/queries/task-names.ts";
 import { searchTasks, taskDetail, taskFacets, taskPeriods } from "../operations/queries/tasks.ts";
 import { backfillView, millis } from "../operations/queries/views.ts";
-import { tableText } from "../operations/read-table.ts";
-import type { Services } from "../operations/services.ts";
-import { inspect } from "../operations/transact.ts";
+import type { Services } from "../operations/runtime/services.ts";
+import { inspect } from "../operations/runtime/transact.ts";
 import { changeStreams } from "./change-stream.ts";
 import type { AnswerOf, BodyOf, ParamsOf, QueryOf, RouteKey } from "./contract.ts";
-import { MOST_ROWS, spreadsheet } from "./spreadsheet.ts";
+import { spreadsheet } from "./spreadsheet.ts";
 
 export interface Installation {
   temporalUiUrl?: string | undefined;
@@ -67,7 +67,7 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
       temporal: { uiUrl: temporalUiUrl ?? null, namespace: services.temporal.settings.namespace },
       faults: faultsFor(scope),
     }),
-    "GET /v1/dashboard": ({ scope, query }) => dashboard(scope, millis(query.since)),
+    "GET /v1/dashboard": ({ scope, query }) => dashboard(scope, millis(query.since), query.limit),
     "GET /v1/changes": ({ scope, isStillValid }) =>
       streamChanges({ scope, faults: () => faultsFor(scope), mayGoOn: async () => !closing.aborted && isStillValid() }),
     "GET /v1/audit": ({ scope, query }) => auditLog(scope, query),
@@ -79,10 +79,10 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
     "POST /v1/task-search.csv": ({ scope, body }) => exportTasks(scope, body),
     "POST /v1/task-names": async ({ scope, query, body }) => {
       const isTask = (name: string): boolean => tasksNamed(scope, name).length > 0;
-      const names = readTaskNames(await tableText(body, query.encoding), isTask);
-      return { names, notFound: names.filter((name) => !isTask(name)) };
+      return readTaskNames(await tableText(body, query.encoding), isTask);
     },
-    "GET /v1/task-names/template.csv": () => spreadsheet("task-names", ["name"], { items: [], next: null }),
+    "GET /v1/task-names/template.csv": () =>
+      spreadsheet("task-names", ["name"], async () => ({ items: [], next: null })),
     "GET /v1/tasks/{name}": ({ scope, params }) => taskDetail(scope, params.name),
     "GET /v1/tasks/{name}/graph": ({ scope, params, query }) => taskGraph(scope, params.name, query),
     "GET /v1/tasks/{name}/why": ({ scope, params, query }) => whyTask(scope, params.name, query.period),
@@ -93,8 +93,8 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
       asOneRun(act(scope, "run", { ...body, tasks: [params.name] }, key)),
 
     "GET /v1/runs": ({ scope, query }) => runs.listRuns(scope, query),
-    "GET /v1/runs.csv": async ({ scope, query }) =>
-      spreadsheet("runs", run.keyof().options, await runs.listRuns(scope, { ...query, limit: MOST_ROWS })),
+    "GET /v1/runs.csv": ({ scope, query }) =>
+      spreadsheet("runs", run.keyof().options, (paging) => runs.listRuns(scope, { ...query, ...paging })),
     "GET /v1/runs/{id}": ({ scope, params }) => runs.runDetail(scope, params.id),
     "GET /v1/runs/{id}/logs": ({ scope, params, query }) => runs.runLogs(scope, params.id, query, closing),
     "GET /v1/runs/{id}/output": ({ scope, params, query }) => runs.nodeOutput(scope, params.id, query.node),
@@ -161,5 +161,5 @@ async function asOneRun(acting: Promise<ActionResult>): Promise<RunView & Action
 }
 
 async function exportTasks(scope: Scope, search: TaskSearch): Promise<Response> {
-  return spreadsheet("tasks", TASK_COLUMNS, await searchTasks(scope, { ...search, limit: MOST_ROWS }));
+  return spreadsheet("tasks", TASK_COLUMNS, (paging) => searchTasks(scope, { ...search, ...paging }));
 }

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { z } from "zod";
-import { didYouMean } from "../definitions/suggest.ts";
+import { brokenRule, FOR_PLAIN_WORDS, inWords } from "../definitions/options/rule-words.ts";
+import { didYouMean } from "../definitions/options/suggest.ts";
 import { Refusal, type RefusalKind } from "../rules/refusal.ts";
 import type { Problem } from "./contract.ts";
 
@@ -42,7 +43,7 @@ export function parsed<Schema extends z.ZodObject>(schema: Schema, value: unknow
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   // Asking for the inputs slows parsing down, so only a faulty value pays for them.
-  const issues = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
+  const issues = schema.safeParse(value, FOR_PLAIN_WORDS).error?.issues ?? [];
   // A misspelt field explains a missing one.
   const issue = (issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]) as z.core.$ZodIssue;
   const field = issue.path.join(".");
@@ -57,6 +58,7 @@ export function parsed<Schema extends z.ZodObject>(schema: Schema, value: unknow
   if (issue.code === "too_big" && issue.origin === "array") {
     throw new Refusal("too-large", `${field} has over ${issue.maximum} items.`, { field, fix: "Split the batch." });
   }
-  const fault = issue.input === undefined ? " is required" : `: ${issue.message.replace(/^Invalid \w+: /, "")}`;
-  throw new Refusal("invalid", `${field || place}${fault}.`, field === "" ? {} : { field });
+  const broken = issue.input === undefined ? { path: issue.path, rule: "is required" } : brokenRule(issue);
+  const sentence = inWords(broken, place).replace(/\.?$/, ".");
+  throw new Refusal("invalid", sentence, broken.path.length === 0 ? {} : { field: broken.path.join(".") });
 }

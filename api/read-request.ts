@@ -4,7 +4,7 @@ import readRawBody, { type RawBodyError } from "raw-body";
 import { z } from "zod";
 import { Refusal } from "../rules/refusal.ts";
 
-export const MOST_DEPTH = 64;
+export const MAX_DEPTH = 64;
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 const JSON_FIX = `Send JSON, such as -d '{"period":"2027-03-01"}'.`;
@@ -78,7 +78,7 @@ function checkStorable(value: unknown, path: string[]): void {
     if (Math.abs(value) > Number.MAX_SAFE_INTEGER && path[0] !== "manifest")
       refuse("is too large a number to be kept exactly", "Send it as a string.");
   } else if (typeof value === "object" && value !== null) {
-    if (path.length >= MOST_DEPTH) refuse(`is nested over ${MOST_DEPTH} levels deep`, "Flatten it.");
+    if (path.length >= MAX_DEPTH) refuse(`is nested over ${MAX_DEPTH} levels deep`, "Flatten it.");
     for (const key in value) {
       checkStorable(key, path);
       path.push(key);

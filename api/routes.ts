@@ -73,10 +73,13 @@ export const routes = {
   "GET /v1/dashboard": read(
     "Counts, and what failed, is late and is waiting",
     runs.dashboard,
-    z.strictObject({ since: givenInstant.optional().describe("By default 24 hours ago.") }),
+    z.strictObject({
+      since: givenInstant.optional().describe("By default 24 hours ago."),
+      limit: common.paging.limit.describe("How many of each kind to list."),
+    }),
   ),
   "GET /v1/changes": read(
-    "Server-sent events: `ready`, then `runs`, `audit`, `deploy` and `faults` as those change",
+    "Server-sent events: `ready`, then `runs`, `events`, `audit`, `deploy` and `faults` as those change",
     "text/event-stream",
   ),
   "GET /v1/audit": read(
@@ -112,7 +115,16 @@ export const routes = {
   "GET /v1/tasks/{name}/graph": read(
     "The tasks and events around a task",
     tasks.graph,
-    z.strictObject({ up: levels, down: levels, period: givenPeriod.optional() }),
+    z.strictObject({
+      up: levels,
+      down: levels,
+      period: givenPeriod.optional(),
+      expand: z
+        .array(z.string().regex(/^(up|down):/, "must start with up: or down:"))
+        .max(100)
+        .optional()
+        .describe("One more level at a vertex, as `up:ID` or `down:ID`."),
+    }),
   ),
   "GET /v1/tasks/{name}/why": read(
     "Why a period stands as it does, down to the root causes",
@@ -148,7 +160,7 @@ export const routes = {
     "A run's log, oldest line first",
     runs.logPage,
     paged.extend({
-      limit: common.paging.limit.unwrap().default(common.MOST_ITEMS),
+      limit: common.paging.limit.unwrap().default(common.MAX_ITEMS),
       node: givenName.optional(),
       level: runs.logLevel.optional().describe("This level and above."),
       wait: z.int().min(0).max(30).default(0).describe("Seconds to wait for a line, if there is none yet."),
@@ -242,7 +254,7 @@ export const routes = {
       name: givenName.optional(),
       from: givenInstant.optional(),
       to: givenInstant.optional(),
-      firings: z.int().min(1).max(common.MOST_ITEMS).default(100).describe("The most to list for each."),
+      firings: z.int().min(1).max(common.MAX_ITEMS).default(100).describe("The most to list for each."),
     }),
   ),
   "GET /v1/calendars": read("Calendars", pageOf(declared.calendar), paged),

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import type { Services } from "../operations/services.ts";
+import type { Services } from "../operations/runtime/services.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { type AppOptions, createApp } from "./app.ts";
 

@@ -6,6 +6,7 @@ import { accepting } from "./rows/accepting.ts";
 import { queries, sync } from "./rows/data.ts";
 import { everyday } from "./rows/everyday.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
+import { pool } from "./rows/pool.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
 import { year } from "./rows/year.ts";
 import { type Servers, startServers } from "./servers.ts";
@@ -16,6 +17,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["burst", burstAndFanIn],
   ["chain", chain],
   ["fan-out", fanOut],
+  ["pool", pool],
   ["accepting", accepting],
   ["sync", sync],
   ["commands", commands],

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 
 /** Keeps the whole benchmark short on a slow Temporal server. */
 const LAST_ROUND_STARTS_MS = 100_000;
-const LONGEST_WAIT_MS = 600_000;
+const MAX_WAIT_MS = 600_000;
 
 /** One line of the report. */
 export interface Line {
@@ -51,7 +51,7 @@ export async function alternate<Side, Result>(
 }
 
 export async function until(holds: () => Promise<boolean>, everyMs = 25): Promise<void> {
-  for (const deadline = Date.now() + LONGEST_WAIT_MS; !(await holds()); await setTimeout(everyMs))
+  for (const deadline = Date.now() + MAX_WAIT_MS; !(await holds()); await setTimeout(everyMs))
     if (Date.now() > deadline) throw new Error(`It never came true that ${holds}`);
 }
 

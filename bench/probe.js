@@ -14,7 +14,10 @@ function usage() {
   return { statements, roundTrips, temporalCalls, cpuMs: (userCPUTime + systemCPUTime) / 1000, peakMiB: maxRSS / 1024 };
 }
 
-if (isMainThread) {
+// A worker's node processes inherit the flag that loads this file, and their channel is the worker's.
+const isNodeProcess = process.argv[1]?.endsWith("child.js");
+
+if (isMainThread && !isNodeProcess) {
   subscribe("tracing:postgres:query:asyncEnd", (message) => {
     const { query, result } = /** @type {{ query: string | null, result?: unknown[] }} */ (message);
     roundTrips++;

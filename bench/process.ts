@@ -2,7 +2,9 @@
 import { EventEmitter, once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
 import { execa } from "execa";
+import { childrenOf, residentMiB } from "../activities/processes/memory.ts";
 import type { Mark } from "./mark.ts";
 import { until } from "./measure.ts";
 
@@ -39,12 +41,12 @@ export async function startService(programs: string[][], port: number, env: Reco
       env: { ...env, TIDEGATE_TOKEN: TOKEN },
       ipc: true,
       buffer: { stderr: true, stdout: false, ipc: false },
-      stdout: "ignore",
     });
     const usages = new EventEmitter<{ usage: [Usage] }>();
-    child.on("message", (message: Mark | Usage) =>
-      "at" in message ? marks.emit("mark", message) : usages.emit("usage", message),
-    );
+    child.on("message", (usage: Usage) => usages.emit("usage", usage));
+    createInterface(child.stdout).on("line", (line) => {
+      if (line.startsWith('{"task"')) marks.emit("mark", JSON.parse(line));
+    });
     return { child, usages, ended: child.catch((error) => stopping || Promise.reject(error)) };
   });
   await until(async () => (await fetch(`${url}/readyz`).catch(() => undefined))?.ok === true);
@@ -57,6 +59,10 @@ export async function startService(programs: string[][], port: number, env: Reco
         child.send("usage");
         const [usage] = await once(usages, "usage");
         for (const key of Object.keys(sum) as (keyof Usage)[]) sum[key] += usage[key];
+        for (const pid of childrenOf(child.pid as number)) {
+          sum.cpuMs += cpuMsOf(pid);
+          sum.peakMiB += residentMiB(pid);
+        }
       }
       return sum;
     },
@@ -72,6 +78,12 @@ export async function startService(programs: string[][], port: number, env: Reco
       await Promise.all(processes.map(({ ended }) => ended));
     },
   };
+}
+
+/** Of a worker's node process, which the probe does not reach. Linux counts it in hundredths of a second. */
+function cpuMsOf(pid: string): number {
+  const [user, system] = (readFileSync(`/proc/${pid}/stat`, "latin1").split(") ")[1] ?? "").split(" ").slice(11);
+  return (Number(user) + Number(system)) * 10;
 }
 
 /** As in production: a deploy, then the API and a worker, each in a process of its own. */

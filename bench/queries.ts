@@ -1,10 +1,10 @@
 // Whether the queries that operators use slow down as runs pile up.
 import { createApp } from "../api/app.ts";
-import { compile } from "../definitions/compile.ts";
+import { compile } from "../definitions/compile/compile.ts";
 import { schedule, type TaskHandle, task } from "../index.ts";
-import { deploy } from "../operations/deploy.ts";
-import { applyRetention } from "../operations/retention.ts";
-import { openServices, type Services } from "../operations/services.ts";
+import { deploy } from "../operations/deploy/deploy.ts";
+import { applyRetention } from "../operations/maintenance/retention.ts";
+import { openServices, type Services } from "../operations/runtime/services.ts";
 import { DAY } from "../rules/time/days.ts";
 import type { TemporalSettings } from "../temporal/connection.ts";
 import { median } from "./measure.ts";

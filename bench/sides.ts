@@ -26,7 +26,7 @@ export interface Side extends Service {
   kind: Kind;
   sql: Sql;
   /** Posts the next period to `path`, and waits until its work is over. */
-  play(path: string): Promise<Round>;
+  runRound(path: string): Promise<Round>;
   /** For each run so far, its share of group workflows included. */
   costs(): Promise<{ events: number; statements: number; roundTrips: number; cpuMs: number }>;
 }
@@ -75,7 +75,7 @@ async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> 
     ...service,
     kind,
     sql,
-    async play(path) {
+    async runRound(path) {
       const period = new Date(Date.UTC(2020, 0, ++rounds)).toISOString().slice(0, 10);
       const coming = on(service.marks, "mark", { signal: AbortSignal.timeout(600_000) });
       const sent = now();

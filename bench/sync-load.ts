@@ -70,10 +70,7 @@ const LOADS = {
 };
 
 // A worker has these loaded long before a node runs.
-await Promise.all([
-  import("../activities/nodes/sync/run-sync.ts"),
-  import("../activities/nodes/connections/postgres.ts"),
-]);
+await Promise.all([import("../builtins/nodes/sync/run.ts"), import("../builtins/databases/postgres/driver.ts")]);
 const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
 await LOADS[name as LoadName]();
 const { user, system } = process.cpuUsage(cpuBefore);

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import colors from "picocolors";
-import type { Compiled } from "../definitions/compile.ts";
-import { DefinitionFaults, messageOf } from "../definitions/faults.ts";
-import type { LoadOptions } from "../definitions/load.ts";
+import type { Compiled } from "../definitions/compile/compile.ts";
+import type { LoadOptions } from "../definitions/load/load.ts";
+import { DefinitionFaults, messageOf } from "../definitions/options/faults.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { counted, plain, printable } from "./text.ts";
 
@@ -32,7 +32,7 @@ export class Cli {
 
   /** Loads a project. What its modules print goes to stderr. */
   async load(directory = this.project, options?: LoadOptions): Promise<Compiled> {
-    const { loadProject } = await import("../definitions/load.ts");
+    const { loadProject } = await import("../definitions/load/load.ts");
     // In a large project, syntax trees and other short-lived objects can outlive a collection. V8 would then make all
     // later ones in its old generation, which costs a tenth more time and up to half as much memory again.
     setFlagsFromString("--no-allocation-site-pretenuring");

@@ -1,12 +1,13 @@
 // Turns a table of events, as people keep one in a spreadsheet, into a module of declarations.
 import { z } from "zod";
-import { durationSchema } from "../definitions/duration.ts";
-import { descriptionSchema, grainSchema, nameSchema, zoneSchema } from "../definitions/values.ts";
+import { columnKey } from "../builtins/formats/csv/read-table.ts";
+import { zoneSchema } from "../definitions/options/values.ts";
+import { durationSchema } from "../rules/manifest/duration.ts";
+import { descriptionSchema, grainSchema, nameSchema } from "../rules/manifest/values.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { columnKey } from "../rules/tabular/csv.ts";
 import { plain } from "./text.ts";
 
-const MOST_EVENTS = 5000;
+const MAX_EVENTS = 5000;
 const FAULTS_SHOWN = 50;
 const FIX = 'The columns are name, cycle, validFor, timeZone and description, as in: rates-landed,day,36h,UTC,"Rates".';
 
@@ -52,8 +53,8 @@ export function readEvents(rows: Row[]): { events: EventRow[]; ignored: string[]
       throw new Refusal("invalid", `The table needs one "${field}" column, and has ${count}.`, { fix: FIX });
   }
   if (body.length === 0) throw new Refusal("invalid", "There are no events under the header.", { fix: FIX });
-  if (body.length > MOST_EVENTS)
-    throw new Refusal("too-large", `There are ${body.length} events; the limit is ${MOST_EVENTS}.`, {
+  if (body.length > MAX_EVENTS)
+    throw new Refusal("too-large", `There are ${body.length} events; the limit is ${MAX_EVENTS}.`, {
       fix: "Split the file.",
     });
 

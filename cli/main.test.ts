@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { scratchFolder, writeFiles } from "../definitions/scratch-folder.fixture.ts";
+import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
 import { printable, table } from "./text.ts";
 
 const tidegate = (project, ...words) =>

@@ -1,23 +1,26 @@
 // What `worker`, `serve` and a direct `deploy` share: their settings, and how they are told to stop.
-import { durationSchema } from "../definitions/duration.ts";
-import { logToStderr } from "../operations/log.ts";
-import { openServices, type Services } from "../operations/services.ts";
+
+import { logToStderr } from "../operations/runtime/log.ts";
+import { openServices, type ServiceOptions, type Services } from "../operations/runtime/services.ts";
+import { durationSchema } from "../rules/manifest/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { temporalSettings } from "../temporal/connection.ts";
 import { firstSignal } from "./signals.ts";
 
 const POOL_SIZE = 10;
 
-export function servicesFromEnvironment(
-  fix = "Name a PostgreSQL database in it, or use `tidegate dev`.",
-): Promise<Services> {
+export function servicesFromEnvironment(opener: ServiceOptions["opener"]): Promise<Services> {
   const { DATABASE_URL, TIDEGATE_PUBLIC_URL, TIDEGATE_HEARTBEAT_TIMEOUT } = process.env;
-  if (!DATABASE_URL) throw new Refusal("invalid", "DATABASE_URL is not set.", { fix });
+  if (!DATABASE_URL)
+    throw new Refusal("invalid", "DATABASE_URL is not set.", {
+      fix: "Name a PostgreSQL database in it, or use `tidegate dev`.",
+    });
   const heartbeat = durationSchema.optional().safeParse(TIDEGATE_HEARTBEAT_TIMEOUT || undefined);
   if (heartbeat.error) throw new Refusal("invalid", `TIDEGATE_HEARTBEAT_TIMEOUT ${heartbeat.error.issues[0]?.message}`);
   return openServices({
     databaseUrl: DATABASE_URL,
     poolSize: POOL_SIZE,
+    opener,
     temporal: temporalSettings(process.env),
     publicUrl: TIDEGATE_PUBLIC_URL || undefined,
     heartbeatTimeoutMs: heartbeat.data,

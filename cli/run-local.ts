@@ -1,6 +1,13 @@
+import { url as debuggerUrl } from "node:inspector";
 import colors from "picocolors";
+import type { NodeServices } from "../activities/nodes/contract.ts";
+import { inThisProcess, type ProjectCode } from "../activities/nodes/project-code.ts";
+import { learnSecrets, redactJson } from "../activities/nodes/secrets.ts";
+import { ProjectProcesses } from "../activities/processes/project-processes.ts";
+import { checkParams } from "../definitions/options/params.ts";
+import { logToStderr } from "../operations/runtime/log.ts";
 import type { Json, JsonObject } from "../rules/manifest.ts";
-import { runInProcess } from "../simulation/run-in-process.ts";
+import { type LocalRun, runWithoutServer } from "../simulation/run-in-process.ts";
 import type { Cli } from "./cli.ts";
 import { plain, table } from "./text.ts";
 
@@ -20,17 +27,21 @@ export async function runLocal(
   task: string,
   { period, params, until, events = {} }: LocalOptions,
 ): Promise<void> {
-  const compiled = await cli.load();
+  // A debugger is attached to this process alone, so then the nodes run in it.
+  const processes = debuggerUrl() ? undefined : await ProjectProcesses.open(cli.project, logToStderr);
+  const code = processes ? sharingSecrets(processes) : inThisProcess(await cli.load());
+  const spec = code.manifest.tasks.find(({ name }) => name === task);
+  if (spec) checkParams(spec, params);
   const interruption = new AbortController();
-  // Shell nodes have process groups of their own, which would outlive this process.
+  // Nodes get their chance to stop cleanly, as when a run is terminated.
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort());
-  const run = await runInProcess(compiled, {
+  const result = await runWithoutServer(code, {
     task,
     period,
     params,
     until,
     events: Object.entries(events).map(([name, payload]) => ({
-      event: { project: compiled.manifest.project, name },
+      event: { project: code.manifest.project, name },
       payload,
     })),
     signal: interruption.signal,
@@ -39,6 +50,8 @@ export async function runLocal(
       cli.say(`${colors.gray(`${source} ${line.level}`)}  ${line.message}`);
     },
   });
+  await processes?.close();
+  const run = shown(result);
   if (run.status !== "succeeded") process.exitCode = 1;
   cli.print(run, () => [
     table(
@@ -57,4 +70,40 @@ export async function runLocal(
     ...run.notified.map(({ channel, title }) => `Not sent: "${plain(title)}" to ${channel}.`),
     `${run.task} ${run.period} ${run.status}${run.reason ? `: ${plain(run.reason)}` : "."} It was not recorded.`,
   ]);
+}
+
+function shown(run: LocalRun): LocalRun {
+  return {
+    ...run,
+    outputs: Object.fromEntries(
+      Object.entries(run.outputs).map(([node, output]) => [node, redactJson(output ?? null)]),
+    ),
+    sent: run.sent.map((sent) => ({ ...sent, payload: redactJson(sent.payload) })),
+    invoked: run.invoked.map(shown),
+  };
+}
+
+/** Does what the database does for a worker: it hands the secrets in a value on to later nodes, and to what shows it. */
+function sharingSecrets(code: ProjectCode): ProjectCode {
+  const known = new Set<string>();
+  const keep = (secrets: string[] = []): void => {
+    learnSecrets(secrets);
+    for (const secret of secrets) known.add(secret);
+  };
+  return {
+    manifest: code.manifest,
+    deliver: (channel, message) => code.deliver(channel, message),
+    async runNode(task, node, job, given) {
+      const services: NodeServices = {
+        ...given,
+        sendEvent(event, occurrence) {
+          keep(occurrence.secrets);
+          return given.sendEvent(event, occurrence);
+        },
+      };
+      const outcome = await code.runNode(task, node, { ...job, secrets: [...known, ...(job.secrets ?? [])] }, services);
+      if (outcome.status === "succeeded") keep(outcome.secrets);
+      return outcome;
+    },
+  };
 }

@@ -1,9 +1,9 @@
 // A simulation's result, for the terminal. Its length does not grow with the project.
 import colors from "picocolors";
-import type { Task } from "../rules/catalog.ts";
+import type { Task } from "../rules/catalog/catalog.ts";
+import { nameFrom } from "../rules/catalog/lookup.ts";
 import { type Run, STATUSES, type Status } from "../rules/ledger/records.ts";
-import { nameFrom } from "../rules/lookup.ts";
-import { periodOfRun } from "../rules/runs/create.ts";
+import { periodOfRun } from "../rules/runs/period.ts";
 import { formatWall } from "../rules/time/format.ts";
 import type { Period } from "../rules/time/period.ts";
 import { durationInWords } from "../rules/time/words.ts";
@@ -13,7 +13,7 @@ import { unrecorded } from "../simulation/report.ts";
 import type { Simulator } from "../simulation/simulator.ts";
 import { counted, plain, table } from "./text.ts";
 
-const MOST_SHOWN = { names: 3, holdUps: 20, causes: 3, notices: 10 };
+const MAX_SHOWN = { names: 3, holdUps: 20, causes: 3, notices: 10 };
 const PAINT: Partial<Record<Status, (text: string) => string>> = {
   succeeded: colors.green,
   failed: colors.red,
@@ -74,11 +74,11 @@ export function timelineOf(simulator: Simulator, only: Set<Task> | undefined, mo
   return [
     ...linesInWords(lines, project.deployment.timeZone),
     ...(hidden > 0 ? [`… and ${counted(hidden, "later run")}. See more with --task, --lines or --json.`] : []),
-    ...section("Did not start", [...holdUps.values()], MOST_SHOWN.holdUps, (each) => holdUpInWords(simulator, each)),
+    ...section("Did not start", [...holdUps.values()], MAX_SHOWN.holdUps, (each) => holdUpInWords(simulator, each)),
     ...section(
       "Notices",
       ledger.appended.notices.filter((notice) => only?.has(ledger.taskOf(notice)) ?? true),
-      MOST_SHOWN.notices,
+      MAX_SHOWN.notices,
       ({ createdAt, title, channel }) => [
         `${localTime(createdAt, project.deployment.timeZone, "yyyy-MM-dd HH:mm")}  ${title} (to ${channel})`,
       ],
@@ -104,7 +104,7 @@ class EarliestLines {
     const key = [at, run.period, run.number, run.status, run.endedAt, run.dry, run.reason].join();
     const line = this.#lines.get(key) ?? { at, run, names: [], count: 0 };
     this.#lines.set(key, line);
-    if (line.count++ < MOST_SHOWN.names) line.names.push(name);
+    if (line.count++ < MAX_SHOWN.names) line.names.push(name);
     if (this.#lines.size > 2 * this.#most) this.#trim();
   }
 
@@ -145,10 +145,8 @@ function holdUpInWords({ ledger }: Simulator, { task, period, run, tasks, count,
   const among = tasks.size > 1 ? ` among ${counted(tasks.size, "task")}` : "";
   return [
     reason.summary,
-    ...causes.slice(0, MOST_SHOWN.causes).map(({ summary }) => `  because ${summary}`),
-    ...(causes.length > MOST_SHOWN.causes
-      ? [`  and ${counted(causes.length - MOST_SHOWN.causes, "other cause")}.`]
-      : []),
+    ...causes.slice(0, MAX_SHOWN.causes).map(({ summary }) => `  because ${summary}`),
+    ...(causes.length > MAX_SHOWN.causes ? [`  and ${counted(causes.length - MAX_SHOWN.causes, "other cause")}.`] : []),
     ...(count > 1 ? [`  ${count - 1} more like it${among}, through ${last.key}.`] : []),
   ];
 }

@@ -7,7 +7,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
 
 WORKDIR /project
 COPY . .
-RUN npm ci --omit=dev && node_modules/.bin/tidegate check
+# .npmrc is kept out of the image. For a private registry, build with --secret id=npmrc,src=.npmrc.
+RUN --mount=type=secret,id=npmrc,target=/root/.npmrc npm ci --omit=dev && node_modules/.bin/tidegate check
 
 USER node
 # Not through npx, so that SIGTERM reaches the worker itself.

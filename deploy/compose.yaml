@@ -3,11 +3,11 @@ x-tidegate: &tidegate
   build: .
   init: true
   restart: unless-stopped
-  environment:
+  # Every setting in .env reaches every process, except those that `environment` gives.
+  env_file: .env
+  environment: &environment
     DATABASE_URL: postgres://tidegate:${POSTGRES_PASSWORD:?choose one of letters and digits}@postgres/tidegate
     TEMPORAL_ADDRESS: ${TEMPORAL_ADDRESS:?name your Temporal server}
-    TEMPORAL_NAMESPACE: ${TEMPORAL_NAMESPACE:-default}
-    TEMPORAL_API_KEY: ${TEMPORAL_API_KEY:-}
     TIDEGATE_PUBLIC_URL: ${TIDEGATE_PUBLIC_URL:-http://127.0.0.1:7400}
   depends_on:
     postgres:
@@ -29,11 +29,17 @@ services:
   deploy:
     <<: *tidegate
     command: [deploy]
+    environment: &without-api-access
+      <<: *environment
+      # Only the API is given the admin token, so that your code cannot read it.
+      TIDEGATE_TOKEN: ""
+      TIDEGATE_URL: ""
     restart: "no"
 
   worker:
     <<: *tidegate
     command: [worker, --drain, 10m]
+    environment: *without-api-access
     # Longer than the drain, or Docker kills the worker first.
     stop_grace_period: 11m
     deploy:
@@ -42,8 +48,7 @@ services:
   api:
     <<: *tidegate
     command: [serve, --host, 0.0.0.0]
-    # Only the API is given the admin token, so that nodes cannot read it.
-    env_file: api.env
+    env_file: [.env, api.env]
     ports:
       - 127.0.0.1:7400:7400
     healthcheck:

@@ -8,6 +8,7 @@ const pages = [
   "README.md",
   "CHANGELOG.md",
   "examples/warehouse/README.md",
+  "examples/extension/README.md",
   ...readdirSync(import.meta.dirname)
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),

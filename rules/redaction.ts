@@ -1,44 +1,64 @@
+import type { Json } from "./manifest.ts";
+import { finderOf, type Range } from "./redaction/spellings.ts";
+
 const REDACTED = "[redacted]";
 
-/** Hiding anything shorter would garble ordinary text, and the gaps would give the secret away. */
-const SHORTEST_SECRET = 4;
-/** A line of a secret, or a value in its URL's query, is often an ordinary word unless it is this long. */
-const SHORTEST_PART = 16;
+/** Hides a growing set of secrets, in every spelling. */
+export class Redactor {
+  readonly #finders = new Map<string, (text: string) => Range[]>();
 
-/** The ways in which a secret shows up in text: whole, escaped, line by line, or as the credentials of a URL. */
-export function spellingsOf(secret: string): string[] {
-  const wholes = [secret.trim()];
-  const parts = secret.split("\n").map((line) => line.trim());
-  const url = URL.parse(secret);
-  // Not `url.password`: a database's URL may list several hosts, which `URL` refuses.
-  const [, user, password] = /^[\w+:-]+:\/\/([^:/]*):([^/?#]+)@/.exec(secret.trim()) ?? [];
-  if (password) {
-    const basicAuthentication = btoa(
-      String.fromCharCode(...new TextEncoder().encode(percentDecoded(`${user}:${password}`))),
-    );
-    wholes.push(password, percentDecoded(password), basicAuthentication);
+  constructor(secrets: Iterable<string> = []) {
+    this.add(secrets);
   }
-  if (url) {
-    wholes.push(url.searchParams.get("password") ?? "");
-    for (const [name, value] of url.searchParams) if (/key|token|secret|sig/i.test(name)) parts.push(value);
-    if (url.protocol.startsWith("http")) parts.push(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
+
+  add(secrets: Iterable<string>): void {
+    for (const secret of secrets) if (secret && !this.#finders.has(secret)) this.#finders.set(secret, finderOf(secret));
   }
-  return [
-    ...wholes.filter((text) => text.length >= SHORTEST_SECRET),
-    ...parts.filter((text) => text.length >= SHORTEST_PART),
-  ].flatMap((text) => [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text)]);
+
+  text(text: string): string {
+    // All are found before any is replaced, so that of two that overlap no part stays in view.
+    const found = [...this.#finders.values()].flatMap((find) => find(text));
+    let shown = "";
+    let position = 0;
+    for (const [start, end] of found.sort(([a], [b]) => a - b)) {
+      if (start >= position) shown += text.slice(position, start) + REDACTED;
+      position = Math.max(position, end);
+    }
+    return shown + text.slice(position);
+  }
+
+  /** A copy to show. It must never be passed on as data. */
+  json(value: Json): Json {
+    if (this.#finders.size === 0 || value === null || typeof value === "boolean") return value;
+    if (Array.isArray(value)) return value.map((item) => this.json(item));
+    if (typeof value === "object") {
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.json(item)]));
+    }
+    const shown = this.text(String(value));
+    return shown === String(value) ? value : shown;
+  }
+
+  /** The secrets that the value holds. */
+  foundIn(value: Json): string[] {
+    if (this.#finders.size === 0) return [];
+    const text = textsOf(value, []).join("\0");
+    return [...this.#finders].filter(([, find]) => find(text).length > 0).map(([secret]) => secret);
+  }
 }
 
-function percentDecoded(text: string): string {
-  return new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get("text") ?? text;
+function textsOf(value: Json, texts: string[]): string[] {
+  if (typeof value === "string" || typeof value === "number") texts.push(String(value));
+  else if (Array.isArray(value)) for (const item of value) textsOf(item, texts);
+  else if (value && typeof value === "object") {
+    for (const [key, item] of Object.entries(value)) {
+      texts.push(key);
+      textsOf(item, texts);
+    }
+  }
+  return texts;
 }
 
-/** Gives a function that replaces each of the spellings, the longest first. */
-export function redactorOf(spellings: Iterable<string>): (text: string) => string {
-  const alternatives = [...new Set(spellings)]
-    .sort((a, b) => b.length - a.length)
-    .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  if (alternatives.length === 0) return (text) => text;
-  const pattern = new RegExp(alternatives.join("|"), "g");
-  return (text) => text.replace(pattern, REDACTED);
+/** How a stored value is shown, given the secrets that its worker found in it. */
+export function shownJson<Value extends Json>(value: Value, secrets: readonly string[] | null | undefined): Value {
+  return new Redactor(secrets ?? []).json(value) as Value;
 }

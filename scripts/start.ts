@@ -14,13 +14,13 @@ import { type EmbeddedDatabase, startEmbeddedDatabase } from "../cli/dev/databas
 import { lockStateFolder } from "../cli/dev/lock.ts";
 import { makeStateFolder, projectToken } from "../cli/dev/state.ts";
 import { table } from "../cli/text.ts";
-import type { Fault } from "../definitions/faults.ts";
+import type { Fault } from "../definitions/options/faults.ts";
 import { Refusal } from "../rules/refusal.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const USUAL_PORT = 7400;
 const POLL_MS = 200;
-const PATIENCE_MS = 300_000;
+const START_TIMEOUT_MS = 300_000;
 const RATES = { EUR: 1.08, GBP: 1.27, CNY: 0.14 };
 const ODS = ["ods-orders", "ods-customers"];
 
@@ -117,7 +117,7 @@ async function driveDay(api: Api): Promise<void> {
 function watchRuns(api: Api): (tasks: string[]) => Promise<string> {
   const shown = new Map<string, string>();
   return async (tasks) => {
-    for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt; await setTimeout(POLL_MS)) {
+    for (const giveUpAt = Date.now() + START_TIMEOUT_MS; Date.now() < giveUpAt; await setTimeout(POLL_MS)) {
       const { items } = await api.call("GET /v1/runs", { query: { period: day, newest: true, order: "asc" } });
       for (const run of items.filter(({ id, status }) => shown.get(id) !== status)) {
         shown.set(run.id, run.status);

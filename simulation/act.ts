@@ -1,12 +1,14 @@
 // What an operator or a sender does, by name.
+import { checkAgainst } from "../definitions/options/json-schema.ts";
 import { unlimited } from "../rules/actions/actor.ts";
 import { startBackfill } from "../rules/actions/backfill.ts";
 import { overrideTask, pausePeriod, resumePeriod, resumeTask } from "../rules/actions/pause.ts";
-import { markSuccess, retryRun, runTask } from "../rules/actions/run.ts";
-import type { Project } from "../rules/catalog.ts";
+import { retryRun } from "../rules/actions/retry.ts";
+import { markSuccess, runTask } from "../rules/actions/run.ts";
+import type { Project } from "../rules/catalog/catalog.ts";
+import { periodNamed } from "../rules/catalog/lookup.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { Run } from "../rules/ledger/records.ts";
-import { periodNamed } from "../rules/lookup.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { stopRun } from "../rules/runs/end.ts";
 import { acceptOccurrence } from "../rules/triggers/occurrences.ts";
@@ -23,7 +25,10 @@ export function act(simulator: Simulator, action: Action): void {
     else simulator.startWorker();
   } else if ("event" in action) {
     const { period, payload = null } = action;
-    acceptOccurrence(ledger, findEvent(project, action.event), { period, payload, sentBy: OPERATOR.name });
+    const event = findEvent(project, action.event);
+    // A simulation that is only about timing need not supply a payload.
+    if (action.payload !== undefined) checkAgainst(event.spec.payload, payload, "payload");
+    acceptOccurrence(ledger, event, { period, payload, sentBy: OPERATOR.name });
   } else if ("run" in action) {
     const task = findTask(project, action.run);
     // A run of another project's task stands in for one that its own trigger would start.

@@ -1,6 +1,8 @@
 /** Items by a number, such as an instant. The lowest number's come out first, in the order in which they were added. */
 export class Agenda<Item> {
-  /** A binary heap, by column: comparing numbers that lie side by side is several times faster. */
+  /**
+   * A binary heap, stored as parallel arrays. Comparing numbers in one array is several times faster than in objects.
+   */
   readonly #keys: number[] = [];
   /** How many were added before each. */
   readonly #orders: number[] = [];

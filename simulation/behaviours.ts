@@ -1,6 +1,6 @@
-import type { Task } from "../rules/catalog.ts";
+import type { Task } from "../rules/catalog/catalog.ts";
+import { periodNamed } from "../rules/catalog/lookup.ts";
 import type { Run } from "../rules/ledger/records.ts";
-import { periodNamed } from "../rules/lookup.ts";
 import { MINUTE } from "../rules/time/days.ts";
 
 export interface Behaviour {
@@ -16,14 +16,15 @@ export interface BehaviourRule {
   fails?: boolean | undefined;
 }
 
-interface Entry extends Behaviour {
+interface Entry {
+  takesMs: number | undefined;
+  fails: boolean;
   number: number | undefined;
   order: number;
   /** The one before it for the same task and period. */
   earlier: Entry | undefined;
 }
 
-const USUAL: Behaviour = { takesMs: MINUTE, fails: false };
 const EVERY_PERIOD = "";
 
 /** How long each run takes, and whether it fails. The last match wins. */
@@ -32,17 +33,19 @@ export class Behaviours {
   readonly #last = new Map<string, Map<number, Entry>>();
   #count = 0;
 
-  add(task: Task, { period, number, takes = USUAL.takesMs, fails = false }: BehaviourRule): void {
+  add(task: Task, { period, number, takes, fails = false }: BehaviourRule): void {
     const key = period === undefined ? EVERY_PERIOD : periodNamed(task, period).key;
     const byTask = this.#last.get(key) ?? new Map<number, Entry>();
     byTask.set(task.id, { takesMs: takes, fails, number, order: this.#count++, earlier: byTask.get(task.id) });
     this.#last.set(key, byTask);
   }
 
-  of(run: Run): Behaviour {
+  /** `usualMs` is how long the run takes if no rule says. */
+  of(run: Run, usualMs = MINUTE): Behaviour {
     const general = this.#match(run, EVERY_PERIOD);
     const particular = this.#match(run, run.period);
-    return (particular && particular.order > (general?.order ?? -1) ? particular : general) ?? USUAL;
+    const entry = particular && particular.order > (general?.order ?? -1) ? particular : general;
+    return { takesMs: entry?.takesMs ?? usualMs, fails: entry?.fails ?? false };
   }
 
   #match({ taskId, number }: Run, period: string): Entry | undefined {

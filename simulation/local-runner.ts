@@ -1,16 +1,17 @@
-// Runs real nodes in this process. It stands in for a run's workflow and its worker, on a ledger of its own.
+// Runs real nodes with no server. It stands in for a run's workflow and its worker, on a ledger of its own.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeJob, NodeOutcome, NodeServices, RunOutputs } from "../activities/nodes/contract.ts";
-import { executeNode } from "../activities/nodes/execute.ts";
 import { type MemoryServices, memoryServices } from "../activities/nodes/memory-services.ts";
-import type { DeclaredTask } from "../definitions/task.ts";
+import type { ProjectCode } from "../activities/nodes/project-code.ts";
+import { checkParamNames } from "../definitions/options/params.ts";
 import { runId } from "../rules/ledger/ids.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeRun, Run } from "../rules/ledger/records.ts";
 import type { JsonObject, LogLevel, Reference } from "../rules/manifest.ts";
 import { beginAttempt, endAttempt, type Lease } from "../rules/nodes/attempt.ts";
 import type { Dispatch, Step } from "../rules/nodes/dispatch.ts";
+import { nodeNamed } from "../rules/nodes/graph.ts";
 import { invokeTask } from "../rules/nodes/invoke.ts";
 import { jobFor } from "../rules/nodes/job.ts";
 import { closeRun, openNodes, readyNodes } from "../rules/nodes/step.ts";
@@ -18,7 +19,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { admit } from "../rules/runs/admission.ts";
 import { timeOut } from "../rules/triggers/limits.ts";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface LogLine {
   task: string;
@@ -28,7 +29,7 @@ export interface LogLine {
 }
 
 export interface Surroundings {
-  code: Map<string, DeclaredTask>;
+  code: ProjectCode;
   occurrences: NodeJob["occurrences"];
   upstream(task: Reference): RunOutputs[];
   log(line: LogLine): void;
@@ -55,7 +56,7 @@ export class LocalRunner {
     this.#given = given;
   }
 
-  /** Makes a transition, and sets off what it owes. */
+  /** Runs a transition, and then carries out its effects. */
   transact<Result>(transition: (ledger: Ledger) => Result): Result {
     const ledger = this.#ledger;
     ledger.now = Date.now();
@@ -108,7 +109,7 @@ export class LocalRunner {
     };
     const limitMs = (run.limitAt ?? Number.POSITIVE_INFINITY) - Date.now();
     const expire = (): void => this.transact((ledger) => timeOut(ledger, run));
-    const timer = limitMs > LONGEST_TIMER_MS ? undefined : setTimeout(expire, limitMs);
+    const timer = limitMs > MAX_TIMER_MS ? undefined : setTimeout(expire, limitMs);
     try {
       await follow(this.transact((ledger) => openNodes(ledger, run)));
     } finally {
@@ -119,17 +120,24 @@ export class LocalRunner {
 
   async #attempt(run: Run, { node, suspended, delayMs }: Dispatch): Promise<Step | undefined> {
     const { spec, name } = this.#ledger.taskOf(run);
-    const code = this.#given.code.get(name) as DeclaredTask;
-    if (suspended) await this.#awaitInvoked(run, node, code.nodes.get(node)?.spec.timeoutMs ?? LONGEST_TIMER_MS);
+    const nodeSpec = nodeNamed(spec, node);
+    if (suspended) await this.#awaitInvoked(run, node, nodeSpec.timeoutMs ?? MAX_TIMER_MS);
     // Delays between attempts are not waited for.
     if (delayMs) this.#ledger.nodes.update(this.#recordOf(run, node), { readyAt: null });
     const begun = this.transact((ledger) => beginAttempt(ledger, run, spec, node, { digest: null, hasNode: true }));
     if (begun.kind !== "go") return begun.kind === "done" ? begun.step : undefined;
-    const outcome: NodeOutcome = await executeNode(code, this.#job(run, node, begun.lease), this.#services(run, node));
+    const job = this.#job(run, node, begun.lease);
+    const outcome: NodeOutcome = await this.#given.code.runNode(name, nodeSpec, job, this.#services(run, node));
     if (outcome.status === "stopped") return undefined;
     if (outcome.status === "succeeded" && outcome.output !== undefined)
       this.#executionOf(run).outputs[node] = outcome.output;
-    return this.transact((ledger) => endAttempt(ledger, run, spec, node, begun.lease.lease, outcome));
+    const step = this.transact((ledger) => endAttempt(ledger, run, spec, node, begun.lease.lease, outcome));
+    // A real server has asked for this wait, unlike the delays of `retry`.
+    if (outcome.status === "failed" && outcome.retry && this.#recordOf(run, node).status === "ready") {
+      const { signal } = this.#executionOf(run).stop;
+      await sleep(outcome.retry.afterMs, undefined, { signal }).catch(() => undefined);
+    }
+    return step;
   }
 
   async #awaitInvoked(run: Run, node: string, timeoutMs: number): Promise<void> {
@@ -137,8 +145,8 @@ export class LocalRunner {
     const child = this.#ledger.run(invoked as string) as Run;
     if (child.stage === null) return;
     const signal = AbortSignal.any([this.#executionOf(child).ended.signal, this.#executionOf(run).stop.signal]);
-    const leftMs = Math.min((attemptAt as number) + timeoutMs - Date.now(), LONGEST_TIMER_MS);
-    // Being cut short is the usual way for this wait to end.
+    const leftMs = Math.min((attemptAt as number) + timeoutMs - Date.now(), MAX_TIMER_MS);
+    // The wait is usually aborted, which is not an error.
     await sleep(Math.max(0, leftMs), undefined, { signal }).catch(() => undefined);
   }
 
@@ -178,6 +186,7 @@ export class LocalRunner {
   ): RunOutputs | undefined {
     const task = this.#ledger.catalog.projects.get(project)?.tasks.get(name);
     if (!task) throw new Refusal("unavailable", `The code of ${project}/${name} is in another project.`);
+    checkParamNames(task.spec, request.params);
     const child = this.transact((ledger) => invokeTask(ledger, run, this.#recordOf(run, node), task, request));
     return child.stage === null ? this.outputsOf(child) : undefined;
   }

@@ -1,7 +1,7 @@
 // Finds tasks and events by the names that people give: `name`, or `project/name` for another project's.
-import { didYouMean } from "../definitions/suggest.ts";
-import type { Event, Project, Task } from "../rules/catalog.ts";
-import { nameFrom } from "../rules/lookup.ts";
+import { didYouMean } from "../definitions/options/suggest.ts";
+import type { Event, Project, Task } from "../rules/catalog/catalog.ts";
+import { nameFrom } from "../rules/catalog/lookup.ts";
 import { Refusal } from "../rules/refusal.ts";
 
 export function findTask(project: Project, name: string): Task {

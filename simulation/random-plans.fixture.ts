@@ -1,7 +1,7 @@
 // Random projects, and random things that happen to them, for property tests.
 import fc from "fast-check";
-import { compile } from "../definitions/compile.ts";
-import { DefinitionFaults } from "../definitions/faults.ts";
+import { compile } from "../definitions/compile/compile.ts";
+import { DefinitionFaults } from "../definitions/options/faults.ts";
 import { calendar, event, type TaskOptions } from "../index.ts";
 import type { Manifest } from "../rules/manifest.ts";
 import type { AnyTask } from "./simulation.ts";

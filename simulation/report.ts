@@ -1,13 +1,13 @@
-// What a simulation came to.
-import type { Task } from "../rules/catalog.ts";
-import type { Expected, Timeline } from "../rules/expected.ts";
+// The results of a simulation.
+import type { Task } from "../rules/catalog/catalog.ts";
+import { nameFrom } from "../rules/catalog/lookup.ts";
 import type { Cause, Run, Status } from "../rules/ledger/records.ts";
-import { nameFrom } from "../rules/lookup.ts";
 import type { Json } from "../rules/manifest.ts";
-import { firesAtWill } from "../rules/runs/queue.ts";
+import type { Expected, Timeline } from "../rules/periods/expected.ts";
+import { nextDue } from "../rules/periods/windows.ts";
+import { hasNoExpectedPeriods } from "../rules/runs/queue.ts";
 import { DAY, dateOfDay, SECOND } from "../rules/time/days.ts";
 import { memoise } from "../rules/time/memoise.ts";
-import { nextDue } from "../rules/windows.ts";
 import type { Simulator } from "./simulator.ts";
 
 export interface RunSummary {
@@ -20,6 +20,7 @@ export interface RunSummary {
   endedAt: string | null;
 }
 
+/** A run in a simulation, with what caused it and what it read. */
 export interface SimulatedRun extends RunSummary {
   cause: Cause;
   reason: string | null;
@@ -70,7 +71,7 @@ export function* unrecorded(
 ): Generator<{ task: Task; period: Expected }> {
   const byTimeline = new Map<Timeline, Task[]>();
   for (const task of tasks) {
-    if (task.triggers.length === 0 || firesAtWill(task)) continue;
+    if (task.triggers.length === 0 || hasNoExpectedPeriods(task)) continue;
     const sharing = byTimeline.get(task.timeline) ?? [];
     byTimeline.set(task.timeline, sharing);
     sharing.push(task);

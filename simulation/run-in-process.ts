@@ -1,14 +1,17 @@
 // One task's real nodes for one period, with no server. Nothing is recorded, and nothing downstream starts.
 import type { NodeJob, RunOutputs } from "../activities/nodes/contract.ts";
 import { fitted } from "../activities/nodes/failure.ts";
-import type { Compiled } from "../definitions/compile.ts";
-import { compareText } from "../definitions/faults.ts";
+import { inThisProcess, type ProjectCode } from "../activities/nodes/project-code.ts";
+import type { Compiled } from "../definitions/compile/compile.ts";
+import { compareText } from "../definitions/options/faults.ts";
+import { checkParamNames } from "../definitions/options/params.ts";
 import { runTask } from "../rules/actions/run.ts";
-import { catalogOf, type Task } from "../rules/catalog.ts";
+import type { Task } from "../rules/catalog/catalog.ts";
+import { periodNamed, projectNamed } from "../rules/catalog/lookup.ts";
+import { catalogOf } from "../rules/deploy/redeploy.ts";
 import { runId } from "../rules/ledger/ids.ts";
 import { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeStatus, Run, Status } from "../rules/ledger/records.ts";
-import { periodNamed, projectNamed } from "../rules/lookup.ts";
 import type { Json, JsonObject, Reference } from "../rules/manifest.ts";
 import { stopRun } from "../rules/runs/end.ts";
 import { grainOf, type Period, periodOfKey, readKey } from "../rules/time/period.ts";
@@ -43,7 +46,14 @@ export interface LocalRun<Outputs = JsonObject> {
   invoked: LocalRun[];
 }
 
-export async function runInProcess({ manifest, tasks: code }: Compiled, request: LocalRequest): Promise<LocalRun> {
+export async function runInProcess(compiled: Compiled, request: LocalRequest): Promise<LocalRun> {
+  const schema = compiled.tasks.get(request.task)?.params;
+  if (schema) await fitted(schema, request.params ?? {}, "params");
+  return runWithoutServer(inThisProcess(compiled), request);
+}
+
+export async function runWithoutServer(code: ProjectCode, request: LocalRequest): Promise<LocalRun> {
+  const { manifest } = code;
   // Nobody could lift a pause here, or run a previous period.
   const tasks = manifest.tasks.map((spec) => ({
     ...spec,
@@ -54,8 +64,7 @@ export async function runInProcess({ manifest, tasks: code }: Compiled, request:
   const task = findTask(projectNamed(ledger.catalog, manifest.project), request.task);
   const period = periodFor(task, request.period);
   const { params, until, signal, log, events = [], upstream = [] } = request;
-  const schema = code.get(task.name)?.params;
-  if (schema) await fitted(schema, params ?? {}, "params");
+  checkParamNames(task.spec, params);
 
   const occurrences: NodeJob["occurrences"] = oldestFirst(events, period);
   const runsOf = ({ project, name }: Reference): RunOutputs[] =>

@@ -120,6 +120,18 @@ test("invoked tasks run too, in the slot of the nearest run that holds one", asy
   expect((await runTask(outer, options)).reason).toMatch(/"middle".*"inner".*broken/);
 });
 
+test("a misspelt parameter is refused, in a test and in an invocation", async () => {
+  const inner = task("inner", { params: z.object({ region: z.string().default("eu") }), run: () => 7 });
+  const params = { regoin: "us" };
+  const outer = task("outer", { nodes: (node) => void node.invoke("call", { task: inner, params }) });
+  await expect(runTask(inner, { period: "2027-03-01", params })).rejects.toThrow('Did you mean "region"');
+  expect(await runTask(outer, { period: "2027-03-01" })).toMatchObject({
+    status: "failed",
+    reason: expect.stringContaining('no parameter "regoin"'),
+    invoked: [],
+  });
+});
+
 test("terminating a run terminates the run that it invoked", async () => {
   const stop = new AbortController();
   const inner = task("inner", { run: (context) => Promise.all([untilStopped(context), stop.abort()]).then(run) });

@@ -1,10 +1,11 @@
 // A task's real nodes in a project's own tests, by handle.
 import { payloadFor } from "../activities/nodes/context.ts";
-import { compile } from "../definitions/compile.ts";
-import type { NodeContext } from "../definitions/context.ts";
-import type { EventHandle } from "../definitions/event.ts";
-import { didYouMean } from "../definitions/suggest.ts";
-import type { DeclaredTask, TaskHandle } from "../definitions/task.ts";
+import { functionKind } from "../builtins/nodes/function/declare.ts";
+import { compile } from "../definitions/compile/compile.ts";
+import type { NodeContext } from "../definitions/declare/context.ts";
+import type { DeclaredTask } from "../definitions/declare/declared.ts";
+import type { EventHandle, TaskHandle } from "../definitions/declare/handles.ts";
+import { didYouMean } from "../definitions/options/suggest.ts";
 import type { JsonObject, Reference } from "../rules/manifest.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { LogLine } from "./local-runner.ts";
@@ -13,6 +14,7 @@ import { type Declarations, listOf, type SimulationOptions } from "./simulation.
 
 type Replacement = (context: NodeContext) => unknown;
 
+/** What `runTask` takes: the period, and stand-ins for whatever the task would read or call. */
 export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstream = unknown[]> {
   period: string;
   params?: Params;
@@ -42,6 +44,7 @@ export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstr
   signal?: AbortSignal;
 }
 
+/** How a run made by `runTask` ended, with its outputs, what it sent, and its log. */
 export type TaskResult<Outputs = JsonObject> = LocalRun<Outputs> & { logs: LogLine[] };
 
 /** Runs a task's nodes, and those of the tasks that it invokes, in this process. A failed run is a result. */
@@ -84,5 +87,5 @@ function replaceNode(tasks: Map<string, DeclaredTask>, ownTask: string, path: st
     const hint = didYouMean(name, nodes?.keys() ?? []);
     throw new Refusal("not-found", `Task "${task}" has no node "${name}" to replace.${hint}`);
   }
-  nodes?.set(name, { ...node, spec: { ...node.spec, kind: "function" }, settings: { run } });
+  nodes?.set(name, { ...node, kind: functionKind, settings: { run } });
 }

@@ -1,10 +1,10 @@
 // The scenario file: what it may say, and reading it.
 import { z } from "zod";
-import { delaySchema } from "../definitions/duration.ts";
-import { readWhole } from "../definitions/read-options.ts";
-import { didYouMean } from "../definitions/suggest.ts";
-import { MOST_CONCURRENCY } from "../rules/actions/backfill.ts";
+import { readWhole } from "../definitions/options/read-options.ts";
+import { didYouMean } from "../definitions/options/suggest.ts";
+import { MAX_CONCURRENCY } from "../rules/actions/backfill.ts";
 import { DOWNSTREAMS } from "../rules/ledger/records.ts";
+import { delaySchema } from "../rules/manifest/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { readInstant } from "../rules/time/instant.ts";
 
@@ -30,8 +30,9 @@ const ACTIONS = {
     from: period,
     through: period,
     downstream,
-    concurrency: z.int().min(1).max(MOST_CONCURRENCY).optional(),
+    concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional(),
     order: z.enum(["oldest", "newest"]).optional(),
+    force: z.boolean().optional(),
   }),
   pause: z.strictObject({ pause: name, period: period.optional() }),
   resume: z.strictObject({

@@ -1,19 +1,21 @@
 // Virtual time for a project's own tests, by handle.
-import { compile } from "../definitions/compile.ts";
-import type { ConfigHandle, ConfigOptions } from "../definitions/config.ts";
-import { type Duration, readDuration } from "../definitions/duration.ts";
-import type { EventHandle } from "../definitions/event.ts";
-import type { TaskHandle } from "../definitions/task.ts";
+
+import { compile } from "../definitions/compile/compile.ts";
+import type { ConfigHandle, ConfigOptions } from "../definitions/declare/config.ts";
+import type { EventHandle, TaskHandle } from "../definitions/declare/handles.ts";
+import { brokenRule, FOR_PLAIN_WORDS, inWords } from "../definitions/options/rule-words.ts";
 import type { Held } from "../rules/actions/pause.ts";
-import type { Task } from "../rules/catalog.ts";
+import type { Task } from "../rules/catalog/catalog.ts";
+import { periodNamed } from "../rules/catalog/lookup.ts";
 import type { Downstream } from "../rules/ledger/records.ts";
-import { periodNamed } from "../rules/lookup.ts";
+import { type Duration, readDuration } from "../rules/manifest/duration.ts";
 import type { Json, NoticeKind } from "../rules/manifest.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { readInstant } from "../rules/time/instant.ts";
 import { explain } from "../rules/why/explain.ts";
 import type { Explanation } from "../rules/why/reason.ts";
 import { act } from "./act.ts";
+import { declaredDurations } from "./durations.ts";
 import { findTask } from "./names.ts";
 import { type SimulatedRun, simulatedRun } from "./report.ts";
 import type { Action } from "./scenario.ts";
@@ -25,12 +27,14 @@ export type AnyTask = TaskHandle<unknown, never>;
 /** A `Date`, or ISO 8601 text, which is UTC unless it has an offset. */
 export type Instant = Date | string;
 
+/** What `simulate` takes. */
 export interface SimulationOptions {
   /** When the project is first deployed. */
   from: Instant;
   config?: ConfigHandle | ConfigOptions;
 }
 
+/** A notice that a simulation would have sent. */
 export interface SimulatedNotice {
   at: string;
   channel: string;
@@ -49,20 +53,22 @@ export function listOf(declarations: Declarations): unknown[] {
   return Object.values(declarations).map((value) => (isModule(value) ? Object.values(value) : value));
 }
 
+/** A project in virtual time. Move its clock, act on it as an operator would, and read its runs. */
 export class Simulation {
   readonly #simulator: Simulator;
   readonly #config: SimulationOptions["config"];
 
   constructor(declarations: Declarations, { from, config }: SimulationOptions) {
     this.#config = config;
-    this.#simulator = new Simulator(compile(listOf(declarations), { config }).manifest, instantOf(from));
+    const { manifest, tasks } = compile(listOf(declarations), { config });
+    this.#simulator = new Simulator(manifest, instantOf(from), declaredDurations(tasks));
   }
 
   get now(): Date {
     return new Date(this.#simulator.ledger.now);
   }
 
-  /** Plays everything up to and including an instant. */
+  /** Simulates everything up to and including an instant. */
   advanceTo(instant: Instant): this {
     const to = instantOf(instant);
     if (to < this.now.getTime()) throw new Refusal("invalid", `Time cannot go back: it is ${this.now.toISOString()}.`);
@@ -83,7 +89,9 @@ export class Simulation {
 
   send<Sent>(event: EventHandle<unknown, Sent>, occurrence: { period?: string; payload?: NoInfer<Sent> } = {}): this {
     const { period, payload } = occurrence;
-    if (payload !== undefined) event.payloadSchema?.parse(payload);
+    const [issue] =
+      payload === undefined ? [] : (event.payloadSchema?.safeParse(payload, FOR_PLAIN_WORDS).error?.issues ?? []);
+    if (issue) throw new Refusal("invalid", `Event "${event.name}": ${inWords(brokenRule(issue, ["payload"]))}.`);
     return this.#act({ event: nameOf(event), period, payload: payload as Json });
   }
 
@@ -118,7 +126,8 @@ export class Simulation {
 
   /** Replaces the whole project. Faulty declarations throw, and change nothing. */
   deploy(declarations: Declarations, config = this.#config): this {
-    this.#simulator.deploy(compile(listOf(declarations), { config }).manifest);
+    const { manifest, tasks } = compile(listOf(declarations), { config });
+    this.#simulator.deploy(manifest, declaredDurations(tasks));
     return this.advance("0s");
   }
 

@@ -1,15 +1,15 @@
 // Virtual time. It stands in for Temporal and the workers, and leaves every decision to the rules.
 import { getHeapStatistics } from "node:v8";
 import { advanceBackfill } from "../rules/actions/backfill.ts";
-import type { Project, Schedule, Trigger } from "../rules/catalog.ts";
-import { checkDeadlines } from "../rules/deadlines.ts";
-import { applyDeploy } from "../rules/deploy.ts";
+import { checkDeadlines } from "../rules/alerts/deadlines.ts";
+import type { Project, Schedule, Trigger } from "../rules/catalog/catalog.ts";
+import { projectNamed } from "../rules/catalog/lookup.ts";
+import { applyDeploy } from "../rules/deploy/deploy.ts";
+import { emptyCatalog, redeploy } from "../rules/deploy/redeploy.ts";
 import { Ledger } from "../rules/ledger/ledger.ts";
 import type { Backfill, Run } from "../rules/ledger/records.ts";
-import { projectNamed } from "../rules/lookup.ts";
 import type { Manifest } from "../rules/manifest.ts";
 import { closeRun } from "../rules/nodes/step.ts";
-import { emptyCatalog, redeploy } from "../rules/redeploy.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { admit } from "../rules/runs/admission.ts";
 import { endRun } from "../rules/runs/end.ts";
@@ -18,6 +18,7 @@ import { enforceLimits, timeOut } from "../rules/triggers/limits.ts";
 import { tick } from "../rules/triggers/tick.ts";
 import { Agenda } from "./agenda.ts";
 import { Behaviours } from "./behaviours.ts";
+import type { Durations } from "./durations.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const INSTANTS_BETWEEN_CHECKS = 32;
@@ -32,29 +33,31 @@ export class Simulator {
   readonly from: number;
   readonly #name: string;
   #working = true;
+  #durations: Durations = new Map();
   #ends = new Agenda<{ run: Run; how: "succeeds" | "fails" | "times out" }>();
   #ticks = new Agenda<Schedule>();
-  /** By rank. */
+  /** The triggers that must be judged, in the order of their rank. */
   #judgments = new Agenda<Trigger>();
   readonly #backfills = new Set<Backfill>();
 
-  constructor(manifest: Manifest, from: number) {
+  constructor(manifest: Manifest, from: number, durations?: Durations) {
     this.ledger = new Ledger(emptyCatalog(), from);
     this.from = from;
     this.#name = manifest.project;
-    this.deploy(manifest);
+    this.deploy(manifest, durations);
   }
 
   get project(): Project {
     return projectNamed(this.ledger.catalog, this.#name);
   }
 
-  deploy(manifest: Manifest): void {
+  deploy(manifest: Manifest, durations: Durations = new Map()): void {
     if (manifest.project !== this.#name)
       throw new Refusal("invalid", `The simulation is of project "${this.#name}", not "${manifest.project}".`);
     const { ledger } = this;
     const after = redeploy(ledger.catalog, withoutPolls(manifest), { now: ledger.now, firing: true });
     applyDeploy(ledger, after, this.#name);
+    this.#durations = durations;
     this.#ticks = new Agenda();
     for (const schedule of this.project.schedules.values()) this.#awaitTick(schedule);
     // Judgments that are owed may name triggers of the catalog that was replaced.
@@ -80,17 +83,17 @@ export class Simulator {
     }
   }
 
-  /** Plays all that comes before an instant, and stops the clock at it. */
+  /** Simulates all that comes before an instant, and stops the clock at it. */
   playBefore(instant: number): void {
     const { ledger } = this;
-    for (let played = 1; ledger.now < instant; played++) {
-      if (played % INSTANTS_BETWEEN_CHECKS === 0) refuseIfOutOfMemory(ledger.now);
+    for (let instants = 1; ledger.now < instant; instants++) {
+      if (instants % INSTANTS_BETWEEN_CHECKS === 0) refuseIfOutOfMemory(ledger.now);
       this.finishInstant();
       ledger.now = Math.min(instant, this.#working ? this.#nextDue() : NEVER);
     }
   }
 
-  /** What comes first at an instant, ahead of its steps. */
+  /** Ends the runs that are due to end. At each instant this comes before the scenario's steps. */
   endRuns(): void {
     const { ledger } = this;
     this.#takeEffects();
@@ -105,7 +108,7 @@ export class Simulator {
     }
   }
 
-  /** Plays whatever is left of the present instant. */
+  /** Simulates whatever is left of the present instant. */
   finishInstant(): void {
     const { ledger } = this;
     if (!this.#working) return admit(ledger);
@@ -181,14 +184,14 @@ export class Simulator {
 
   #begin(run: Run): void {
     const { now } = this.ledger;
-    const { takesMs, fails } = this.behaviours.of(run);
+    const { takesMs, fails } = this.behaviours.of(run, this.#durations.get(this.ledger.taskOf(run).name));
     if (run.limitAt !== null && run.limitAt < now + takesMs)
       this.#ends.add(Math.max(now, run.limitAt), { run, how: "times out" });
     else this.#ends.add(now + takesMs, { run, how: fails ? "fails" : "succeeds" });
   }
 }
 
-/** Every run is kept, and a full heap would end the process without a word of advice. */
+/** A simulation keeps every run in memory. Fail with advice before the heap is full, since Node.js would just crash. */
 function refuseIfOutOfMemory(now: number): void {
   const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
   if (used < (limit - YOUNG_HEAP_BYTES) * FULLEST_HEAP) return;

@@ -1,6 +1,6 @@
 // Short ways to tell a story in virtual time. Times are UTC, in 2027.
-import { type ScheduleOptions, schedule } from "../definitions/schedule.ts";
-import { type TaskOptions, task } from "../definitions/task.ts";
+import { type ScheduleOptions, schedule } from "../definitions/declare/schedule.ts";
+import { type TaskOptions, task } from "../definitions/declare/task.ts";
 import { type AnyTask, type Simulation, type SimulationOptions, simulate } from "./simulation.ts";
 
 let schedules = 0;

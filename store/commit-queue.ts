@@ -1,20 +1,22 @@
 // Transitions of one project take turns under one lock, and those that wait together share a transaction.
 import type { PendingQuery, ReservedSql, Row, Sql } from "postgres";
 import type { Ledger } from "../rules/ledger/ledger.ts";
+import { lockOf, OutsideLock } from "../rules/ledger/ownership.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { prepared, type Queryable } from "./columns.ts";
 import { type CatalogCache, VERSIONS, type Versions } from "./declarations.ts";
 import { writing } from "./ledger-io.ts";
 import { LOCKING_ISOLATION, locking } from "./locks.ts";
+import { recordingRounds } from "./metrics.ts";
 import { asOutage } from "./outage.ts";
-import { play, type Transition } from "./play.ts";
+import { runTransitions, type Transition } from "./run-transitions.ts";
 import { WarmLedgers } from "./warm-ledgers.ts";
 
-const LARGEST_BATCH = 500;
-const MOST_WAITING = 5000;
+const MAX_BATCH_SIZE = 500;
+const MAX_WAITING = 5000;
 
 export interface Work<Result> {
-  /** The project whose facts it changes, or `null` for any. That waits for, and holds up, all other work. */
+  /** The project whose rows it changes. With `null` it may change any, so it locks all projects. */
   project: string | null;
   transition: Transition<Result>;
   /** Further statements to commit with it. */
@@ -32,7 +34,7 @@ export type Clock = () => number;
 
 export interface Opened extends Versions {
   now: number;
-  /** The ledger that last wrote under the lock. */
+  /** The id of the cached ledger that last wrote under this lock. */
   writer: string | null;
 }
 
@@ -64,9 +66,9 @@ export class CommitQueue {
   }
 
   submit<Result>(work: Work<Result>): Promise<Result> {
-    if ((this.#queues.get(this.#lockOf(work))?.length ?? 0) >= MOST_WAITING) {
+    if ((this.#queues.get(this.#lockOf(work))?.length ?? 0) >= MAX_WAITING) {
       return Promise.reject(
-        new Refusal("busy", `More than ${MOST_WAITING} requests are waiting for the database.`, {
+        new Refusal("busy", `More than ${MAX_WAITING} requests are waiting for the database.`, {
           fix: "Try again shortly.",
         }),
       );
@@ -77,9 +79,8 @@ export class CommitQueue {
     );
   }
 
-  /** Projects that wait for each other share a lock, so each sees the other's facts whole. */
   #lockOf({ project }: Pick<Work<unknown>, "project">): string | null {
-    return project === null ? null : (this.#cache.catalog.projects.get(project)?.linked[0] ?? project);
+    return project === null ? null : lockOf(this.#cache.catalog, project);
   }
 
   #enqueue(waiting: Waiting): void {
@@ -92,7 +93,7 @@ export class CommitQueue {
 
   async #drain(lock: string | null): Promise<void> {
     const queue = this.#queues.get(lock) as Waiting[];
-    while (queue.length > 0) await this.#commit(lock, () => queue.splice(0, lock === null ? 1 : LARGEST_BATCH));
+    while (queue.length > 0) await this.#commit(lock, () => queue.splice(0, lock === null ? 1 : MAX_BATCH_SIZE));
     this.#queues.delete(lock);
   }
 
@@ -106,28 +107,25 @@ export class CommitQueue {
       const [, , [state]] = await sql.batch([begin, locking(sql, lock), opening(sql, lock)]);
       const { now, revision, writer } = state as Opened;
       await this.#cache.follow(sql, state as Opened);
-      // Taken only now, so that all that came while the lock was awaited shares this transaction.
+      // The batch is taken only now, so that all work that arrived while waiting for the lock shares this transaction.
       const taken = take();
       batch = taken.filter((waiting) => this.#lockOf(waiting) === lock);
       for (const relinked of taken.filter((waiting) => this.#lockOf(waiting) !== lock)) this.#enqueue(relinked);
 
       const warm = this.#warm.open(lock, writer, this.#cache.catalog);
       const transitions = batch.map(({ transition }) => transition);
-      const outcomes = await play(sql, warm, this.#clock?.() ?? now, transitions);
+      const outcomes = await runTransitions(sql, warm, this.#clock?.() ?? now, transitions, lock);
       const extra = alsoWriting(sql, batch, outcomes, revision);
       const queries = [...extra, ...writing(sql, warm.journal.changes, warm.ledger.appended)];
       if (queries.length > 0) queries.push(...this.#warm.claiming(sql, lock, warm));
-      await sql.batch([...queries, sql`commit`]);
+      await sql.batch([...queries, ...recordingRounds(sql, lock, warm.rounds), sql`commit`]);
       sql.release();
 
       batch[0]?.committed(warm.ledger);
-      // The ledger knows nothing of what further statements did.
+      // Extra statements may have changed rows that the cached ledger holds.
       if (warm.claimed && extra.length === 0) this.#warm.settle(warm);
       else this.#warm.drop(lock);
-      outcomes.forEach((outcome, index) => {
-        if (outcome.status === "fulfilled") batch?.[index]?.resolve(outcome.value);
-        else batch?.[index]?.reject(outcome.reason);
-      });
+      for (const [index, outcome] of outcomes.entries()) this.#answer(batch[index] as Waiting, outcome);
     } catch (error) {
       this.#warm.drop(lock);
       // If this fails too, releasing the connection closes it.
@@ -140,6 +138,13 @@ export class CommitQueue {
         for (const waiting of failed) await this.#commit(lock, () => [waiting]);
       else for (const { reject } of failed) reject(outage);
     }
+  }
+
+  #answer(waiting: Waiting, outcome: PromiseSettledResult<unknown>): void {
+    if (outcome.status === "fulfilled") waiting.resolve(outcome.value);
+    // Old runs can still reach a project that a deploy has since unlinked. Such work needs the locks of all projects.
+    else if (outcome.reason instanceof OutsideLock) this.#enqueue({ ...waiting, project: null });
+    else waiting.reject(outcome.reason);
   }
 }
 

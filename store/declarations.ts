@@ -1,13 +1,14 @@
 // A deployment is stored as one row per declaration, so that a deploy writes, and other processes read, only what changed.
 import type { PendingQuery, Row } from "postgres";
-import { buildCatalog } from "../rules/build-catalog.ts";
-import type { Catalog } from "../rules/catalog.ts";
-import { type DeployedTask, type Deployment, manifestOf } from "../rules/deployment.ts";
-import { digest } from "../rules/digest.ts";
+import { buildCatalog } from "../rules/catalog/build-catalog.ts";
+import type { Catalog } from "../rules/catalog/catalog.ts";
+import { type DeployedTask, type Deployment, manifestOf } from "../rules/deploy/deployment.ts";
+import { digest } from "../rules/deploy/digest.ts";
 import type { Manifest, TaskSpec } from "../rules/manifest.ts";
 import type { Refusal } from "../rules/refusal.ts";
 import { prepared, type Queryable, Shape } from "./columns.ts";
-import { MIGRATIONS, newerSchema } from "./migrate.ts";
+import { MIGRATIONS, newerSchema, schemaVersion } from "./migrate.ts";
+import { newerZoneRules, ZONE_RULES_IN_USE } from "./zone-rules.ts";
 
 /** A task's or a trigger's key is its id; the others' is their name. */
 interface Declaration {
@@ -35,6 +36,7 @@ const LISTS = {
   plan: "plans",
   task: "tasks",
   trigger: "triggers",
+  code: "code",
 } as const;
 
 const DEPLOYS = new Shape<DeployRecord>("deploys", {
@@ -56,14 +58,15 @@ const IDENTITY = ["project", "kind", "key"];
 
 const idOf = ({ project, kind, key }: Declaration): string => `${project}/${kind}/${key}`;
 
-/** The newest deploy, and the newest migration. */
+/** The newest deploy, the newest migration, and the zone rules in use. */
 export interface Versions {
   revision: number;
   schema: number;
+  zoneRules: string | null;
 }
 
 export const VERSIONS = `(select coalesce(max(id), 0) from tidegate.deploys) as revision,
-  (select max(version) from tidegate.migrations) as schema`;
+  (select max(version) from tidegate.migrations) as schema, ${ZONE_RULES_IN_USE} as "zoneRules"`;
 
 /** The catalog as of the newest deploy that this process has seen. */
 export class CatalogCache {
@@ -71,16 +74,17 @@ export class CatalogCache {
   catalog: Catalog = buildCatalog([]);
   readonly #declarations = new Map<string, Declaration>();
   #outdate: (refusal: Refusal) => void = () => {};
-  /** Resolves once a newer Tidegate has migrated the database. */
+  /** Resolves once a newer Tidegate has migrated the database, or brought newer zone rules. */
   readonly outdated = new Promise<Refusal>((resolve) => {
     this.#outdate = resolve;
   });
 
-  /** Every use of the ledger starts here, so a process that is already running refuses a newer schema too. */
-  follow(sql: Queryable, { revision, schema }: Versions): Promise<void> {
-    if (schema <= MIGRATIONS.length) return this.#advanceTo(sql, revision);
-    this.#outdate(newerSchema(schema));
-    return Promise.reject(newerSchema(schema));
+  /** Every use of the ledger starts here, so a process that is already running notices that it is outdated. */
+  follow(sql: Queryable, { revision, schema, zoneRules }: Versions): Promise<void> {
+    const refusal = schema > MIGRATIONS.length ? newerSchema(schema) : newerZoneRules(zoneRules);
+    if (!refusal) return this.#advanceTo(sql, revision);
+    this.#outdate(refusal);
+    return Promise.reject(refusal);
   }
 
   async #advanceTo(sql: Queryable, revision: number): Promise<void> {
@@ -92,7 +96,7 @@ export class CatalogCache {
       where deployed_in > ${from} and deployed_in <= ${revision} and (replaced_in is null or replaced_in > ${revision})
         or replaced_in > ${from} and replaced_in <= ${revision} and deployed_in <= ${from}
       order by deployed_in`;
-    // Another caller moved it meanwhile, so these rows may not be the ones that are missing.
+    // Another caller advanced the revision during the query, so these may be the wrong rows.
     if (this.revision !== from) return this.#advanceTo(sql, revision);
     for (const row of rows) {
       if (row.body === null) this.#declarations.delete(idOf(row));
@@ -101,6 +105,17 @@ export class CatalogCache {
     this.catalog = buildCatalog(assemble(this.#declarations.values()));
     this.revision = revision;
   }
+}
+
+/** The catalog in a database of any schema up to the newest, all of which store declarations alike. */
+export async function readCatalog(sql: Queryable): Promise<{ catalog: Catalog; schema: number }> {
+  const cache = new CatalogCache();
+  const schema = await schemaVersion(sql);
+  if (schema > 0) {
+    const [{ revision }] = await sql<[Versions]>`select coalesce(max(id), 0) as revision from tidegate.deploys`;
+    await cache.follow(sql, { revision, schema, zoneRules: null });
+  }
+  return { catalog: cache.catalog, schema };
 }
 
 /** The statements that store `after` in place of `before`; none if they are the same. */
@@ -154,7 +169,7 @@ function split(catalog: Catalog): Declaration[] {
       { project, kind: "project", key: project, body: { timeZone, pools, firing, lastId } },
       ...Object.entries(cadences).map(([key, body]): Declaration => ({ project, kind: "cadence", key, body })),
       ...Object.entries(LISTS).flatMap(([kind, list]) =>
-        deployment[list].map((body) => ({
+        (deployment[list] ?? []).map((body) => ({
           project,
           kind: kind as Declaration["kind"],
           key: "id" in body ? String(body.id) : body.name,
@@ -179,7 +194,9 @@ function assemble(declarations: Iterable<Declaration>): Deployment[] {
   const nameOf = (body: { name: string } | { id: number; spec: { name: string } }): string =>
     "spec" in body ? `${body.spec.name} ${body.id}` : body.name;
   for (const deployment of deployments.values()) {
-    for (const list of Object.values(LISTS)) deployment[list].sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+    for (const list of Object.values(LISTS)) deployment[list]?.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+    // The same order as in a manifest, so that deploying the same manifest again changes nothing.
+    if (deployment.code?.length === 0) delete deployment.code;
   }
   return [...deployments.values()].sort((a, b) => (a.project < b.project ? -1 : 1));
 }

@@ -1,11 +1,13 @@
 // Filling a ledger's gaps, and writing its changes: one round trip each, with one statement per index or table.
 import type { PendingQuery, Row } from "postgres";
-import type { Appended, Ledger } from "../rules/ledger/ledger.ts";
-import type { Change, Gap } from "../rules/ledger/table.ts";
+import type { Appended, Ledger, TableName } from "../rules/ledger/ledger.ts";
+import type { Change, MissingRange } from "../rules/ledger/table.ts";
 import { prepared, type Queryable, type Shape } from "./columns.ts";
-import { APPENDED, type StoredTable, TABLES, type TableName } from "./ledger-tables.ts";
+import { type ChainLink, findingChains, rangesOf } from "./ledger-chains.ts";
+import { APPENDED, type StoredTable, TABLES } from "./ledger-tables.ts";
 
-type AnyTable = StoredTable<Record<string, unknown>>;
+type AnyRow = Record<string, unknown>;
+type AnyTable = StoredTable<AnyRow>;
 
 const STATEMENTS = new Map(
   Object.entries(TABLES).map(([name, table]) => [name, statementsOf(table as unknown as AnyTable)]),
@@ -14,7 +16,8 @@ const STATEMENTS = new Map(
 interface Statements {
   table: AnyTable;
   load: Record<string, string>;
-  put: string;
+  insert: string;
+  upsert: string;
   remove: string;
 }
 
@@ -40,7 +43,8 @@ function statementsOf(table: AnyTable): Statements {
   return {
     table,
     load: Object.fromEntries(load),
-    put: `${shape.insertion()} on conflict (${keys}) do ${updates.length > 0 ? `update set ${[...updates, touch ?? []].flat()}` : "nothing"}`,
+    insert: shape.insertion(),
+    upsert: `${shape.insertion()} on conflict (${keys}) do ${updates.length > 0 ? `update set ${[...updates, touch ?? []].flat()}` : "nothing"}`,
     // A planner that takes the table for empty would read all of it to join it.
     remove: churns
       ? `delete from ${shape.table} where ctid = any(array(
@@ -50,21 +54,33 @@ function statementsOf(table: AnyTable): Statements {
   };
 }
 
-export interface Loading {
+/** Loads the gaps, and the chains that start in them. Returns about how many rows that took. */
+export async function loadMissing(sql: Queryable, ledger: Ledger, gaps: MissingRange[]): Promise<number> {
+  const missing = loading(sql, gaps);
+  const chains = findingChains(sql, gaps);
+  const results: Row[][] = await sql.batch(chains ? [...missing.queries, chains] : missing.queries);
+  const rows = missing.fill(ledger, results);
+  const links = chains ? (results.at(-1) as ChainLink[]) : [];
+  if (links.length === 0) return rows;
+  const chained = loading(sql, rangesOf(links));
+  return rows + chained.fill(ledger, await sql.batch(chained.queries));
+}
+
+interface Loading {
   queries: PendingQuery<Row[]>[];
   /** Returns how many rows it took, counting one more for each gap. */
   fill(ledger: Ledger, results: Row[][]): number;
 }
 
-export function loading(sql: Queryable, gaps: Iterable<Gap>): Loading {
-  const byStatement = new Map<string, Gap[]>();
+function loading(sql: Queryable, gaps: Iterable<MissingRange>): Loading {
+  const byStatement = new Map<string, MissingRange[]>();
   for (const gap of gaps) {
     const statement = STATEMENTS.get(gap.table)?.load[gap.index] as string;
     const same = byStatement.get(statement);
     if (same) same.push(gap);
     else byStatement.set(statement, [gap]);
   }
-  const wanted = ({ key, subkey, limit }: Gap): object => ({
+  const wanted = ({ key, subkey, limit }: MissingRange): object => ({
     key,
     subkey,
     most: Number.isFinite(limit) ? limit : null,
@@ -86,25 +102,34 @@ export function loading(sql: Queryable, gaps: Iterable<Gap>): Loading {
 }
 
 export function writing(sql: Queryable, changes: Change[], appended: Appended): PendingQuery<Row[]>[] {
-  const kept = new Map<string, Map<object, boolean>>();
-  for (const { table, row, kind } of changes) {
-    if (!kept.has(table)) kept.set(table, new Map());
-    kept.get(table)?.set(row, kind !== "delete");
-  }
   const queries: PendingQuery<Row[]>[] = [];
-  for (const [name, rows] of kept) {
-    const { table, put, remove } = STATEMENTS.get(name) as Statements;
-    const which = (stays: boolean): Record<string, unknown>[] =>
-      [...rows.keys()].filter((row) => rows.get(row) === stays) as Record<string, unknown>[];
-    const [removed, stored] = [which(false), which(true)];
-    if (removed.length > 0) queries.push(prepared(sql, remove, table.shape.encode(removed, table.identity)));
-    if (stored.length > 0) queries.push(prepared(sql, put, table.shape.encode(stored)));
+  for (const [name, rows] of netChanges(changes)) {
+    const { table, insert, upsert, remove } = STATEMENTS.get(name) as Statements;
+    const write = (statement: string, kinds: Change["kind"][], fields?: string[]): void => {
+      const some = [...rows.keys()].filter((row) => kinds.includes(rows.get(row) as Change["kind"]));
+      if (some.length > 0) queries.push(prepared(sql, statement, table.shape.encode(some as AnyRow[], fields)));
+    };
+    write(remove, ["delete"], table.identity);
+    // Updates go first, since an old run may give up a firing that a new one takes.
+    write(upsert, table.numbered ? ["update"] : ["update", "insert"]);
+    if (table.numbered) write(insert, ["insert"]);
   }
   for (const [name, records] of Object.entries(appended)) {
     const shape = APPENDED[name as keyof Appended] as unknown as Shape<object>;
     if (records.length > 0) queries.push(prepared(sql, shape.insertion(), shape.encode(records)));
   }
   return queries;
+}
+
+/** By table, what became of each row in the end. A row that was inserted and then updated is still new. */
+function netChanges(changes: Change[]): Map<string, Map<object, Change["kind"]>> {
+  const tables = new Map<string, Map<object, Change["kind"]>>();
+  for (const { table, row, kind } of changes) {
+    const rows = tables.get(table) ?? new Map<object, Change["kind"]>();
+    tables.set(table, rows);
+    if (kind !== "update" || !rows.has(row)) rows.set(row, kind);
+  }
+  return tables;
 }
 
 /** Lets go of the large values that are written once and never loaded. */

@@ -1,5 +1,5 @@
 // How each table of the ledger is stored, and the query behind each of its indexes.
-import type { Appended, Ledger } from "../rules/ledger/ledger.ts";
+import type { Appended, Ledger, TableName } from "../rules/ledger/ledger.ts";
 import type {
   AuditEntry,
   Backfill,
@@ -22,16 +22,18 @@ import type {
 import type { Table } from "../rules/ledger/table.ts";
 import { Shape } from "./columns.ts";
 
-export type TableName = { [Name in keyof Ledger]: Ledger[Name] extends { by: object } ? Name : never }[keyof Ledger];
-
 export interface StoredTable<Record extends object = object, Index extends string = string> {
   shape: Shape<Record>;
   identity: (keyof Record & string)[];
   /** Written once, and left out when loading. */
   unread?: (keyof Record & string)[];
-  /** It fills and empties faster than its statistics follow. Only the ledger may update it. */
+  /** A new row takes the next number. If another writer took that first, the write must fail and not replace its row. */
+  numbered?: true;
+  /**
+   * Its rows come and go so fast that PostgreSQL's statistics for it are usually wrong. Only the ledger may update it.
+   */
   churns?: true;
-  /** Added to each update. */
+  /** An assignment that is added to each UPDATE. */
   touch?: string;
   /** A condition on `key` and `subkey`, and the index's order. */
   indexes: { [Name in Index]: [where: string, order?: string] };
@@ -77,6 +79,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
       details: "json",
     }),
     identity: ["taskId", "period", "number"],
+    numbered: true,
     touch: "changed_at = clock_timestamp()",
     indexes: {
       period: ["task_id = gap.key::int and period = gap.subkey", "number desc"],
@@ -91,6 +94,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
         "status = 'queued' and pool = gap.key and project = gap.subkey",
         `(stage = 'backfill'), priority, queued_at, task_id, ${OLDEST}`,
       ],
+      poolAge: ["status = 'queued' and pool = gap.key and project = gap.subkey", `queued_at, task_id, ${OLDEST}`],
       poolSlots: ["status = 'running' and pool = gap.key and project = gap.subkey", `task_id + 0, ${OLDEST}`],
       limit: ["limit_at is not null and project = gap.key", `limit_at, task_id, ${OLDEST}`],
       release: ["release_id = gap.key", `task_id + 0, ${OLDEST}`],
@@ -132,9 +136,11 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
       sentBy: "text",
       digest: "text",
       payload: "json",
+      secrets: "json",
     }),
     identity: ["event", "period", "number"],
-    unread: ["payload"],
+    numbered: true,
+    unread: ["payload", "secrets"],
     indexes: {
       period: ["event = gap.key and period = gap.subkey", "number desc"],
       newest: ["event = gap.key", NEWEST],
@@ -186,6 +192,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
     shape: new Shape<TaskOverride>("task_overrides", {
       taskId: "int",
       mode: "text",
+      modeBeforePause: "text",
       priority: "text",
       owner: "text",
       resourceGroup: "text",
@@ -211,6 +218,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
       concurrency: "int",
       downstream: "text",
       params: "json",
+      force: "boolean",
       downstreamTasks: "json",
       leftFrom: "time",
       leftTo: "time",
@@ -218,6 +226,8 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
       underWay: "json",
       succeeded: "int",
       unsuccessful: "int",
+      blocked: "int",
+      blockedPeriods: "json",
       createdBy: "text",
       createdAt: "time",
       endedAt: "time",
@@ -250,7 +260,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
 };
 
 export const APPENDED: { [Name in keyof Appended]: Shape<Appended[Name][number]> } = {
-  outputs: new Shape<Output>("outputs", { runId: "text", node: "text", output: "json" }),
+  outputs: new Shape<Output>("outputs", { runId: "text", node: "text", output: "json", secrets: "json" }),
   notices: new Shape<Notice>("notices", {
     project: "text",
     channel: "text",

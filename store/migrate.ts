@@ -3,9 +3,10 @@ import { Refusal } from "../rules/refusal.ts";
 import type { Queryable } from "./columns.ts";
 import { LOCKING_ISOLATION, locking } from "./locks.ts";
 import { initial } from "./migrations/001-initial.ts";
+import { installation } from "./migrations/002-installation.ts";
 
 /** Migration n is at index n - 1. A released one never changes. */
-export const MIGRATIONS: readonly string[] = [initial];
+export const MIGRATIONS: readonly string[] = [initial, installation];
 
 /** 0 for an empty database. */
 export async function schemaVersion(sql: Queryable): Promise<number> {

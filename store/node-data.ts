@@ -24,6 +24,12 @@ export interface StoredDirtyRow extends NodeKey {
   row: Json;
 }
 
+/** An output as its node gave it, with the secrets that its worker found in it. */
+export interface StoredOutput {
+  output: Json;
+  secrets?: string[] | null;
+}
+
 const LOGS = new Shape<LogLine>("logs", {
   runId: "text",
   node: "text",
@@ -40,11 +46,12 @@ const DIRTY_ROWS = new Shape<StoredDirtyRow>("dirty_rows", {
   reason: "text",
   row: "json",
 });
-const ITEMS = new Shape<NodeKey & { index: number; output: Json }>("loop_items", {
+const ITEMS = new Shape<NodeKey & StoredOutput & { index: number }>("loop_items", {
   runId: "text",
   node: "text",
   index: "int",
   output: "json",
+  secrets: "json",
 });
 
 export async function appendLogs(sql: Sql, runId: string, lines: LogLine[]): Promise<void> {
@@ -55,9 +62,17 @@ export async function appendLogs(sql: Sql, runId: string, lines: LogLine[]): Pro
   ]);
 }
 
-export async function saveStatistics(sql: Sql, { runId, node }: NodeKey, statistics: object): Promise<void> {
+/** Stores nothing if the node has been handed to another worker since `lease`. */
+export async function saveStatistics(
+  sql: Sql,
+  { runId, node }: NodeKey,
+  lease: number,
+  statistics: object,
+): Promise<void> {
   await sql`
-    insert into tidegate.statistics (run_id, node, statistics) values (${runId}, ${node}, ${JSON.stringify(statistics)}::text::json)
+    insert into tidegate.statistics (run_id, node, statistics)
+    select ${runId}, ${node}, ${JSON.stringify(statistics)}::text::json
+    where not exists (select from tidegate.nodes where run_id = ${runId} and name = ${node} and lease > ${lease})
     on conflict (run_id, node) do update set statistics = excluded.statistics`;
 }
 
@@ -66,12 +81,17 @@ export async function appendDirtyRows(sql: Sql, rows: StoredDirtyRow[]): Promise
 }
 
 /** Stores nothing if the node has been handed to another worker since `lease`. */
-export async function saveLoopItems(sql: Sql, key: NodeKey, lease: number, items: Map<number, Json>): Promise<void> {
-  const rows = [...items].map(([index, output]) => ({ ...key, index, output }));
+export async function saveLoopItems(
+  sql: Sql,
+  key: NodeKey,
+  lease: number,
+  items: Map<number, StoredOutput>,
+): Promise<void> {
+  const rows = [...items].map(([index, item]) => ({ ...key, index, ...item }));
   await prepared(
     sql,
     `${ITEMS.insertion()} where exists (select from tidegate.nodes where run_id = $2 and name = $3 and lease = $4)
-     on conflict (run_id, node, index) do update set output = excluded.output`,
+     on conflict (run_id, node, index) do update set output = excluded.output, secrets = excluded.secrets`,
     ITEMS.encode(rows),
     key.runId,
     key.node,
@@ -86,13 +106,19 @@ export async function loopItems(sql: Sql, { runId, node }: NodeKey): Promise<Map
   return new Map(rows.map(({ index, output }) => [index, output]));
 }
 
+export async function secretsInLoopItems(sql: Sql, { runId, node }: NodeKey): Promise<string[]> {
+  const rows = await sql<{ secret: string }[]>`
+    select distinct json_array_elements_text(secrets) as secret from tidegate.loop_items where run_id = ${runId} and node = ${node}`;
+  return rows.map(({ secret }) => secret);
+}
+
 /** By node name. A node that returned nothing has no entry. */
-export async function outputsOf(sql: Sql, keys: NodeKey[]): Promise<Map<string, Json>> {
+export async function outputsOf(sql: Sql, keys: NodeKey[]): Promise<Map<string, StoredOutput>> {
   if (keys.length === 0) return new Map();
-  const rows = await sql<{ node: string; output: Json }[]>`
-    select node, output from tidegate.outputs
+  const rows = await sql<({ node: string } & StoredOutput)[]>`
+    select node, output, secrets from tidegate.outputs
     where (run_id, node) in (select * from unnest(${keys.map(({ runId }) => runId)}::text[], ${keys.map(({ node }) => node)}::text[]))`;
-  return new Map(rows.map(({ node, output }) => [node, output]));
+  return new Map(rows.map(({ node, ...stored }) => [node, stored]));
 }
 
 export interface EndedRun {
@@ -101,23 +127,25 @@ export interface EndedRun {
   status: string;
   reason: string | null;
   outputs: JsonObject;
+  secrets: string[];
 }
 
 /** Runs with their nodes' outputs, those kept from earlier runs included, oldest period first. */
 export async function runsWithOutputs(sql: Sql, ids: string[]): Promise<EndedRun[]> {
   const keys = JSON.stringify(ids.map(parseRunId));
-  return [
-    ...(await sql<EndedRun[]>`
-      select run.id, run.period, run.status, run.reason, (
-        select coalesce(json_object_agg(node.name, output.output), '{}')
-        from tidegate.nodes node
-        join tidegate.outputs output on output.run_id = coalesce(node.kept_from, node.run_id) collate "C" and output.node = node.name
-        where node.run_id = run.id
-      ) as outputs
-      from json_to_recordset(${keys}::text::json) as wanted ("taskId" int, period text, number int)
-      join tidegate.runs run on (run.task_id, run.period, run.number) = (wanted."taskId", wanted.period, wanted.number)
-      order by run.period_start, run.period`),
-  ];
+  const rows = await sql<(Omit<EndedRun, "secrets"> & { secrets: string[][] | null })[]>`
+    select run.id, run.period, run.status, run.reason, stored.outputs, stored.secrets
+    from json_to_recordset(${keys}::text::json) as wanted ("taskId" int, period text, number int)
+    join tidegate.runs run on (run.task_id, run.period, run.number) = (wanted."taskId", wanted.period, wanted.number)
+    cross join lateral (
+      select coalesce(json_object_agg(node.name, output.output), '{}') as outputs,
+        json_agg(output.secrets) filter (where output.secrets is not null) as secrets
+      from tidegate.nodes node
+      join tidegate.outputs output on output.run_id = coalesce(node.kept_from, node.run_id) collate "C" and output.node = node.name
+      where node.run_id = run.id
+    ) stored
+    order by run.period_start, run.period`;
+  return rows.map((row) => ({ ...row, secrets: row.secrets?.flat() ?? [] }));
 }
 
 /** The ids in a release that start with `prefix`. */
@@ -131,6 +159,7 @@ export interface Payload {
   event: string;
   period: string;
   payload: Json;
+  secrets: string[] | null;
 }
 
 /** The payloads of the occurrences in a release, oldest period first. */
@@ -141,7 +170,7 @@ export async function payloadsOf(sql: Sql, releaseId: string): Promise<Payload[]
   if (inputs.length === 0) return [];
   const keys = JSON.stringify(inputs.map(({ input }) => parseOccurrenceId(input)));
   return sql<Payload[]>`
-    select event, period, payload from json_to_recordset(${keys}::text::json) as wanted (event text, period text, number int)
+    select event, period, payload, secrets from json_to_recordset(${keys}::text::json) as wanted (event text, period text, number int)
     join tidegate.occurrences using (event, period, number)
     order by period_start, period`;
 }

@@ -4,7 +4,7 @@ import { APPENDED } from "./ledger-tables.ts";
 
 export interface ClaimedNotice extends Notice {
   id: string;
-  /** Counts this one. */
+  /** How many attempts there have been, including this one. */
   attempts: number;
 }
 
@@ -16,8 +16,8 @@ export async function channelsWithNotices(sql: Sql, project: string): Promise<st
 }
 
 /**
- * Takes the channel's turn, which no worker gets again for `spacingMs`, and its oldest due notice, which is due again
- * after `leaseMs` unless it is settled.
+ * Claims a channel's oldest due notice. No worker can claim another of that channel for `spacingMs`. The notice is due
+ * again after `leaseMs`, unless its result is recorded first.
  */
 export async function claimNotice(
   sql: Sql,

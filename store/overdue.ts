@@ -33,7 +33,7 @@ export async function dueSchedules(sql: Sql, project: string): Promise<string[]>
 export interface RunningRun {
   id: string;
   workflowId: string;
-  /** It may have been told to stop; a parameter of that name looks the same. */
+  /** The run may have been told to stop. This can be a false alarm, since a parameter of the same name also matches. */
   stopping: boolean;
 }
 
@@ -53,7 +53,7 @@ export function runningRuns(
     order by id limit ${most}`;
 }
 
-/** Those with no run under way, whose end would move them on. */
+/** Running backfills with no run under way. The end of a run normally moves a backfill on, so these need a signal. */
 export async function stalledBackfills(sql: Sql, project: string): Promise<string[]> {
   const rows = await sql<{ id: string }[]>`
     select id from tidegate.backfills

@@ -73,12 +73,15 @@ export async function trimRuns(sql: Sql, project: string, cutoff: Date): Promise
   return true;
 }
 
-/** Those that were sent or given up. */
+/** Removes only notices that were sent or given up. */
 export function removeNotices(sql: Sql, project: string, cutoff: Date): Promise<boolean> {
   return removeSome(sql, "notices", sql`project = ${project} and next_at is null and created_at < ${cutoff}`);
 }
 
-/** A poll's receipts are all that stops it from sending a finding again, and a running node may repeat a send. */
+/**
+ * A poll's receipts are kept, since only they stop it from sending a finding again. So are those of a running node,
+ * which may repeat a send.
+ */
 export function removeReceipts(sql: Sql, cutoff: Date): Promise<boolean> {
   const firstStart = sql`select min(started_at) from tidegate.runs where stage = 'running'`;
   return removeSome(sql, "receipts", sql`key not like 'poll %' and created_at < least(${cutoff}, (${firstStart}))`);

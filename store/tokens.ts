@@ -4,7 +4,7 @@ import { prepared, Shape } from "./columns.ts";
 import { APPENDED } from "./ledger-tables.ts";
 
 export interface StoredToken {
-  /** Of the secret, which is not kept. */
+  /** The hash of the token's secret. The secret itself is not stored. */
   hash: string;
   name: string;
   role: string;

@@ -2,14 +2,14 @@
 // `tidegate.writers` names the ledger that wrote last, so a ledger that finds its own name there is current.
 import { randomUUID } from "node:crypto";
 import type { PendingQuery, Row } from "postgres";
-import type { Catalog } from "../rules/catalog.ts";
+import type { Catalog } from "../rules/catalog/catalog.ts";
 import type { Queryable } from "./columns.ts";
 import { dropUnread } from "./ledger-io.ts";
-import { emptyLedger, type PartialLedger } from "./play.ts";
+import { emptyLedger, type PartialLedger } from "./run-transitions.ts";
 
-/** These bound its memory, and how long it can miss a row that was changed by hand. */
-const LONGEST_LIFE_MS = 5000;
-const MOST_ROWS = 50_000;
+/** These limit a cached ledger's memory, and how long it can overlook a row that was changed by hand. */
+const MAX_AGE_MS = 5000;
+const MAX_ROWS = 50_000;
 
 export interface WarmLedger extends PartialLedger {
   name: string;
@@ -24,16 +24,16 @@ export class WarmLedgers {
   /** The ledger for a transaction that holds `lock`, and found `writer` named for it. */
   open(lock: string | null, writer: string | null, catalog: Catalog): WarmLedger {
     const kept = this.#byLock.get(lock);
-    if (kept?.name === writer && kept.ledger.catalog === catalog && kept.rows < MOST_ROWS) return kept;
+    if (kept?.name === writer && kept.ledger.catalog === catalog && kept.rows < MAX_ROWS) return kept;
     this.drop(lock);
     const fresh: WarmLedger = { ...emptyLedger(catalog), name: randomUUID(), claimed: false };
-    // The timer holds no transaction up: one that is under way goes on with the ledger that it has.
-    fresh.expiry = setTimeout(() => this.drop(lock), LONGEST_LIFE_MS).unref();
+    // Expiry does not affect a transaction that is under way: it goes on with the ledger that it has.
+    fresh.expiry = setTimeout(() => this.drop(lock), MAX_AGE_MS).unref();
     this.#byLock.set(lock, fresh);
     return fresh;
   }
 
-  /** Every transaction that writes commits these too, which outdates the ledgers of all other processes. */
+  /** Statements for every transaction that writes. They invalidate the cached ledgers of all other processes. */
   claiming(sql: Queryable, lock: string | null, warm: WarmLedger): PendingQuery<Row[]>[] {
     if (lock === null) return [sql`delete from tidegate.writers`];
     if (warm.claimed) return [];
@@ -44,7 +44,7 @@ export class WarmLedgers {
     ];
   }
 
-  /** After a commit: it is as if its changes had been loaded. */
+  /** Call it after a commit. The ledger's changes then count as rows that were loaded. */
   settle(warm: WarmLedger): void {
     const { ledger, journal } = warm;
     dropUnread(journal.changes);
@@ -54,7 +54,7 @@ export class WarmLedgers {
     for (const records of Object.values(ledger.appended)) records.length = 0;
   }
 
-  /** For when it may no longer be what is stored. */
+  /** Call it when the ledger may no longer match the database. */
   drop(lock: string | null): void {
     clearTimeout(this.#byLock.get(lock)?.expiry);
     this.#byLock.delete(lock);

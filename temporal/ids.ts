@@ -19,3 +19,7 @@ export function scheduleId(project: string, schedule: string): string {
 export function tickWorkflowId(project: string, schedule: string): string {
   return `${project}/tick:${schedule}`;
 }
+
+export function claimWorkflowId(project: string): string {
+  return `${project}/installation:claim`;
+}

@@ -1,13 +1,15 @@
 import { ScheduleNotFoundError } from "@temporalio/client";
-import type { Schedule } from "../rules/catalog.ts";
+import type { Schedule } from "../rules/catalog/catalog.ts";
 import { scheduleId } from "./ids.ts";
 import { wantedSchedule } from "./schedules.ts";
 import { ignoring, type Temporal } from "./temporal.ts";
 
-/** Temporal may have taken a tick that our clock says is still to come. */
+/** Temporal's clock may be ahead of ours, so it may already have fired a tick that we still expect. */
 const MARGIN_MS = 10_000;
 
-/** How a Temporal Schedule differs from the schedule that is deployed, or `undefined`. Spare ticks are no fault. */
+/**
+ * How a Temporal Schedule differs from the deployed one, or `undefined`. Extra firings are fine, as they make no run.
+ */
 export async function driftOf(
   temporal: Temporal,
   project: string,

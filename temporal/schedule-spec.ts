@@ -1,13 +1,13 @@
 import { type CalendarSpec, DAYS_OF_WEEK, MONTHS, type ScheduleSpec as TemporalSpec } from "@temporalio/client";
 import type { ScheduleSpec } from "../rules/manifest.ts";
 import { DAY } from "../rules/time/days.ts";
-import { type Outline, outlineOf } from "../rules/time/outline.ts";
 import { timetableOf } from "../rules/time/timetable.ts";
+import { type UtcPattern, utcPatternsOf } from "../rules/time/utc-patterns.ts";
 import { scheduleInWords } from "../rules/time/words.ts";
 import { instantAt } from "../rules/time/zone.ts";
 
 const TEMPORAL_YEARS = { first: 2000, last: 2100 };
-const LONGEST_COMMENT_BYTES = 200;
+const MAX_COMMENT_BYTES = 200;
 
 /**
  * A Temporal Schedule that ticks at every firing, and at a few spare times. It is written in UTC, once for each of the
@@ -18,7 +18,7 @@ export function compileSchedule(schedule: ScheduleSpec): TemporalSpec {
   const timetable = timetableOf([schedule]);
   const { endsAt } = timetable;
   const lastFirings = endsAt === null ? [] : [...timetable.firings(endsAt - 2 * DAY, Infinity)].map(({ at }) => at);
-  const calendars = recurrence.every === "once" ? lastFirings.flatMap(exactly) : calendarsOf(outlineOf(schedule));
+  const calendars = recurrence.every === "once" ? lastFirings.flatMap(exactly) : calendarsOf(utcPatternsOf(schedule));
   const comment = shorten(scheduleInWords(schedule));
   const spec: TemporalSpec = { calendars: calendars.map((calendar) => ({ ...calendar, comment })), timezone: "UTC" };
   if (recurrence.every === "once") return spec;
@@ -35,10 +35,10 @@ function exactly(instant: number): CalendarSpec[] {
   return [{ year, month: MONTHS[date.getUTCMonth()], dayOfMonth: date.getUTCDate(), ...time }];
 }
 
-/** As few as will do: hours with the same minutes share one, and so do months that are alike. */
-function calendarsOf(outlines: Outline[]): CalendarSpec[] {
+/** The fewest calendars that cover the patterns. Hours with the same minutes share one, as do months that are alike. */
+function calendarsOf(patterns: UtcPattern[]): CalendarSpec[] {
   const alike = new Map<string, { fields: CalendarSpec; months: number[] }>();
-  for (const { month, monthDays, weekdays, minutesOfDay } of outlines) {
+  for (const { month, monthDays, weekdays, minutesOfDay } of patterns) {
     const dayOfWeek = DAYS_OF_WEEK.filter((_, sinceSunday) => weekdays.includes(sinceSunday || 7));
     for (const { hours, minutes } of byHour(minutesOfDay)) {
       const fields: CalendarSpec = {
@@ -77,6 +77,6 @@ function asRanges(rising: number[]): { start: number; end: number }[] {
 }
 
 function shorten(comment: string): string {
-  const { read } = new TextEncoder().encodeInto(comment, new Uint8Array(LONGEST_COMMENT_BYTES));
+  const { read } = new TextEncoder().encodeInto(comment, new Uint8Array(MAX_COMMENT_BYTES));
   return comment.slice(0, read);
 }

@@ -1,6 +1,6 @@
-// One Temporal Schedule for each named schedule. It only says when to look: the rules say what is due.
+// One Temporal Schedule for each named schedule. It only starts a tick, which asks the rules what is due.
 import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from "@temporalio/client";
-import { digest } from "../rules/digest.ts";
+import { digest } from "../rules/deploy/digest.ts";
 import type { ScheduleSpec } from "../rules/manifest.ts";
 import { scheduleInWords } from "../rules/time/words.ts";
 import type { TickInput } from "../workflows/inputs.ts";
@@ -10,7 +10,7 @@ import { compileSchedule } from "./schedule-spec.ts";
 import { ignoring, type Temporal } from "./temporal.ts";
 import { updateUnlessChanged } from "./update-schedule.ts";
 
-const MOST_TRIES = 5;
+const MAX_TRIES = 5;
 
 const compiled = new WeakMap<ScheduleSpec, { options: ScheduleOptions; digest: string }>();
 
@@ -46,7 +46,7 @@ export async function putSchedule(temporal: Temporal, options: ScheduleOptions):
     .call((client) => client.schedule.create(options))
     .catch(ignoring(ScheduleAlreadyRunning));
   if (created) return;
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
     const updated = await temporal.call((client) =>
       updateUnlessChanged(client, options.scheduleId, ({ state }) => ({
         ...options,
@@ -55,7 +55,7 @@ export async function putSchedule(temporal: Temporal, options: ScheduleOptions):
     );
     if (updated) return;
   }
-  throw new Error(`Schedule ${options.scheduleId} was changed by someone else during each of ${MOST_TRIES} updates.`);
+  throw new Error(`Schedule ${options.scheduleId} was changed by someone else during each of ${MAX_TRIES} updates.`);
 }
 
 export async function deleteSchedule(temporal: Temporal, project: string, name: string): Promise<void> {

@@ -1,6 +1,5 @@
 // The client side of Temporal: starting, signalling and looking at our workflows.
 import {
-  ActivityNotFoundError,
   Client,
   Connection,
   type ConnectionLike,
@@ -40,6 +39,9 @@ export interface Description {
   labels: Labels;
 }
 
+/** Refuses unless the installation may use the project's name in the namespace. */
+export type Claim = (temporal: Temporal, project: string) => Promise<void>;
+
 export class Temporal {
   readonly settings: TemporalSettings;
   /** Connects on first use, so that the API can accept events while Temporal is down. */
@@ -47,12 +49,16 @@ export class Temporal {
   readonly #connection: Connection;
   #callsUnderWay = 0;
   readonly #startedGroups = new Set<string>();
+  readonly #claim: Claim | undefined;
+  readonly #claims = new Map<string, Promise<void>>();
   #workerClient: Client | undefined;
   #unlabelledUntil = 0;
 
-  constructor(settings: TemporalSettings) {
+  /** Without `claim`, it uses projects' names without claiming them. */
+  constructor(settings: TemporalSettings, claim?: Claim) {
     const { namespace, ...connection } = settings;
     this.settings = settings;
+    this.#claim = claim;
     this.#connection = Connection.lazy({ ...connection, ...RETRIES });
     this.client = new Client({ namespace, connection: this.#connection });
   }
@@ -89,12 +95,25 @@ export class Temporal {
     }
   }
 
+  /** Refuses if the namespace is not this installation's to use for the project. Once it has passed, it costs no call. */
+  async claim(project: string): Promise<void> {
+    if (!this.#claim) return;
+    let claim = this.#claims.get(project);
+    if (!claim) {
+      claim = this.#claim(this, project);
+      this.#claims.set(project, claim);
+      claim.catch(() => this.#claims.delete(project));
+    }
+    return claim;
+  }
+
   async startRun(
     workflowId: string,
     input: RunInput,
     { summary, labels }: Description,
     details: string,
   ): Promise<void> {
+    await this.claim(input.project);
     await this.#labelled(labels, this.#workerClient, (client, typedSearchAttributes) =>
       client.workflow.start("run", {
         workflowId,
@@ -129,11 +148,6 @@ export class Temporal {
     return (await sent.then(() => true, ignoring(WorkflowNotFoundError))) ?? false;
   }
 
-  /** Does nothing if Temporal no longer waits for it. */
-  async answerActivity(taskToken: Uint8Array, result: unknown): Promise<void> {
-    await this.call((client) => client.activity.complete(taskToken, result)).catch(ignoring(ActivityNotFoundError));
-  }
-
   async cancel(workflowId: string): Promise<void> {
     await this.call((client) => client.workflow.getHandle(workflowId).cancel()).catch(ignoring(WorkflowNotFoundError));
   }
@@ -150,7 +164,7 @@ export class Temporal {
   }
 
   /** How many workers have lately asked for the nodes of a resource group. */
-  async workersOf(project: string, resourceGroup: string | null, withinMs = POLLER_SEEN_WITHIN_MS): Promise<number> {
+  async workersOf(project: string, resourceGroup: string | null): Promise<number> {
     const { namespace } = this.settings;
     const { pollers } = await this.call((client) =>
       client.workflowService.describeTaskQueue({
@@ -159,8 +173,9 @@ export class Temporal {
         taskQueueType: ACTIVITY_QUEUE,
       }),
     );
-    return pollers.filter(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < withinMs)
-      .length;
+    return pollers.filter(
+      ({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_SEEN_WITHIN_MS,
+    ).length;
   }
 
   close(): Promise<void> {
@@ -173,6 +188,7 @@ export class Temporal {
     input: { project: string },
     { summary, labels }: Description,
   ): Promise<void> {
+    await this.claim(input.project);
     await this.#labelled(labels, undefined, (client, typedSearchAttributes) =>
       client.workflow.signalWithStart(type, {
         workflowId,

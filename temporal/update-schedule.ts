@@ -39,7 +39,7 @@ export async function updateUnlessChanged(
     if (isGrpcServiceError(cause) && cause.code === FAILED_PRECONDITION) return false;
     throw error;
   }
-  // Temporal's older scheduler drops such an update without a word.
+  // Temporal's older scheduler ignores an update with an outdated token, and reports no error.
   const { info } = await handle.describe();
   return info.lastUpdatedAt?.getTime() !== client.read?.info.lastUpdatedAt?.getTime();
 }

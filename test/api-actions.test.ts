@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { event, plan, schedule, task } from "../index.ts";
+import { transact } from "../operations/runtime/transact.ts";
 import { openApi } from "./support/api.ts";
 
 const run = () => null;
@@ -144,12 +145,76 @@ test("overrides outlast a deploy, show as such, and can be cleared", async () =>
   expect(await api.get("/v1/events/landed")).toMatchObject({ validForMs: null, overridden: [] });
 });
 
-test("revoking an occurrence makes what it released stale", async () => {
+test("revoking an occurrence makes what it released stale, and lets the next one fire the period again", async () => {
   await api.act("mark-success", { tasks: ["load"], period });
   const { id } = await api.post("/v1/events/landed", { period });
   await api.drain();
   const { occurrences, touched } = await api.act("revoke", { occurrences: [id] });
-  expect([occurrences[0].state, touched.runs]).toMatchObject(["revoked", [{ task: "report", stale: true }]]);
+  expect([occurrences[0].state, touched.runs]).toMatchObject([
+    "revoked",
+    [
+      { task: "report", number: 1, stale: true },
+      { task: "report", number: 2, status: "waiting" },
+    ],
+  ]);
+  expect(await api.drain()).toEqual([]);
+  await api.post("/v1/events/landed", { period });
+  expect(await api.drain()).toEqual([`report ${period} #2`]);
+
+  const far = await api.send("POST", "/v1/events/landed", { period: "2099-12-03" });
+  expect(far.body).toMatchObject({ field: "period", fix: expect.stringContaining("aheadAtMost") });
+});
+
+test("a retry does not keep outputs that were made from a replaced input, unless forced", async () => {
+  const steps = task("steps", {
+    after: a,
+    nodes: (node) => void node("write", { after: { read: node("read", { run }) }, run }),
+  });
+  await api.deploy("shop", [steps]);
+  await api.end((await api.post("/v1/tasks/a/runs", { period, downstream: "waiting" })).id);
+  const [{ id }] = (await api.get("/v1/runs?task=steps")).items;
+  await transact(api.services, null, (ledger) => {
+    const read = ledger.nodes.by.name.find("read", id);
+    if (read) ledger.nodes.update(read, { status: "succeeded" });
+  });
+  await api.end(id, "failed");
+  await api.end((await api.post("/v1/tasks/a/runs", { period })).id);
+
+  const retry = { runs: [id], from: "failed" };
+  const refused = await api.send("POST", "/v1/actions/retry", retry);
+  expect(refused).toMatchObject({ status: 409, body: { detail: expect.stringContaining("read the old one") } });
+  expect((await api.act("retry", { ...retry, force: true })).runs).toMatchObject([{ number: 2, status: "running" }]);
+});
+
+test("backfills of a chain that start together run each period in the order of the graph", async () => {
+  await api.end((await api.post("/v1/tasks/a/runs", { period })).id, "failed");
+  const { runs, touched, blocked } = await api.act("backfill", {
+    tasks: ["d", "b", "a"],
+    from: period,
+    through: period,
+  });
+  expect([runs, labels(touched.runs), blocked]).toEqual([[], [`a ${period} #2 running`], []]);
+  expect(await api.drain()).toEqual([`a ${period} #2`, `b ${period} #1`, `d ${period} #1`]);
+});
+
+test("a backfill lists the periods whose input failed, and runs them only if forced", async () => {
+  const range = { tasks: ["d"], from: "2026-01-01", through: "2026-01-03" };
+  await api.end((await api.post("/v1/tasks/a/runs", { period: "2026-01-02" })).id, "failed");
+  const blocked = [{ task: "d", period: "2026-01-02", failedRun: { task: "a", status: "failed" } }];
+  const preview = await api.act("backfill", { ...range, preview: true });
+  expect(preview).toMatchObject({ blocked, blockedCount: 1, touched: { runCount: 2 } });
+  const answer = await api.act("backfill", range);
+  expect(answer).toMatchObject({ blocked, blockedCount: 1 });
+  expect(await api.drain()).toEqual(["d 2026-01-01 #1", "d 2026-01-03 #1"]);
+  expect(await api.get(`/v1/backfills/${answer.backfills[0].id}`)).toMatchObject({
+    status: "finished",
+    total: 3,
+    succeeded: 2,
+    blocked: 1,
+    blockedPeriods: ["2026-01-02"],
+  });
+  expect(await api.act("backfill", { ...range, force: true })).toMatchObject({ blocked: [] });
+  expect(await api.drain()).toContain("d 2026-01-02 #1");
 });
 
 test("a batch takes as many rounds of loading for hundreds of items as for a few", async () => {
@@ -185,7 +250,8 @@ const releasedBy = async (name) => {
 
 test("a group's runs that one action makes share a record of their inputs", async () => {
   await api.deploy("shop", layers(3));
-  await api.act("mark-success", { tasks: ["raw0", "raw1", "clean0", "clean1", "raw2", "clean2"], period });
+  const tasks = ["raw0", "raw1", "clean0", "clean1", "raw2", "clean2"];
+  await api.act("mark-success", { tasks, period, downstream: "none" });
   expect(await releasedBy("clean2")).toEqual(["raw0", "raw1", "raw2"]);
   expect(await api.services.store.sql`select from tidegate.releases`).toHaveLength(3);
   await api.act("run", { tasks: ["raw0"], period });

@@ -200,7 +200,7 @@ describe.each(["PostgreSQL", "PGlite"])("on %s", (engine) => {
     );
 
     const statistics = { read: 2, written: 1, dirty: { bad: 1 }, bytes: 9, rowsPerSecond: 2 };
-    await saveStatistics(sql, { runId, node }, statistics);
+    await saveStatistics(sql, { runId, node }, 1, statistics);
     await appendDirtyRows(sql, [{ runId, node, attempt: 1, line: 2, reason: "bad", row: ["x"] }]);
     await api.end(runId);
     expect((await api.get(`/v1/runs/${runId}`)).nodes).toMatchObject([{ statistics }]);

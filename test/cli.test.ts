@@ -7,7 +7,7 @@ import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 import getPort from "get-port";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { scratchFolder, writeFiles } from "../definitions/scratch-folder.fixture.ts";
+import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
 import { NO_SETTINGS } from "./support/dev-process.ts";
 import { createDatabase, temporalAddress } from "./support/servers.ts";
 
@@ -136,8 +136,10 @@ test("the fixes that why prints work as printed", async () => {
   await fix("flaky", "2020-01-01");
   await reaches("succeeded", "flaky", "2020-01-01");
 
-  expect(await ok("pause report --period 2020-01-02")).toContain("the chosen periods are paused");
-  await fix("report", "2020-01-02", 2);
+  expect(await ok("pause report --period 2020-01-02")).toContain("2020-01-02 paused");
+  const fixes = asPrinted(await ok("why report --period 2020-01-02"));
+  expect(fixes).toEqual([expect.any(String), expect.any(String), expect.stringContaining("resume report")]);
+  for (const line of fixes.slice(0, 2)) await ok(line);
   await reaches("paused", "report", "2020-01-02");
   await fix("report", "2020-01-02");
   await reaches("succeeded", "report", "2020-01-02");
@@ -170,6 +172,13 @@ test("a backfill is previewed, followed and listed, and a new occurrence makes r
   expect(await json("retry --stale --wait")).toMatchObject({ task: "report", period: "2020-03-01", number: 2 });
   await ok("event revoke landed --period 2020-03-02");
   expect(await ok("occurrences landed --period 2020-03-02")).toMatch(/revoked .*report 2020-03-02/);
+
+  await tidegate("run load --period 2020-03-04 --param fail=true --wait");
+  const blocked = await tidegate("backfill report --from 2020-03-04 --through 2020-03-04 --wait");
+  expect(blocked.exitCode).toBe(1);
+  expect(blocked.stdout).toMatch(/Not run without --force.*report +2020-03-04 +load 2020-03-04 +failed/s);
+  expect(blocked.stderr).toContain("Not run, since an input failed: 2020-03-04.");
+  await ok("backfill report --from 2020-03-04 --through 2020-03-04 --force --wait");
 });
 
 test("batches go by filter or by file, and overrides can be cleared", async () => {
@@ -192,7 +201,7 @@ test("batches go by filter or by file, and overrides can be cleared", async () =
 
 test.each([
   ["task report", /after .*landed/],
-  ["graph report --period 2020-01-01", /event landed 2020-01-01 succeeded/],
+  ["graph report --period 2020-01-01", /event landed 2020-01-01 live/],
   ["plans daily --period 2020-05-01", /landed 2020-05-01 has not come/],
   ["status", /Tasks +7, of which 0 paused/],
   ["audit --task report --action pause", /pause +report/],

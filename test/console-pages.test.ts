@@ -232,6 +232,16 @@ test("sends many events, refuses bad input with its cause, and follows a backfil
   await button("Cancel backfill").click();
   await button("Cancel backfill", dialog).click();
   await shows(page.getByRole("table"), "cancelled");
+
+  await page.goto("/tasks/shop/sales");
+  await button("Backfill").click();
+  for (const edge of ["From", "Through"]) await dialog.getByLabel(edge).fill(DAY);
+  await shows(dialog, "1 period will not run, since an input failed");
+  await dialog.getByLabel("Also run periods whose input has failed").check();
+  await shows(dialog, "1 run will change");
+  await backend.act("backfill", { tasks: ["sales"], from: DAY, through: DAY });
+  await page.goto("/backfills");
+  await shows(page.getByRole("table"), "1 blocked by a failed input");
 });
 
 test("shows faults, deploys and an outage as they happen, and times in the chosen zone", async () => {

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { scratchFolder } from "../definitions/scratch-folder.fixture.ts";
+import { scratchFolder } from "../definitions/load/scratch-folder.fixture.ts";
 import { event, task } from "../index.ts";
 import { shows, useConsole } from "./support/browser.ts";
 import { gate, startEngine } from "./support/engine.ts";

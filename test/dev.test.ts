@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import getPort from "get-port";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchFolder, writeFiles } from "../definitions/scratch-folder.fixture.ts";
+import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
 import { NO_SETTINGS, startDev } from "./support/dev-process.ts";
 import { createDatabase, temporalAddress } from "./support/servers.ts";
 

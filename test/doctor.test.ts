@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { createApp } from "../api/app.ts";
 import { event, schedule, task } from "../index.ts";
 import { createToken } from "../operations/access/tokens.ts";
-import { diagnose } from "../operations/doctor.ts";
+import { diagnose } from "../operations/maintenance/doctor.ts";
 import { schemaVersion } from "../store/migrate.ts";
 import { wantedSchedule } from "../temporal/schedules.ts";
 import { gate, startEngine } from "./support/engine.ts";

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { inThisProcess } from "../activities/nodes/project-code.ts";
 import { event, externalTask, schedule, task } from "../index.ts";
-import { deploy } from "../operations/deploy.ts";
+import { deploy } from "../operations/deploy/deploy.ts";
 import { scheduleId } from "../temporal/ids.ts";
 import { gate, startEngine } from "./support/engine.ts";
 
@@ -94,7 +95,7 @@ test("a worker with no code for a task, or old code, leaves the node to one that
   const old = [task("changed", { run: () => "old" })];
   const engine = await startEngine(old, { worker: false });
   const oldCode = engine.compiled(old);
-  const stopOld = await engine.startWorker({ code: () => oldCode });
+  const stopOld = await engine.startWorker({ code: () => inThisProcess(oldCode) });
   await engine.deploy([task("changed", { run: () => "new" }), task("added", { run: () => "new" })]);
   const ids = [await engine.run("changed", DAY), await engine.run("added", DAY)];
   for (const name of ["changed", "added"])

@@ -1,13 +1,13 @@
 // The same stories through the simulator, and through PostgreSQL, Temporal and a worker whose clock the test sets.
 import { expect, test } from "vitest";
 import { event, plan, schedule, task } from "../index.ts";
-import { transact } from "../operations/transact.ts";
+import { transact } from "../operations/runtime/transact.ts";
+import { projectNamed } from "../rules/catalog/lookup.ts";
 import { parseRunId } from "../rules/ledger/ids.ts";
-import { projectNamed } from "../rules/lookup.ts";
 import { enforceLimits } from "../rules/triggers/limits.ts";
 import { act } from "../simulation/act.ts";
 import { Behaviours } from "../simulation/behaviours.ts";
-import { play } from "../simulation/play.ts";
+import { runScenario } from "../simulation/run-scenario.ts";
 import { readScenario } from "../simulation/scenario.ts";
 import { scheduleId } from "../temporal/ids.ts";
 import { startEngine } from "./support/engine.ts";
@@ -181,7 +181,7 @@ test.for(Object.entries(TIMED_STORIES))("%s", async ([, story]) => {
   const time = (at) => at && new Date(at).toISOString();
   const line = (name, { period, number, status, cause }, startedAt, endedAt) =>
     `${name} ${period} #${number} ${status} ${cause} ${time(startedAt)} ${time(endedAt)}`;
-  const { ledger } = play(engine.compiled(declarations).manifest, scenario);
+  const { ledger } = runScenario(engine.compiled(declarations).manifest, scenario);
   const simulated = [...ledger.runs.rows()].map((each) =>
     line(ledger.taskOf(each).name, each, each.startedAt, each.endedAt),
   );

@@ -1,7 +1,7 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { z } from "zod";
 import { event, plan, task } from "../index.ts";
-import { retryRun } from "../rules/actions/run.ts";
+import { retryRun } from "../rules/actions/retry.ts";
 import { stopRun } from "../rules/runs/end.ts";
 import { gate, operator, startEngine } from "./support/engine.ts";
 import { startEmbeddedDatabase } from "./support/servers.ts";
@@ -167,23 +167,12 @@ test("a lost worker uses up no attempt, and a node that is not idempotent is not
     { status: "succeeded" },
     { status: "failed", reason: expect.stringMatching(/not idempotent/) },
   ]);
-  expect((await engine.nodes(id)).run).toMatchObject({ losses: 1, attempts: [{ error: null }] });
+  expect((await engine.nodes(id)).run).toMatchObject({ losses: 1, attempts: [{ lost: "worker" }, { error: null }] });
+  const logged =
+    await engine.sql`select message from tidegate.logs where message like 'Its worker was lost%' order by run_id`;
+  expect(logged.map(({ message }) => message)).toEqual([
+    expect.stringContaining("It starts again"),
+    expect.stringContaining("not run again"),
+  ]);
   expect(blocked.entered).toBe(3);
-});
-
-test("a run's workflow closes after the hand-over, or after the heartbeat timeout if that answer is lost", async () => {
-  let calls = 0;
-  const first = task("first", { run: () => ++calls });
-  const engine = await startEngine([first, task("second", { after: [first], run: () => 1 })], {
-    heartbeatTimeoutMs: 3000,
-  });
-  const answer = vi.spyOn(engine.services.temporal, "answerActivity");
-  for (const [index, period] of ["2027-03-01", "2027-03-02"].entries()) {
-    await engine.run("first", period, { downstream: "waiting" });
-    await expect.poll(async () => (await engine.statuses("second"))[index]).toBe("succeeded");
-    await engine.workflow((await engine.runs("first"))[index].workflow_id).result();
-    expect(answer).toHaveBeenCalled();
-    answer.mockClear().mockResolvedValue();
-  }
-  expect([calls, await engine.statuses("first")]).toEqual([2, ["succeeded", "succeeded"]]);
 });

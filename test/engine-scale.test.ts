@@ -1,18 +1,18 @@
 // Races, and sizes past Temporal's own limits on signals, history and pending activities.
 import { expect, test } from "vitest";
 import { event, plan, task } from "../index.ts";
-import { acceptEvent } from "../operations/events.ts";
-import { openServices } from "../operations/services.ts";
-import { transact } from "../operations/transact.ts";
+import { acceptEvent } from "../operations/engine/events.ts";
+import { openServices } from "../operations/runtime/services.ts";
+import { transact } from "../operations/runtime/transact.ts";
 import { startBackfill } from "../rules/actions/backfill.ts";
-import { eventNamed } from "../rules/lookup.ts";
+import { eventNamed } from "../rules/catalog/lookup.ts";
 import { addDays } from "../rules/time/zone.ts";
 import { groupWorkflowId } from "../temporal/ids.ts";
 import { operator, startEngine } from "./support/engine.ts";
 
 const DAY = "2027-03-01";
 const run = () => 1;
-const days = (count: number) => Array.from({ length: count }, (_, index) => addDays("2000-01-01", index));
+const days = (count: number) => Array.from({ length: count }, (_, index) => addDays("1980-01-01", index));
 
 test("two events sent at the same moment by two processes, for each of 200 periods, make exactly 200 runs", async ({
   onTestFinished,

@@ -8,7 +8,7 @@ import { parse } from "csv-parse/sync";
 import { execa } from "execa";
 import postgres from "postgres";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { scratchFolder, writeFiles } from "../definitions/scratch-folder.fixture.ts";
+import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
 import { NO_SETTINGS } from "./support/dev-process.ts";
 import { createDatabase, temporalAddress } from "./support/servers.ts";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import postgres from "postgres";
 import { expect, onTestFinished, test } from "vitest";
-import { retryRun } from "../rules/actions/run.ts";
+import { retryRun } from "../rules/actions/retry.ts";
 import { STATUSES } from "../rules/ledger/records.ts";
 import { MIGRATIONS, migrate, schemaVersion } from "../store/migrate.ts";
 import { Store } from "../store/store.ts";

@@ -9,14 +9,27 @@ import { startMariaDb } from "./support/servers.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "tidegate-tls-"));
 let socket: unknown;
+let serverUrl: string;
 
 beforeAll(async () => {
   await issueCertificates(folder, "database.test");
   // The server may run as another user.
   for (const path of [folder, join(folder, "server.key")]) chmodSync(path, 0o755);
   const server = await startMariaDb([`--ssl-cert=${folder}/server.pem`, `--ssl-key=${folder}/server.key`]);
+  serverUrl = server.url;
   [[socket]] = await query(connectionTo(server.url), "select @@socket");
   return () => server.stop().then(() => rmSync(folder, { recursive: true }));
+});
+
+test.each([
+  ["", /^TLS_/],
+  ["?ssl-mode=PREFERRED", /^TLS_/],
+  ["?ssl=false", /^$/],
+  ["?ssl-mode=DISABLED", /^$/],
+])("TLS is used when it is offered, unless the URL says not to: %j", async (options, cipher) => {
+  const connection = connectionTo(serverUrl + options);
+  // The second time, the session has been reset.
+  for (const _ of [1, 2]) expect((await query(connection, "show status like 'Ssl_cipher'"))[0]?.[1]).toMatch(cipher);
 });
 
 /** In a process of its own, since Node.js reads its authorities once. The socket lets the URL name any host. */

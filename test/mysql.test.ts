@@ -104,8 +104,16 @@ test("whole numbers are bound exactly", async () => {
   ]);
 });
 
+test("a fraction is bound exactly", async () => {
+  const { output } = await attempt("select round(10.05 * :rate, 2) tax, 0.1 + :more = 0.3 same", {
+    rate: 0.1,
+    more: 0.2,
+  });
+  expect(output).toEqual([{ tax: "1.01", same: 1 }]);
+});
+
 test("a number that MySQL lacks is refused", async () => {
-  expect((await attempt("select :n", { n: Number.NaN })).error?.message).toContain("MySQL has no NaN");
+  expect((await attempt("select :n", { n: 1 / 0 })).error?.message).toContain("MySQL has no Infinity");
 });
 
 test("a stray ? takes no value from a placeholder", async () => {
@@ -116,6 +124,38 @@ test("values stay bound whatever a backslash means to the server", async () => {
   const note = "\\' or 1 -- \\";
   const database = await withGlobals({ sql_mode: "'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'" });
   expect((await attempt("select :note note", { note }, database)).output).toEqual([{ note }]);
+});
+
+test("a result is whole or refused, and other warnings are logged", async () => {
+  const database = await withGlobals({ group_concat_max_len: 10, max_recursive_iterations: 10 });
+  const joined = "select length(group_concat(seq)) n from seq_10_to_99";
+  expect((await attempt(joined, {}, database)).output).toEqual([{ n: 269 }]);
+  expect((await attempt(`set group_concat_max_len = 9; ${joined}`)).error?.message).toContain("Raise group_concat");
+  const days = "with recursive r (n) as (select 1 union all select n + 1 from r where n < 5000) select n from r";
+  expect((await attempt(days, {}, database)).error?.message).toContain("Raise max_recursive_iterations");
+  expect(await csvOf(days)).toContain("Raise max_recursive_iterations");
+  const { services } = await attempt("select 1 / 0 n");
+  expect(services.logs).toEqual([{ level: "info", message: expect.stringContaining("Division by 0") }]);
+});
+
+test("a statement fails if the server changes a value to make it fit", async () => {
+  const { table } = await tableOf("(id int, code varchar(3))", "(1, 'a'), (2, '0')");
+  for (const sql of [
+    `delete from ${table} where code = :zero; select 1 n`,
+    `select id from ${table} where id = :ids`,
+    `insert ignore into ${table} values (3, 'long'); select 1 n`,
+    "select cast('2027-02-30' as date) day",
+  ]) {
+    expect((await attempt(sql, { zero: 0, ids: "1,2" })).error?.message, sql).toContain("changed a value");
+  }
+  expect((await attempt(`select id from ${table} order by id`)).output).toEqual([{ id: 1 }, { id: 2 }]);
+});
+
+test("an empty TIMESTAMP that is NOT NULL is dirty, and does not become the time of the load", async () => {
+  const { table } = await tableOf("(at timestamp not null default current_timestamp)", "('2020-01-01')");
+  const from = { connection, query: "select null as at" };
+  const { error } = await sync({ from, to: { connection, table, mode: "replace" } });
+  expect(error?.message).toContain("at: has no value, and the column is NOT NULL");
 });
 
 test("a FLOAT keeps its digits", async () => {
@@ -153,7 +193,8 @@ test("a zero date never becomes another date", async () => {
   expect((await sync(settings)).output).toMatchObject({ written: 1, dirty: 1 });
   expect(await contents(to)).toEqual([["0000-00-00", "2027-00-00T00:00:00", null]]);
   const strict = await withGlobals({ sql_mode: "'NO_ZERO_DATE'" });
-  expect((await sync({ ...settings, to: { ...settings.to, connection: strict } })).output).toMatchObject({ dirty: 2 });
+  const strictly = await sync({ ...settings, to: { ...settings.to, connection: strict, ifEmpty: "clear" } });
+  expect(strictly.output).toMatchObject({ dirty: 2 });
 });
 
 test("a statement with values follows USE, which ends with the node", async () => {
@@ -247,7 +288,7 @@ test("a statement that waits for a lock is cancelled", async () => {
   const { table } = await tableOf("(id int)");
   const [holding, waiting] = [new AbortController(), new AbortController()];
   const start = (sql: string, { signal }: AbortController) =>
-    attemptNode((node) => node.sql("n", { connection, sql, rows: true }), { signal });
+    attemptNode((node) => node.sql("n", { connection, sql, rows: true, transaction: false }), { signal });
   const holder = start(`lock tables ${table} write; select /* holder */ sleep(600)`, holding);
   await expect.poll(() => threads("holder")).toHaveLength(1);
   const waiter = start(`select /* waiter */ * from ${table}`, waiting);
@@ -294,10 +335,10 @@ test("a deadlock fails the load, and is no row's fault", async () => {
   // The server undoes the transaction that has changed less.
   const rival = query(
     connection,
-    `insert into ${to.table} select seq, 0 from seq_10_to_99; update ${to.table} set n = 1 where id = 2;
+    `begin; insert into ${to.table} select seq, 0 from seq_10_to_99; update ${to.table} set n = 1 where id = 2;
     delimiter //
     begin not atomic while not exists (${waits}) do do sleep(0.05); end while; do sleep(0.2); end //
-    update ${to.table} set n = 1 where id = 1`,
+    update ${to.table} set n = 1 where id = 1 // commit`,
   ).catch((error) => error);
   await expect
     .poll(() => query(connection, "select 1 from information_schema.processlist where state = 'User sleep'"))

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { event, schedule, task } from "../index.ts";
-import { applyRetention, retentionSettings } from "../operations/retention.ts";
-import { retryRun } from "../rules/actions/run.ts";
+import { applyRetention, retentionSettings } from "../operations/maintenance/retention.ts";
+import { retryRun } from "../rules/actions/retry.ts";
 import { gate, operator, startEngine } from "./support/engine.ts";
 import { startEmbeddedDatabase } from "./support/servers.ts";
 

@@ -5,13 +5,25 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { compile } from "../definitions/compile.ts";
+import { compile } from "../definitions/compile/compile.ts";
 import { type Connection, connection, task } from "../index.ts";
+import { databaseConformance } from "../testing.ts";
 import { attemptNode, connectionTo, query, sync } from "./support/data-nodes.ts";
 import { createDatabase, startEmbeddedDatabase, startMariaDb } from "./support/servers.ts";
 
 const databases = {} as Record<"postgres" | "mysql" | "embedded", Connection>;
 let folder: string;
+
+const SLOW = {
+  postgres: {
+    query: "select pg_sleep(600)",
+    running: "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()",
+  },
+  mysql: {
+    query: "select sleep(600)",
+    running: "select id from information_schema.processlist where state = 'User sleep'",
+  },
+};
 
 beforeAll(async () => {
   const [url, maria, embedded] = await Promise.all([createDatabase(), startMariaDb(), startEmbeddedDatabase()]);
@@ -24,6 +36,23 @@ beforeAll(async () => {
 afterAll(() => rm(folder, { recursive: true }));
 
 describe.each(["postgres", "mysql", "embedded"] as const)("%s", (kind) => {
+  const isMysql = kind === "mysql";
+  const cases = databaseConformance({
+    kind: isMysql ? "mysql" : "postgres",
+    url: () => process.env[databases[kind].urlFrom] ?? "",
+    wrongUrl() {
+      const url = new URL(process.env[databases[isMysql ? "mysql" : "postgres"].urlFrom] ?? "");
+      return Object.assign(url, { username: "nobody", password: "hunter2%2Fhunter2" }).href;
+    },
+    types: {
+      ...{ text: "text", integer: "integer", bigint: "bigint", decimal: "decimal(29, 9)", float: "double precision" },
+      ...{ boolean: "boolean", date: "date", json: "json" },
+      ...(isMysql ? { timestamp: "datetime(6)", binary: "blob" } : { timestamp: "timestamp", binary: "bytea" }),
+    },
+    slow: kind === "embedded" ? undefined : SLOW[kind],
+  });
+  for (const { name, run } of cases) test(name, run);
+
   test("a parameter arrives as text, whatever it holds", async () => {
     const note = "it's; touch marker \\' :period $1 ?";
     const { output } = await attemptNode(
@@ -35,6 +64,7 @@ describe.each(["postgres", "mysql", "embedded"] as const)("%s", (kind) => {
             select day, note, ':x;' as kept from notes where note = :note`,
           values: ({ params }) => ({ note: params.note }),
           rows: true,
+          transaction: kind !== "mysql",
         }),
       { params: { note } },
     );
@@ -58,7 +88,8 @@ describe.each(["postgres", "mysql", "embedded"] as const)("%s", (kind) => {
 
   test("a schema types the rows, and without rows the output is a count", async () => {
     const connection = databases[kind];
-    const sql = "create table counted (id int); insert into counted values (1), (2)";
+    await query(connection, "create table counted (id int)");
+    const sql = "insert into counted values (1), (2)";
     expect((await attemptNode((node) => node.sql("n", { connection, sql }))).output).toEqual({ count: 2 });
     const { output } = await attemptNode((node) => {
       const rows = z.object({ n: z.number(), big: z.string() });
@@ -69,6 +100,42 @@ describe.each(["postgres", "mysql", "embedded"] as const)("%s", (kind) => {
       });
     });
     expect(output).toEqual([{ n: 2, big: "9007199254740993" }]);
+  });
+
+  test("in (:list) and not in (:list) test each member", async () => {
+    const connection = databases[kind];
+    await query(connection, "create table shops (id bigint, code varchar(20), day date)");
+    const codes = ["a", 'b,"c" \\ {}', "NULL"];
+    const sql = `insert into shops values (1, :a, '2027-03-01'), (9007199254740992, :b, '2027-03-02'), (3, :c, null)`;
+    await attemptNode((node) => node.sql("n", { connection, sql, values: { a: codes[0], b: codes[1], c: codes[2] } }));
+    async function matching(condition: string, list: object) {
+      const query = `select code from shops where ${condition} order by id`;
+      const values = { list };
+      const { output, error } = await attemptNode((node) =>
+        node.sql("n", { connection, sql: query, values, rows: true }),
+      );
+      if (error) return error.message;
+      const csv = join(folder, `${kind}.csv`);
+      const synced = await sync({
+        from: { connection, query },
+        values,
+        to: { csv, mode: "append", ifRepeated: "append" },
+      });
+      expect(synced.output).toMatchObject({ read: (output as object[]).length });
+      return (output as { code: string }[]).map(({ code }) => codes.indexOf(code));
+    }
+    expect(await matching("code in (:list)", codes.slice(1))).toEqual([2, 1]);
+    expect(await matching("code NOT /* in ( */ IN (( :list ))", new Set(codes.slice(1)))).toEqual([0]);
+    expect(await matching("code in (:list)", [null, "a"])).toEqual([0]);
+    expect(await matching("id in (:list) and id in(:list)", [1, 3n, 2n ** 53n + 1n])).toEqual([0, 2]);
+    expect(await matching("id in (:list)", ["1", "9007199254740993"])).toEqual([0]);
+    expect(await matching("day in (:list)", [new Date("2027-03-02")])).toEqual([1]);
+    expect(await matching("day in (:list)", [])).toEqual([]);
+    expect(await matching("day not in (:list)", [])).toEqual([0, 2, 1]);
+    expect(await matching("id in (:list)", [...Array(50_000).keys()])).toEqual([0, 2]);
+    expect(await matching("id not in (:list)", [1, null])).toContain("holds null");
+    expect(await matching("id in (7, :list)", [1])).toContain("Write in (:list) with nothing else");
+    expect(await matching("id in (:list)", [[1, 3]])).toContain("plain values");
   });
 
   test("nothing of a session is left for the next node", async () => {
@@ -93,14 +160,8 @@ describe.each(["postgres", "mysql", "embedded"] as const)("%s", (kind) => {
   });
 });
 
-describe.each([
-  [
-    "postgres",
-    "select pg_sleep(600)",
-    "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()",
-  ],
-  ["mysql", "select sleep(600)", "select id from information_schema.processlist where state = 'User sleep'"],
-] as const)("a running statement in %s", (kind, sql, sleepers) => {
+describe.each(["postgres", "mysql"] as const)("a running statement in %s", (kind) => {
+  const { query: sql, running: sleepers } = SLOW[kind];
   const start = {
     sql: (signal: AbortSignal) =>
       attemptNode((node) => node.sql("n", { connection: databases[kind], sql }), { signal }),
@@ -168,6 +229,15 @@ test("MySQL's columns have no zone, so outside UTC the script says which bounds 
   ]);
 });
 
+test("in PostgreSQL the bounds in UTC hold for columns with and without a zone", async () => {
+  const sql = `select :period_start_utc = timestamptz '2027-03-01 00:00+08' as zoned,
+    :period_end_utc = timestamp '2027-03-01 16:00' as plain`;
+  const { output } = await attemptNode((node) => node.sql("n", { connection: databases.postgres, sql, rows: true }), {
+    timeZone: "Asia/Shanghai",
+  });
+  expect(output).toEqual([{ zoned: true, plain: true }]);
+});
+
 test("a file is the node's source, and may run outside a transaction", async () => {
   const file = join(folder, "tidy.sql");
   await writeFile(file, "\uFEFFvacuum;\r\ndo $$ begin raise notice 'tidy; done'; end $$;");
@@ -186,6 +256,21 @@ test.each([
 ])("check refuses %j", (sql, fault) => {
   const declared = task("t", { nodes: (node) => void node.sql("n", { connection: databases.postgres, sql }) });
   expect(() => compile([declared])).toThrow(fault);
+});
+
+test("check refuses a kind of database that it does not know", () => {
+  for (const kind of ["sqlite", "constructor", { name: "sqlite" }]) {
+    const unknown = connection("lake", { kind, urlFrom: "LAKE_URL" });
+    const declared = task("t", { nodes: (node) => void node.sql("n", { connection: unknown, sql: "select 1" }) });
+    expect(() => compile([declared])).toThrow("or a database made by defineDatabase()");
+  }
+});
+
+test("a script outside a transaction is not repeated after a lost worker, unless it says so", () => {
+  const settings = { connection: databases.postgres, sql: "vacuum", transaction: false };
+  const nodes = (node) => [node.sql("a", settings), node.sql("b", { ...settings, idempotent: true })];
+  const { manifest } = compile([task("t", { nodes: (node) => void nodes(node) })]);
+  expect(manifest.tasks[0]?.nodes.map(({ idempotent }) => idempotent)).toEqual([false, true]);
 });
 
 test("a connection that fails is named, and its password is not", async () => {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import type { CsvHabits } from "../definitions/kinds/sync.ts";
+import type { CsvHabits } from "../builtins/nodes/sync/files/declare.ts";
 import type { Rows } from "../index.ts";
 import { attemptNode, sync } from "./support/data-nodes.ts";
 
@@ -131,7 +131,7 @@ test("appends to a file follow its header, and each is applied once", async () =
 });
 
 test.each([
-  [{ from: { cvs: "a" } }, "from needs exactly one of: csv, jsonLines, query, table."],
+  [{ from: { cvs: "a" } }, "from needs exactly one of: csv, jsonLines, file, query, table."],
   [{ from: { csv: "a", dateOder: "dmy" } }, 'Did you mean "dateOrder"'],
   [{ to: { csv: "b", mode: "merge" } }, 'to.mode "merge" is not "append", "replace" or "upsert".'],
 ])("check names what is wrong with %j", async (wrong, fault) => {

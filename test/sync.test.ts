@@ -70,7 +70,7 @@ describe("values come through unchanged", () => {
           ? { csv: await fileOf("") }
           : kind === "jsonLines"
             ? { jsonLines: await fileOf("") }
-            : await tableOf(databases[kind], columns[databases[kind].kind]);
+            : await tableOf(databases[kind], columns[kind === "mysql" ? "mysql" : "postgres"]);
       const copy = await tableOf(databases.postgres, columns.postgres);
       const steps = hasSteps ? (rows: Rows) => rows.map((row) => ({ ...row })) : undefined;
       const zone = { timeZone: "America/New_York" };
@@ -314,7 +314,8 @@ test("a table's columns say how a file's text is read; defaults and arrays work"
     [1, "1234", "2027-02-01", null, 2],
     [2, "1234.50", "2027-02-13", null, 4],
   ]);
-  await sync({ from: { jsonLines: await fileOf('{"amount":1.50,"tags":["a,\\"b",null]}') }, to });
+  const from = { jsonLines: await fileOf('{"amount":1.50,"tags":["a,\\"b",null]}') };
+  await sync({ from, to: { ...to, leftOut: ["day"] } });
   expect(await contents(table)).toEqual([[3, "1.50", null, '{"a,\\"b",NULL}', 6]]);
 });
 

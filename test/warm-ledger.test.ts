@@ -1,29 +1,21 @@
 // What a process keeps between transactions must never hide what another did, or show what was not committed.
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { expect, onTestFinished, test } from "vitest";
-import { compile } from "../definitions/compile.ts";
 import { event } from "../index.ts";
-import { deploy } from "../operations/deploy.ts";
-import { acceptEvent } from "../operations/events.ts";
-import { openServices } from "../operations/services.ts";
-import { transact } from "../operations/transact.ts";
-import { eventNamed } from "../rules/lookup.ts";
-import { temporalSettings } from "../temporal/connection.ts";
-import { createDatabase, temporalAddress } from "./support/servers.ts";
+import { acceptEvent } from "../operations/engine/events.ts";
+import { transact } from "../operations/runtime/transact.ts";
+import { eventNamed } from "../rules/catalog/lookup.ts";
+import { openApi } from "./support/api.ts";
+import { createDatabase } from "./support/servers.ts";
 
 const project = "warm";
 
 async function twoProcesses() {
-  const options = {
-    databaseUrl: await createDatabase(),
-    poolSize: 2,
-    temporal: temporalSettings({ TEMPORAL_ADDRESS: temporalAddress() }),
-  };
-  const [a, b] = [await openServices(options), await openServices(options)];
+  const options = { databaseUrl: await createDatabase(), poolSize: 2 };
+  const [a, b] = [await openApi(options), await openApi(options)];
   onTestFinished(() => Promise.all([a.close(), b.close()]).then(() => {}));
-  const { manifest } = compile([event("landed", { cycle: "day" })], { config: { project } });
-  await deploy(a, { manifest, actor: "test", schedules: false });
-  return [a, b];
+  await a.deploy(project, [event("landed", { cycle: "day" })]);
+  return [a.services, b.services];
 }
 
 /** Gives the occurrence's number, which is one more than the last that the ledger knows of. */

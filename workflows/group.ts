@@ -4,7 +4,7 @@ import type { GroupInput } from "./inputs.ts";
 
 /** Judges one trigger whenever it is woken. Its state is in PostgreSQL, so it can be terminated and lose nothing. */
 export async function group(input: GroupInput): Promise<void> {
-  // It starts woken, which makes up for any signal that came as its predecessor continued as new.
+  // Judge once at the start, in case a signal came while the previous execution was continuing as new.
   let woken = true;
   setHandler(wake, () => {
     woken = true;

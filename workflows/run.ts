@@ -7,15 +7,15 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import { type Dispatch, MOST_DISPATCHES, type Step } from "../rules/nodes/dispatch.ts";
+import { type Dispatch, MAX_DISPATCHES, type Step } from "../rules/nodes/dispatch.ts";
 import { bookkeeping, wake } from "./bookkeeping.ts";
 import type { RunInput } from "./inputs.ts";
 import { runNode } from "./run-node.ts";
 
-/** Past this it starts no more nodes until it can continue as new. Temporal ends a workflow at 51,200 events. */
-const LONGEST_HISTORY = 20_000;
-/** How many of the nodes that start together stay on this worker. The task queue spreads the rest over all workers. */
-const KEPT_AT_ONCE = 3;
+/**
+ * Past this many events, the workflow starts no more nodes until it can continue as new. Temporal's limit is 51,200.
+ */
+const MAX_HISTORY_EVENTS = 20_000;
 /** How often a node that waits for an invoked run looks again, in case the signal was lost. */
 const INVOKED_CHECK_MS = 60_000;
 
@@ -31,7 +31,6 @@ export async function run(input: RunInput): Promise<void> {
   let more = false;
   let end: Step["end"];
   let fault: unknown;
-  let kept = { historyLength: 0, nodes: 0 };
   setHandler(wake, () => {
     wakes++;
   });
@@ -53,18 +52,11 @@ export async function run(input: RunInput): Promise<void> {
     }
   };
 
-  const skipsQueue = ({ eager, quick, resourceGroup }: Dispatch): boolean => {
-    // The history's length tells one workflow task from the next.
-    const { historyLength } = workflowInfo();
-    if (kept.historyLength !== historyLength) kept = { historyLength, nodes: 0 };
-    return eager ?? (!quick && resourceGroup === undefined && ++kept.nodes <= KEPT_AT_ONCE);
-  };
-
   const work = async (dispatch: Dispatch): Promise<void> => {
     const wakesBefore = wakes;
     working++;
     try {
-      const step = await runNode(input, dispatch, skipsQueue(dispatch));
+      const step = await runNode(input, dispatch);
       active.delete(dispatch.node);
       take(step, wakesBefore);
     } catch (error) {
@@ -73,9 +65,9 @@ export async function run(input: RunInput): Promise<void> {
     working--;
   };
 
-  const full = (): boolean => workflowInfo().historyLength > LONGEST_HISTORY;
-  const canStart = (): boolean => working < MOST_DISPATCHES && !full();
-  const canAsk = (): boolean => more && active.size < MOST_DISPATCHES * 4;
+  const full = (): boolean => workflowInfo().historyLength > MAX_HISTORY_EVENTS;
+  const canStart = (): boolean => working < MAX_DISPATCHES && !full();
+  const canAsk = (): boolean => more && active.size < MAX_DISPATCHES * 4;
   const isDone = (): boolean => working === 0 && (end !== undefined || (active.size === 0 && !more));
   const canContinue = (): boolean => working === 0 && workflowInfo().continueAsNewSuggested;
 
@@ -94,7 +86,7 @@ export async function run(input: RunInput): Promise<void> {
     }
   } catch (error) {
     await CancellationScope.nonCancellable(async () => {
-      // The run keeps its slot until nothing of it is still working.
+      // The run keeps its pool slot until all of its nodes have stopped.
       await condition(() => working === 0);
       await bookkeeping.closeRun(
         key,
@@ -105,7 +97,7 @@ export async function run(input: RunInput): Promise<void> {
   }
 
   if (!isDone()) await continueAsNew<typeof run>({ ...input, step: { next: [], more: true } });
-  // With nothing left to run and no end, it was told to stop, and the cancellation is on its way.
+  // Nothing is left to run, yet the run has not ended. So it was told to stop, and the cancellation will arrive soon.
   const close = (): Promise<NonNullable<Step["end"]>> =>
     bookkeeping.closeRun(key, "Its workflow found no node left to run.");
   const { status, reason } = end ?? (await CancellationScope.nonCancellable(close));

@@ -1,5 +1,5 @@
-import type { NodeContext } from "../../definitions/context.ts";
-import { type Arguments, type Computed, compute } from "../../definitions/kinds/computed.ts";
+import type { NodeContext } from "../../definitions/declare/context.ts";
+import { type Arguments, type Computed, compute } from "../../definitions/options/computed.ts";
 import { toJson } from "./output.ts";
 
 /** A value as a script or a server gets it: a date in ISO 8601, and anything else that is not text as JSON. */

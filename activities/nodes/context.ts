@@ -1,7 +1,7 @@
 import { format } from "node:util";
-import type { Log, NodeContext, UpstreamRun } from "../../definitions/context.ts";
-import type { EventHandle } from "../../definitions/event.ts";
-import type { DeclaredTask, TaskHandle } from "../../definitions/task.ts";
+import type { Log, NodeContext, UpstreamRun } from "../../definitions/declare/context.ts";
+import type { DeclaredTask } from "../../definitions/declare/declared.ts";
+import type { EventHandle, TaskHandle } from "../../definitions/declare/handles.ts";
 import type { EdgeSpec, Json, JsonObject, LogLevel, NodeSpec, Reference } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { runPeriod } from "../../rules/time/run-period.ts";
@@ -43,12 +43,13 @@ export async function contextOf(
   };
 }
 
-/** The context of one item or round of a loop, whose effects are told apart from those of the others. */
+/** The context of one item or round of a loop. It has its own idempotency key. */
 export function contextOfPart({ context, job, services }: NodeCall<unknown>, part: string): NodeContext {
   const idempotencyKey = `${job.idempotencyKey}:${part}`;
   return { ...context, idempotencyKey, send: senderOf(idempotencyKey, job, services) };
 }
 
+/** The project and name of a task or an event, as `services` takes them. */
 export function referenceTo(handle: { project: string | null; name: string }, job: NodeJob): Reference {
   return { project: handle.project ?? job.project, name: handle.name };
 }

@@ -1,5 +1,6 @@
 // What a node is given and what it gives back. A worker and an in-process run each supply these.
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
+import type { RetryAdvice } from "../../rules/nodes/attempt.ts";
 import type { JobFacts } from "../../rules/nodes/job.ts";
 
 export interface NodeError {
@@ -19,6 +20,8 @@ export interface NodeJob extends Omit<JobFacts, "predecessors"> {
   results: Map<string, NodeResult>;
   /** The occurrences that released the run, oldest period first. */
   occurrences: { event: Reference; period: string; payload: Json }[];
+  /** The secrets in its inputs, which the process that runs it may never have read. */
+  secrets?: string[];
 }
 
 export interface NodeStatistics {
@@ -28,8 +31,14 @@ export interface NodeStatistics {
   dirty: Record<string, number>;
   bytes: number;
   rowsPerSecond: number;
+  /** Rows that were left out on purpose. */
+  filtered?: number;
+  /** Lines of a source file that are not rows: those above its header, and those without any value. */
+  titles?: number;
+  blanks?: number;
 }
 
+/** A row that was set aside, for the run's page to show with its reason. */
 export interface DirtyRow {
   line: number;
   reason: string;
@@ -43,32 +52,45 @@ export interface RunOutputs {
   reason: string | null;
   /** By node name. */
   outputs: JsonObject;
+  /** The secrets in those outputs. */
+  secrets?: string[];
 }
 
+/** What a node can ask of Tidegate while it runs. A worker and an in-process run each supply these. */
 export interface NodeServices {
   /** Aborted when the run is terminated or the work is given to another worker. */
   signal: AbortSignal;
   log(level: LogLevel, message: string): void;
+  /** Waits until under `limit` nodes of this worker hold a slot named `key`, and gives the function that frees it. */
+  takeSlot(key: string, limit: number): Promise<() => void>;
   /** Cheap: call it as often as the figures change. */
   report(statistics: NodeStatistics): void;
   keepDirtyRows(rows: DirtyRow[]): Promise<void>;
   /** What a loop's finished items returned, by index. They outlast attempts and lost workers. */
   finishedItems(): Promise<Map<number, Json>>;
-  finishItem(index: number, output: Json): Promise<void>;
-  /** Sends with the same `key` make one occurrence. */
-  sendEvent(event: Reference, occurrence: { period?: string; payload: Json; key: string }): Promise<void>;
+  finishItem(index: number, output: Json, secrets?: string[]): Promise<void>;
+  /** Sends with the same `key` make one occurrence. A key that starts with `poll:` is remembered past retention. */
+  sendEvent(
+    event: Reference,
+    occurrence: { period?: string; payload: Json; key: string; secrets?: string[] },
+  ): Promise<void>;
   /** The runs of `task` that released this run, oldest period first. */
   upstream(task: Reference): Promise<RunOutputs[]>;
   /** Starts a run, once per attempt. `undefined` means that it has not ended: answer `suspended`. */
-  invoke(task: Reference, run: { period?: string; params: JsonObject }): Promise<RunOutputs | undefined>;
+  invoke(
+    task: Reference,
+    run: { period?: string; params: JsonObject; secrets?: string[] },
+  ): Promise<RunOutputs | undefined>;
   /** Queues a message for a channel of this project. */
   notify(channel: string, message: { title: string; text: string }): Promise<void>;
 }
 
 export type NodeOutcome =
-  | { status: "succeeded"; output: Json | undefined }
-  | { status: "failed"; error: NodeError }
+  | { status: "succeeded"; output: Json | undefined; secrets?: string[] }
+  | { status: "failed"; error: NodeError; retry?: RetryAdvice }
   /** The node is called again, in the same attempt, once the run that it invoked has ended. */
   | { status: "suspended" }
+  /** It lost a process that it shared with other nodes. It runs again alone, and no attempt is used up. */
+  | { status: "interrupted"; reason: string }
   /** `signal` was aborted, and the node has stopped. */
   | { status: "stopped" };

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { compile } from "../../definitions/compile.ts";
+import { compile } from "../../definitions/compile/compile.ts";
 import { channel, event, externalTask, task } from "../../index.ts";
 import { attemptNode, attemptTask } from "../../test/support/node-attempt.ts";
 import { guarded } from "./guarded-services.ts";
@@ -30,7 +30,9 @@ describe("the context", () => {
       1,
       "key-1",
     ]);
-    expect((await attemptTask(declared, { params: { limit: "3" } })).error.message).toMatch(/^params\.limit: /);
+    expect((await attemptTask(declared, { params: { limit: "3" } })).error.message).toBe(
+      "params.limit must be a number",
+    );
   });
 
   test("has input from the edges that were taken", async () => {
@@ -79,7 +81,7 @@ describe("the context", () => {
     await attempt(sending([1, 1]), { services });
     await attempt(sending([2, 1, 1]), { services, attempt: 2 });
     expect(services.sent.map(({ payload }) => payload)).toEqual([1, 1, 2]);
-    expect((await attempt(sending(["1"]))).error.message).toMatch(/^payload: /);
+    expect((await attempt(sending(["1"]))).error.message).toBe("payload must be a number");
   });
 
   test("logs from the task's level up", async () => {
@@ -173,16 +175,25 @@ describe("stopping", () => {
 describe("a secret", () => {
   const address = "postgres://etl:s3cr%2Ft+pw@127.0.0.1/dw";
 
-  test("is kept out of logs, errors and outputs", async () => {
+  test("is kept out of logs and errors, and marked in an output", async () => {
     vi.stubEnv("DW_URL", address);
     const leaked = await attempt(({ secret, log }) => {
       log(secret("DW_URL"));
       return { "s3cr/t+pw": ["as s3cr%2Ft+pw"] };
     });
-    expect(leaked.output).toEqual({ "[redacted]": ["as [redacted]"] });
-    expect(leaked.logged).toMatch(/^\[redacted\]\nThe output held a secret/);
+    expect(leaked.output).toEqual({ "s3cr/t+pw": ["as s3cr%2Ft+pw"] });
+    expect(leaked.secrets).toContain("s3cr/t+pw");
+    expect(leaked.logged).toBe("[redacted]");
     const failed = await attempt(() => Promise.reject(new Error(`${"x".repeat(3995)}s3cr/t+pw`)));
     expect(failed.error.message + failed.logged).not.toContain("s3cr");
+  });
+
+  test("is hidden when it came with an input, or was read straight from the environment", async () => {
+    vi.stubEnv("SHOP_API_KEY", "key-of-the-shop");
+    vi.stubEnv("PARTITION_KEY", "customer");
+    const run = ({ log }) => log("from-upstream", process.env.SHOP_API_KEY, process.env.PARTITION_KEY);
+    const { logged } = await attempt(run, { secrets: ["from-upstream"] });
+    expect(logged).toBe("[redacted] [redacted] customer");
   });
 
   test("is kept out of dirty rows", async () => {

@@ -1,36 +1,18 @@
-import type { NodeContext } from "../../definitions/context.ts";
-import type { DeclaredTask } from "../../definitions/task.ts";
+import { inspect } from "node:util";
+import type { DeclaredTask } from "../../definitions/declare/declared.ts";
+import type { RetryAdvice } from "../../rules/nodes/attempt.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { durationInWords } from "../../rules/time/words.ts";
 import { contextOf } from "./context.ts";
 import type { NodeJob, NodeOutcome, NodeServices } from "./contract.ts";
-import { messageOf, stackOf } from "./failure.ts";
+import { messageOf, retryAdviceOf, stackOf } from "./failure.ts";
 import { guarded, recordable } from "./guarded-services.ts";
 import { toJson } from "./output.ts";
-import { GRACE_MS, type NodeCall, type Runner, SUSPENDED } from "./runner.ts";
-import { redactJson } from "./secrets.ts";
+import { GRACE_MS, type NodeCall, SUSPENDED } from "./runner.ts";
+import { hideEnvironment, learnSecrets, secretsIn } from "./secrets.ts";
 import { Stopper } from "./stopper.ts";
 
 const MESSAGE_LENGTH = 4000;
-
-const runFunction: Runner<{ run(context: NodeContext): unknown }> = ({ settings, context }) => settings.run(context);
-
-/** By kind. Each is imported on first use, as some bring a database driver. */
-const RUNNERS: Record<string, () => Promise<Runner<never>>> = {
-  function: async () => runFunction,
-  join: async () => () => undefined,
-  shell: async () => (await import("./script.ts")).runShell,
-  python: async () => (await import("./script.ts")).runPython,
-  sql: async () => (await import("./sql/run-sql.ts")).runSql,
-  sync: async () => (await import("./sync/run-sync.ts")).runSync,
-  http: async () => (await import("./http.ts")).runHttp,
-  notify: async () => (await import("./notify.ts")).runNotify,
-  branch: async () => (await import("./branch.ts")).runBranch,
-  forEach: async () => (await import("./loops.ts")).runForEach,
-  while: async () => (await import("./loops.ts")).runWhile,
-  invoke: async () => (await import("./invoke.ts")).runInvoke,
-  poll: async () => (await import("./poll.ts")).runPoll,
-};
 
 /** Makes one attempt at a node. A fault of the node is an outcome, never an exception. */
 export async function executeNode(
@@ -38,26 +20,39 @@ export async function executeNode(
   job: NodeJob,
   given: NodeServices,
   graceMs = GRACE_MS,
+  onAbandon?: () => void,
 ): Promise<NodeOutcome> {
+  hideEnvironment();
+  learnSecrets(job.secrets);
   const stopper = new Stopper(given.signal, job.timeLeftMs, graceMs);
   const { services, close } = guarded(given, job.logLevel, stopper.signal);
-  const failed = (message: string, timedOut: boolean): NodeOutcome => ({
+  const failed = (message: string, timedOut: boolean, retry?: RetryAdvice): NodeOutcome => ({
     status: "failed",
     error: { message: recordable(message, MESSAGE_LENGTH), timedOut },
+    retry,
   });
 
   async function attempt(): Promise<NodeOutcome> {
     try {
       const node = task.nodes.get(job.node);
-      const runner = await RUNNERS[node?.spec.kind ?? ""]?.();
-      if (!node || !runner) throw new Refusal("not-found", `The task "${job.task}" has no node "${job.node}".`);
+      if (!node) throw new Refusal("not-found", `The task "${job.task}" has no node "${job.node}".`);
+      const runner = await node.kind.load();
       const context = await contextOf(task, node.spec, job, services);
       stopper.signal.throwIfAborted();
-      const call: NodeCall<unknown> = { ...node, context, job, services, graceMs, seeThrough: stopper.seeThrough };
-      return outcomeOf(await runner(call as NodeCall<never>), services);
+      const call: NodeCall<unknown> = {
+        ...node,
+        context,
+        job,
+        services,
+        graceMs,
+        protectFromAbandon: stopper.protectFromAbandon,
+      };
+      const result = await runner.run(call);
+      if (result !== SUSPENDED) checkIsCase(result, node.kind.cases?.(node.settings));
+      return outcomeOf(result);
     } catch (error) {
       if (!stopper.signal.aborted) services.log("error", task.mapStack(stackOf(error)));
-      return failed(messageOf(error), false);
+      return failed(messageOf(error), false, retryAdviceOf(error));
     }
   }
 
@@ -65,6 +60,7 @@ export async function executeNode(
     const outcome = await stopper.waitFor(attempt());
     if (!outcome) {
       services.log("warn", `The node ignored its signal for ${durationInWords(graceMs)}, and may still be running.`);
+      onAbandon?.();
     }
     // Code that returns early because of its signal has not done its work, so its outcome does not count.
     if (outcome && !stopper.signal.aborted) return outcome;
@@ -77,11 +73,17 @@ export async function executeNode(
   }
 }
 
-function outcomeOf(result: unknown, services: NodeServices): NodeOutcome {
+/** A branch that gave anything else would succeed, and every node that follows it would be skipped. */
+function checkIsCase(result: unknown, cases: readonly string[] | undefined): void {
+  if (!cases || cases.includes(result as string)) return;
+  throw new Refusal("invalid", `The node gave ${inspect(result)}, which is not one of its cases.`, {
+    fix: `Its kind must return one of ${cases.map((name) => `"${name}"`).join(", ")}.`,
+  });
+}
+
+function outcomeOf(result: unknown): NodeOutcome {
   if (result === SUSPENDED) return { status: "suspended" };
   if (result === undefined) return { status: "succeeded", output: undefined };
-  const json = toJson(result, "output");
-  const output = redactJson(json);
-  if (output !== json) services.log("warn", "The output held a secret, which was replaced with [redacted].");
-  return { status: "succeeded", output };
+  const output = toJson(result, "output");
+  return { status: "succeeded", output, secrets: secretsIn(output) };
 }

@@ -11,7 +11,10 @@ export function fingerprintOf(value: Json): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 32);
 }
 
-/** Names each value in a series by content, numbering repeats, so that another attempt agrees whatever its order. */
+/**
+ * Gives each value in a series a key made from its content, and numbers the repeats. Another attempt gets the same keys
+ * even if the values come in another order.
+ */
 export function seriesNamer(): (value: Json) => string {
   const seen = new Map<string, number>();
   return (value) => {

@@ -1,9 +1,10 @@
-import type { JsonObject, LogLevel } from "../../rules/manifest.ts";
-import type { NodeServices } from "./contract.ts";
+import type { LogLevel } from "../../rules/manifest.ts";
+import type { NodeServices, RunOutputs } from "./contract.ts";
 import { mapText, storable } from "./output.ts";
-import { redact, redactJson } from "./secrets.ts";
+import { learnSecrets, redact, redactJson, secretsIn } from "./secrets.ts";
 
 const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"];
+/** The most characters that are kept of a line of a node's log. */
 export const LINE_LENGTH = 16_384;
 
 /** Text that is safe to keep. It is redacted first, as a cut through a secret would leave its start in view. */
@@ -12,7 +13,7 @@ export function recordable(text: string, length = LINE_LENGTH): string {
   return storable(redacted.length > length ? `${redacted.slice(0, length)}… [cut]` : redacted);
 }
 
-/** The services as a node sees them: nothing secret or unstorable gets through, and nothing at all after `close`. */
+/** The services as a node sees them: text is redacted, data is marked with its secrets, and nothing passes after `close`. */
 export function guarded(
   given: NodeServices,
   logLevel: LogLevel,
@@ -28,20 +29,28 @@ export function guarded(
     log(level, message) {
       if (!closed && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel)) given.log(level, recordable(message));
     },
+    takeSlot: async (key, limit) => slotUnlessAborted(open().takeSlot(key, limit), signal),
     report(statistics) {
       const dirty = mapText(statistics.dirty, recordable) as Record<string, number>;
       if (!closed) given.report({ ...statistics, dirty });
     },
     keepDirtyRows: async (rows) =>
       open().keepDirtyRows(
-        rows.map(({ line, reason, row }) => ({ line, reason: recordable(reason), row: mapText(row, recordable) })),
+        rows.map(({ line, reason, row }) => ({
+          line,
+          reason: recordable(reason),
+          row: mapText(redactJson(row), recordable),
+        })),
       ),
     finishedItems: async () => open().finishedItems(),
-    finishItem: async (index, output) => open().finishItem(index, redactJson(output)),
+    finishItem: async (index, output) => open().finishItem(index, output, secretsIn(output)),
     sendEvent: async (event, occurrence) =>
-      open().sendEvent(event, { ...occurrence, payload: redactJson(occurrence.payload) }),
-    upstream: async (task) => open().upstream(task),
-    invoke: async (task, run) => open().invoke(task, { ...run, params: redactJson(run.params) as JsonObject }),
+      open().sendEvent(event, { ...occurrence, secrets: secretsIn(occurrence.payload) }),
+    upstream: async (task) => (await open().upstream(task)).map(withoutSecretList),
+    async invoke(task, run) {
+      const ended = await open().invoke(task, { ...run, secrets: secretsIn(run.params) });
+      return ended && withoutSecretList(ended);
+    },
     notify: async (channel, { title, text }) =>
       open().notify(channel, { title: recordable(title), text: recordable(text) }),
   };
@@ -51,4 +60,22 @@ export function guarded(
       closed = true;
     },
   };
+}
+
+function withoutSecretList({ secrets, ...run }: RunOutputs): RunOutputs {
+  learnSecrets(secrets);
+  return run;
+}
+
+function slotUnlessAborted(slot: Promise<() => void>, signal: AbortSignal): Promise<() => void> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    signal.addEventListener("abort", giveUp);
+    slot.then((free) => {
+      signal.removeEventListener("abort", giveUp);
+      if (signal.aborted) free();
+      else resolve(free);
+    }, reject);
+  });
 }

@@ -1,6 +1,7 @@
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { DirtyRow, NodeServices, NodeStatistics, RunOutputs } from "./contract.ts";
+import { takeSlot } from "./slots.ts";
 
 export interface MemoryServices extends NodeServices {
   logs: { level: LogLevel; message: string }[];
@@ -29,6 +30,7 @@ export function memoryServices(
     notified: [],
     signal: given.signal ?? new AbortController().signal,
     log: given.log ?? ((level, message) => services.logs.push({ level, message })),
+    takeSlot,
     report(statistics) {
       services.statistics = statistics;
     },

@@ -1,9 +1,11 @@
 import type { Json } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 
+/** The largest output that a node may give, as JSON. */
 export const OUTPUT_BYTES = 16 * 1024 * 1024;
 const OUTPUT_DEPTH = 100;
 
+/** The refusal of something that is over `OUTPUT_BYTES`. `what` starts the sentence, as in "The answer". */
 export function tooLarge(what: string): Refusal {
   return new Refusal("too-large", `${what} is larger than ${OUTPUT_BYTES / 1024 / 1024} MiB.`, {
     fix: "Write the data to a file or a table, and pass on its name.",

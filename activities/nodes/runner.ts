@@ -1,5 +1,5 @@
-import type { NodeContext } from "../../definitions/context.ts";
-import type { DeclaredNode } from "../../definitions/node.ts";
+import type { NodeContext } from "../../definitions/declare/context.ts";
+import type { NodeSpec } from "../../rules/manifest.ts";
 import type { NodeJob, NodeServices } from "./contract.ts";
 
 /** How long a node has to stop, once told to. Then a process is killed, and a function is abandoned. */
@@ -9,15 +9,18 @@ export const GRACE_MS = 10_000;
 export const SUSPENDED = Symbol("suspended");
 
 /** One attempt at a node of some kind. */
-export interface NodeCall<Settings> extends Pick<DeclaredNode<Settings>, "settings" | "spec" | "directory"> {
+export interface NodeCall<Settings> {
+  /** What the kind's schema made of the node's own options. */
+  settings: Settings;
+  /** The node as the manifest holds it. */
+  spec: NodeSpec;
+  /** The absolute path of the declaring file's folder. */
+  directory: string;
   context: NodeContext;
   job: NodeJob;
   /** These redact and filter, and their `signal` is also aborted by a timeout. */
   services: NodeServices;
   graceMs: number;
-  /** Keeps the node from being abandoned while `work` is unsettled. Only for work that is sure to end. */
-  seeThrough<Result>(work: Promise<Result>): Promise<Result>;
+  /** A stopped node is not abandoned until `work` has settled. Use it only for work that is sure to end. */
+  protectFromAbandon<Result>(work: Promise<Result>): Promise<Result>;
 }
-
-/** Returns the node's output, or throws its failure. A `Refusal` is logged without a stack. */
-export type Runner<Settings> = (call: NodeCall<Settings>) => unknown;

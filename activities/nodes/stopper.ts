@@ -1,5 +1,5 @@
-/** `setTimeout` fires at once when given more. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** `setTimeout` fires at once if its delay is longer than this. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Tells a node to stop when its run is terminated or its time is up, and gives it a while to do so. */
 export class Stopper {
@@ -22,7 +22,7 @@ export class Stopper {
     this.#watchClock();
   }
 
-  readonly seeThrough = <Result>(work: Promise<Result>): Promise<Result> => {
+  readonly protectFromAbandon = <Result>(work: Promise<Result>): Promise<Result> => {
     this.#unfinished.push(work);
     return work;
   };
@@ -34,7 +34,7 @@ export class Stopper {
     });
     try {
       const result = await Promise.race([work, abandoned]);
-      // Code that blocks the event loop can end late without the timer having had its turn.
+      // Code that blocks the event loop can finish after its timeout, before the timer has fired.
       this.#watchClock();
       return result;
     } finally {
@@ -51,7 +51,7 @@ export class Stopper {
     const leftMs = this.#endsAt - performance.now();
     this.timedOut = leftMs <= 0;
     if (this.timedOut) this.#stop(new DOMException("The node timed out.", "TimeoutError"));
-    else this.#timer = setTimeout(this.#watchClock, Math.min(leftMs, LONGEST_TIMER_MS));
+    else this.#timer = setTimeout(this.#watchClock, Math.min(leftMs, MAX_TIMER_MS));
   };
 
   #stop(reason: Error): void {
@@ -59,7 +59,7 @@ export class Stopper {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(async () => {
       await Promise.allSettled(this.#unfinished);
-      // What was seen through gets a turn to hand in its result.
+      // Wait one more turn of the event loop, so that a node whose protected work just ended can return its result.
       setImmediate(() => this.#abandonment.abort());
     }, this.#graceMs);
     this.#controller.abort(reason);

@@ -7,15 +7,15 @@ import { type Kind, type Round, type Side, withSides } from "../sides.ts";
 const BURST = 200;
 const ONE_NODE = [["run"]];
 
-interface Played {
+interface Measurement {
   kind: Kind;
   rounds: Round[];
   costs: Awaited<ReturnType<Side["costs"]>>;
 }
 
-function play(servers: Servers, wanted: [Kind, Job][], path: string, rounds: Rounds): Promise<Played[]> {
+function measure(servers: Servers, wanted: [Kind, Job][], path: string, rounds: Rounds): Promise<Measurement[]> {
   return withSides(servers, wanted, async (sides) => {
-    const results = await alternate(sides, rounds, (side) => side.play(path));
+    const results = await alternate(sides, rounds, (side) => side.runRound(path));
     return Promise.all(
       sides.map(async ({ kind, costs }, index) => ({
         kind,
@@ -26,9 +26,9 @@ function play(servers: Servers, wanted: [Kind, Job][], path: string, rounds: Rou
   });
 }
 
-function playAgainstBaselines(servers: Servers, job: Job, counts: Rounds): Promise<Played[]> {
+function measureWithBaselines(servers: Servers, job: Job, counts: Rounds): Promise<Measurement[]> {
   const kinds = ["Tidegate", "baseline", "local variant"] as const;
-  return play(
+  return measure(
     servers,
     kinds.map((kind) => [kind, job]),
     "events/go",
@@ -40,7 +40,7 @@ const timeAt = ({ marks }: Round, index: number): number => marks.at(index)?.at 
 
 function compared(
   work: string,
-  [ours, ...others]: Played[],
+  [ours, ...others]: Measurement[],
   msOf: (rounds: Round[]) => number,
   { show = (ms: number): string => figure(ms, "ms"), judged = true } = {},
 ): Line[] {
@@ -53,12 +53,12 @@ function compared(
   }));
 }
 
-function costLine([ours, ...others]: Played[]): Line {
-  const text = ({ costs }: Played): string =>
+function costLine([ours, ...others]: Measurement[]): Line {
+  const text = ({ costs }: Measurement): string =>
     [costs.events, costs.statements, costs.roundTrips, costs.cpuMs].map((each) => figure(each)).join(" / ");
   return {
     work: `… cost of a run (rounds: ${ours?.rounds.length})`,
-    tidegate: text(ours as Played),
+    tidegate: text(ours as Measurement),
     against: others.map((other) => `${other.kind}: ${text(other)}`).join("; "),
     ratio: "",
     target: "",
@@ -67,13 +67,16 @@ function costLine([ours, ...others]: Played[]): Line {
 
 export async function handOver(servers: Servers, asked?: number): Promise<Line[]> {
   const groups = names("task", 10).map((name) => [name]);
-  const played = await playAgainstBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, usual: 5, asked });
+  const measured = await measureWithBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, usual: 5, asked });
   const each = (round: Round): number => (timeAt(round, -1) - timeAt(round, 0)) / (groups.length - 1);
-  return [...compared("Hand-over, in a chain of 10 groups", played, (all) => median(all.map(each))), costLine(played)];
+  return [
+    ...compared("Hand-over, in a chain of 10 groups", measured, (all) => median(all.map(each))),
+    costLine(measured),
+  ];
 }
 
 export async function eventToNode(servers: Servers, asked?: number): Promise<Line[]> {
-  const played = await playAgainstBaselines(
+  const measured = await measureWithBaselines(
     servers,
     { groups: [["task"]], stages: ONE_NODE },
     { warmUp: 3, usual: 200, asked },
@@ -84,42 +87,42 @@ export async function eventToNode(servers: Servers, asked?: number): Promise<Lin
       share,
     );
   return [
-    ...compared("HTTP event → first node, p50", played, at(0.5)),
-    ...compared("HTTP event → first node, p99", played, at(0.99)),
-    costLine(played),
+    ...compared("HTTP event → first node, p50", measured, at(0.5)),
+    ...compared("HTTP event → first node, p99", measured, at(0.99)),
+    costLine(measured),
   ];
 }
 
 /** One job serves both: a group of 200 tasks, and a group that waits for it. */
 export async function burstAndFanIn(servers: Servers, asked?: number): Promise<Line[]> {
   const job = { groups: [names("task", BURST), ["after"]], stages: ONE_NODE };
-  const played = await playAgainstBaselines(servers, job, { usual: 3, asked });
+  const measured = await measureWithBaselines(servers, job, { usual: 3, asked });
   const of = (ms: (round: Round) => number) => (all: Round[]) => median(all.map(ms));
   const show = (ms: number): string => figure((BURST * 1000) / ms, "runs/s");
   return [
     ...compared(
       "Burst: 200 one-node runs",
-      played,
+      measured,
       of((round) => timeAt(round, -2)),
       { show },
     ),
     ...compared(
       "… until Temporal has closed every workflow",
-      played,
+      measured,
       of(({ closedMs }) => closedMs),
       { show, judged: false },
     ),
     ...compared(
       "Fan-in: 200 runs released → next group's node",
-      played,
+      measured,
       of((round) => timeAt(round, -1)),
     ),
     ...compared(
       "… from the last of the 200 nodes",
-      played,
+      measured,
       of((round) => timeAt(round, -1) - timeAt(round, -2)),
     ),
-    costLine(played),
+    costLine(measured),
   ];
 }
 
@@ -130,9 +133,9 @@ async function againstFloor(servers: Servers, work: string, stages: string[][], 
     ["Tidegate", { ...job, quick: true }],
     ["floor", job],
   ];
-  const played = await play(servers, wanted, "tasks/task/runs", { warmUp: 1, usual: 5, asked });
-  const [ordinary, quick, floor] = played as [Played, Played, Played];
-  const msOf = ({ rounds }: Played): number => median(rounds.map((round) => timeAt(round, -1)));
+  const measured = await measure(servers, wanted, "tasks/task/runs", { warmUp: 1, usual: 5, asked });
+  const [ordinary, quick, floor] = measured as [Measurement, Measurement, Measurement];
+  const msOf = ({ rounds }: Measurement): number => median(rounds.map((round) => timeAt(round, -1)));
   const against = `floor: ${figure(msOf(floor), "ms")}`;
   return [
     { work, tidegate: figure(msOf(ordinary), "ms"), against, ...within(msOf(ordinary) / msOf(floor), 1.15) },

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import getPort from "get-port";
 import postgres from "postgres";
+import { claimWorkflowId } from "../../temporal/ids.ts";
 import { moduleOf, projectOf, sharedModule } from "../large-project.ts";
 import { alternate, figure, type Line, median, until, within } from "../measure.ts";
 import { command, startTidegate, type Usage, writeProject } from "../process.ts";
@@ -23,8 +24,14 @@ export async function commands(servers: Servers, asked?: number): Promise<Line[]
     "`check`": (project) => command(project, ["check"]),
     "`diff`": (project) => command(project, ["diff", "HEAD"]),
     "`simulate` of a week": (project) => command(project, ["simulate", scenario]),
-    "First `deploy`": async (project) =>
-      command(project, ["deploy"], { DATABASE_URL: await servers.newDatabase(), TEMPORAL_ADDRESS: servers.address }),
+    "First `deploy`": async (project) => {
+      const usage = await command(project, ["deploy"], {
+        DATABASE_URL: await servers.newDatabase(),
+        TEMPORAL_ADDRESS: servers.address,
+      });
+      await releaseName(servers, SIZES[projects.indexOf(project)] as number);
+      return usage;
+    },
   };
   const lines: Line[] = [];
   for (const [work, run] of Object.entries(works))
@@ -46,6 +53,11 @@ export function growthLines(work: string, results: Awaited<ReturnType<typeof com
   return [line(`${work}, 10,000 tasks`, "ms", "ms"), line("… peak memory", "peakMiB", "MiB")];
 }
 
+/** Lets the next round deploy the same project from a new database. */
+async function releaseName(servers: Servers, size: number): Promise<void> {
+  await servers.client.workflow.getHandle(claimWorkflowId(`scale-${size}`)).terminate();
+}
+
 export async function oneChange(servers: Servers): Promise<Line[]> {
   const usages: Usage[] = [];
   for (const size of [1000, 10_000]) {
@@ -54,6 +66,7 @@ export async function oneChange(servers: Servers): Promise<Line[]> {
     await command(folder, ["deploy"], env);
     writeProject(folder, `scale-${size}`, { "tasks-0.ts": moduleOf(0, 4) });
     usages.push(await command(folder, ["deploy"], env));
+    await releaseName(servers, size);
   }
   return callLines("Deploying one changed task among 10,000", usages);
 }

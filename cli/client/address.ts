@@ -10,21 +10,27 @@ export interface Address {
 /** The API that TIDEGATE_URL names, or else that of the project's running `dev`. */
 export function findAddress(project: string): Address | undefined {
   const { TIDEGATE_URL, TIDEGATE_TOKEN } = process.env;
-  const state = (name: string): string => {
-    const path = join(project, ".tidegate", name);
-    return existsSync(path) ? readFileSync(path, "utf8").trim() : "";
-  };
-  const dev: { url?: string; pid?: number } = JSON.parse(state("dev.json") || "{}");
-  // A stack that was killed leaves its file behind, and its port may since have gone to something else.
-  const devUrl = dev.pid && isAlive(dev.pid) ? dev.url : undefined;
+  const devUrl = runningDev(project)?.url;
   const url = TIDEGATE_URL ? checkedUrl(TIDEGATE_URL) : devUrl;
   if (!url) return undefined;
 
-  const token = TIDEGATE_TOKEN?.trim() || (url === devUrl ? state("token") : "");
+  const token = TIDEGATE_TOKEN?.trim() || (url === devUrl ? readState(project, "token") : "");
   if (/^[!-~]+$/.test(token)) return { url, token };
   throw new Refusal("forbidden", token ? "TIDEGATE_TOKEN is not a token." : `There is no token for ${url}.`, {
     fix: "Set TIDEGATE_TOKEN. An admin makes one with `tidegate token create`.",
   });
+}
+
+/** The project's `dev` stack, if one is running. */
+export function runningDev(project: string): { url: string; installation: string } | undefined {
+  const dev = JSON.parse(readState(project, "dev.json") || "{}");
+  // A stack that was killed leaves its file behind, and its port may since have gone to something else.
+  return dev.pid && isAlive(dev.pid) ? dev : undefined;
+}
+
+function readState(project: string, name: string): string {
+  const path = join(project, ".tidegate", name);
+  return existsSync(path) ? readFileSync(path, "utf8").trim() : "";
 }
 
 function checkedUrl(text: string): string {

@@ -66,6 +66,11 @@ export class Api {
     }
   }
 
+  /** About an answer that is of use all the same. */
+  warn(text: string): void {
+    this.#cli.warn(text);
+  }
+
   /** The answer as it comes, for those that are not JSON. */
   async open<Key extends RouteKey>(key: Key, request: Request<Key> = {}): Promise<Response> {
     const response = await this.#fetch(key, request);
@@ -74,7 +79,7 @@ export class Api {
     if (typeof problem?.detail !== "string") throw this.#strange(response);
     if (problem.status === 409 && problem.field === "project" && !this.#project) {
       // Several projects could be meant, so it is worth the time that it takes to learn which one this folder is.
-      const { isProject } = await import("../../definitions/load.ts");
+      const { isProject } = await import("../../definitions/load/load.ts");
       if (isProject(this.#cli.project)) this.#project = (await this.#cli.load()).manifest.project;
       if (this.#project) return this.open(key, request);
       problem.fix = "Write it as PROJECT/NAME, or add --in PROJECT.";

@@ -11,19 +11,20 @@ import { painted, runInWords, when } from "./views.ts";
 
 const POLL_MS = 500;
 /** A minute's worth, which sees a server through a restart. */
-const MOST_TRIES = 120;
+const MAX_TRIES = 120;
 const QUIET_SECONDS = 5;
+const BLOCKED_NAMED = 20;
 const BAR_WIDTH = 30;
 
 type LogLine = LogPage["items"][number];
 
-async function patiently<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+async function retryingOutages<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
   for (let tries = 1; ; tries++) {
     try {
       return await ask();
     } catch (error) {
       const passes = error instanceof Refusal && (error.kind === "unavailable" || error.kind === "busy");
-      if (!passes || tries >= MOST_TRIES) throw error;
+      if (!passes || tries >= MAX_TRIES) throw error;
       await setTimeout(POLL_MS);
     }
   }
@@ -45,11 +46,11 @@ export async function followLog(
   const query = { ...filter, wait: QUIET_SECONDS };
   let told = "";
   for (;;) {
-    const { items, tail, ended } = await patiently(() => api.call("GET /v1/runs/{id}/logs", { of: id, query }));
+    const { items, tail, ended } = await retryingOutages(() => api.call("GET /v1/runs/{id}/logs", { of: id, query }));
     for (const line of items) show(line);
     if (ended) return;
     query.cursor = tail;
-    const holdUp = items.length > 0 ? told : await patiently(() => holdUpOf(api, id));
+    const holdUp = items.length > 0 ? told : await retryingOutages(() => holdUpOf(api, id));
     if (holdUp && holdUp !== told) cli.warn(holdUp);
     told = holdUp;
   }
@@ -66,7 +67,7 @@ export async function awaitRuns(cli: Cli, api: Api, runs: RunView[]): Promise<Ru
   const ended: RunView[] = [];
   for (const { id } of runs) {
     await followLog(cli, api, id, (line) => runs.length === 1 && cli.say(logText(line)));
-    const run = await patiently(() => api.call("GET /v1/runs/{id}", { of: id }));
+    const run = await retryingOutages(() => api.call("GET /v1/runs/{id}", { of: id }));
     if (run.status !== "succeeded") process.exitCode = 1;
     cli.say(runInWords(run));
     ended.push(run);
@@ -79,7 +80,7 @@ export async function awaitBackfills(cli: Cli, api: Api, backfills: { id: string
   const ended: BackfillView[] = [];
   for (const { id } of backfills) {
     for (let shown = ""; ; await setTimeout(POLL_MS)) {
-      const backfill = await patiently(() => api.call("GET /v1/backfills/{id}", { of: id }));
+      const backfill = await retryingOutages(() => api.call("GET /v1/backfills/{id}", { of: id }));
       const bar = progressBar(backfill);
       if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${bar}${backfill.status === "running" ? "" : "\n"}`);
       else if (bar !== shown) cli.warn(bar);
@@ -87,6 +88,7 @@ export async function awaitBackfills(cli: Cli, api: Api, backfills: { id: string
       if (backfill.status === "running") continue;
       if (backfill.succeeded < backfill.total) process.exitCode = 1;
       if (backfill.unsuccessful > 0) cli.warn(`See which with: tidegate runs --backfill ${id}`);
+      if (backfill.blocked > 0) cli.warn(blockedInWords(backfill));
       ended.push(backfill);
       break;
     }
@@ -94,8 +96,14 @@ export async function awaitBackfills(cli: Cli, api: Api, backfills: { id: string
   return ended;
 }
 
-function progressBar({ task, status, total, succeeded, unsuccessful }: BackfillView): string {
-  const done = succeeded + unsuccessful;
+function blockedInWords({ blocked, blockedPeriods }: BackfillView): string {
+  const named = blockedPeriods.slice(0, BLOCKED_NAMED);
+  const more = blocked > named.length ? ` and ${blocked - named.length} more` : "";
+  return `Not run, since an input failed: ${named.join(", ")}${more}. Retry the input and backfill again, or add --force.`;
+}
+
+function progressBar({ task, status, total, succeeded, unsuccessful, blocked }: BackfillView): string {
+  const done = succeeded + unsuccessful + blocked;
   const bar = "█".repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, "░");
   return `${task} ${bar} ${done}/${total} ${painted(status)}${unsuccessful > 0 ? `, ${unsuccessful} unsuccessful` : ""}`;
 }

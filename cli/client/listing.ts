@@ -4,7 +4,7 @@ import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { type Columns, tableOf } from "./views.ts";
 
-const MOST_LISTED = 1_000_000;
+const MAX_LISTED = 1_000_000;
 
 export interface Paging {
   limit: number;
@@ -13,7 +13,7 @@ export interface Paging {
 
 export function paged(command: Command, limit = 100): Command {
   return command
-    .option("--limit <count>", "the most to list", wholeNumber(1, MOST_LISTED), limit)
+    .option("--limit <count>", "the most to list", wholeNumber(1, MAX_LISTED), limit)
     .option("--cursor <cursor>", "go on from where an earlier list stopped");
 }
 

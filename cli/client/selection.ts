@@ -9,6 +9,8 @@ import { plain } from "../text.ts";
 import type { Api } from "./api.ts";
 import { isoInstant, listed, readInput, repeated } from "./values.ts";
 
+const MAX_WORDS_SHOWN = 20;
+
 type Flags = [flags: string, help: string, read?: (text: string) => unknown];
 
 const TASK_FILTERS: Record<Exclude<keyof TaskFilter, "q" | "project">, Flags> = {
@@ -92,6 +94,12 @@ export async function taskNames(api: Api, typed: string[], options: Selecting): 
     file === undefined
       ? undefined
       : await api.call("POST /v1/task-names", { query: { encoding }, body: await readInput(file) });
+  const taken = new Set(read?.names);
+  const leftOut = read?.notFound.filter((word) => !taken.has(word)) ?? [];
+  if (leftOut.length > 0) {
+    const some = plain(leftOut.slice(0, MAX_WORDS_SHOWN).join(", ")) + (leftOut.length > MAX_WORDS_SHOWN ? "…" : "");
+    api.warn(`Only the first word of each line was read. The others name no task: ${some}`);
+  }
   const names = [...typed.flatMap((text) => text.split(",")), ...task, ...(read?.names ?? [])];
   return names.length > 0 ? names : undefined;
 }

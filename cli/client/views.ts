@@ -1,13 +1,20 @@
 // How the API's things look in a terminal.
 import colors from "picocolors";
-import type { BackfillView, NodeRunView, OccurrenceView, RunView } from "../../operations/queries/shapes/runs.ts";
+import type {
+  BackfillView,
+  NodeRunView,
+  OccurrenceView,
+  RunView,
+  StandingView,
+} from "../../operations/queries/shapes/runs.ts";
 import type { TriggerView } from "../../operations/queries/shapes/tasks.ts";
+import { countsInWords } from "../../rules/why/states.ts";
 import { plain, table } from "../text.ts";
 
 type Cell = string | number | null | undefined;
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
 
-const LONGEST_CELL = 100;
+const MAX_CELL_LENGTH = 100;
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 });
 const PAINTS: Record<string, (text: string) => string> = {
   succeeded: colors.green,
@@ -47,7 +54,7 @@ export function took(startedAt: string | null | undefined, endedAt: string | nul
 /** The start of users' text, for a cell. */
 export function brief(text: string | null): string {
   const [line = ""] = (text ?? "").split("\n", 1);
-  return plain(line.length > LONGEST_CELL ? `${line.slice(0, LONGEST_CELL)}…` : line);
+  return plain(line.length > MAX_CELL_LENGTH ? `${line.slice(0, MAX_CELL_LENGTH)}…` : line);
 }
 
 export function fullName({ project, name }: { project: string; name: string }): string {
@@ -77,8 +84,15 @@ export function facts(values: Record<string, Cell>): string {
   );
 }
 
-export function flaggedStatus({ status, stale, dry }: RunView): string {
-  return `${painted(status)}${stale ? ", stale" : ""}${dry ? ", dry" : ""}`;
+export function flaggedStatus({ status, stale, dry, replaced }: RunView): string {
+  const shown = replaced ? colors.gray(`${status}, replaced`) : painted(status);
+  return `${shown}${stale ? ", stale" : ""}${dry ? ", dry" : ""}`;
+}
+
+/** The period that most needs attention, with the counts of its window if it has one. */
+export function standingInWords({ period, state, window }: StandingView): string | null {
+  const over = window ? ` (${window.from} to ${window.through}: ${countsInWords(window)})` : "";
+  return period && `${period} ${painted(state)}${over}`;
 }
 
 export const RUN_COLUMNS: Columns<RunView> = {
@@ -104,6 +118,7 @@ export const BACKFILL_COLUMNS: Columns<BackfillView> = {
   Status: ({ status }) => painted(status),
   Succeeded: ({ succeeded, total }) => `${succeeded}/${total}`,
   Unsuccessful: ({ unsuccessful }) => unsuccessful,
+  Blocked: ({ blocked }) => blocked,
   By: ({ createdBy }) => createdBy,
 };
 

@@ -17,6 +17,7 @@ interface Options extends Selecting, Acting, ParamOptions {
   concurrency?: number;
   order?: BackfillView["order"];
   downstreamTask?: string[];
+  force?: boolean;
 }
 
 export function backfill(command: Command, cli: Cli): void {
@@ -26,15 +27,16 @@ export function backfill(command: Command, cli: Cli): void {
     .addOption(waitOption())
     .option("--concurrency <count>", "how many periods run at once (default: 1)", wholeNumber(1, 1000))
     .addOption(new Option("--order <first>", "which periods go first (default: oldest)").choices(["oldest", "newest"]))
+    .option("--force", "also run the periods whose input is on record as failed")
     .addOption(paramOption())
     .addOption(downstreamOption("none"))
     .option("--downstream-task <name>", "with --downstream all: run only these again; repeatable", listed);
   selectingTasks(acting(command)).action(async (names: string[], options: Options) => {
-    const { from, through, concurrency, order, downstream, downstreamTask: downstreamTasks } = options;
+    const { from, through, concurrency, order, force, downstream, downstreamTask: downstreamTasks } = options;
     const api = new Api(cli, options.in);
     const selection = await selectTasks(api, names, options);
     const params = await paramsFor(api, options, selection.tasks);
-    const body = { ...selection, from, through, concurrency, order, params, downstream, downstreamTasks };
+    const body = { ...selection, from, through, concurrency, order, force, params, downstream, downstreamTasks };
     await act(cli, api, "backfill", body, options);
   });
 }
@@ -43,12 +45,19 @@ export function backfills(command: Command, cli: Cli): void {
   paged(command.command("list", { isDefault: true }).description("list backfills, newest first (the default)"))
     .option("--task <name>", "of this task")
     .option("--status <status>", "running, finished or cancelled")
-    .action(async ({ task, status, ...paging }: Paging & Partial<Pick<BackfillView, "task" | "status">>) =>
-      printPage(
-        cli,
-        await new Api(cli).list("GET /v1/backfills", { query: { task, status } }, paging),
-        BACKFILL_COLUMNS,
-      ),
+    .option("--in <project>", "in this project")
+    .action(
+      async ({
+        task,
+        status,
+        in: project,
+        ...paging
+      }: Paging & { in?: string } & Partial<Pick<BackfillView, "task" | "status">>) =>
+        printPage(
+          cli,
+          await new Api(cli, project).list("GET /v1/backfills", { query: { task, status } }, paging),
+          BACKFILL_COLUMNS,
+        ),
     );
   command
     .command("wait <id>")

@@ -4,12 +4,10 @@ import { type Command, Option } from "commander";
 import colors from "picocolors";
 import { renderMarkdown } from "../../definitions/diff/render-markdown.ts";
 import { renderText } from "../../definitions/diff/render-text.ts";
-import type { Deployed } from "../../operations/deploy.ts";
-import type { Manifest } from "../../rules/manifest.ts";
+import type { Deployed } from "../../operations/deploy/deploy.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
-import { findAddress } from "../client/address.ts";
-import { Api } from "../client/api.ts";
+import { findDeployTarget } from "../deploy-target.ts";
 import { counted } from "../text.ts";
 
 interface Options {
@@ -28,16 +26,16 @@ export function define(command: Command, cli: Cli): void {
     .action(async ({ dryRun, markdown, commit: given }: Options) => {
       if (markdown && (cli.json || !dryRun))
         throw new Refusal("invalid", "--markdown needs --dry-run, and cannot go with --json.");
-      const address = findAddress(cli.project);
-      const [{ manifest }, commit] = await Promise.all([cli.load(), given ?? headCommit(cli.project)]);
-      const deployed: Deployed = address
-        ? await new Api(cli, undefined, address).call("POST /v1/deploys", {
-            body: { manifest, commit, preview: dryRun },
-          })
-        : await deployDirectly(manifest, commit, dryRun);
+      const [target, { manifest }, commit] = await Promise.all([
+        findDeployTarget(cli),
+        cli.load(),
+        given ?? headCommit(cli.project),
+      ]);
+      cli.warn(`${dryRun ? "Comparing with" : "Deploying to"} ${target.name}.`);
+      const deployed = await target.deploy({ manifest, commit, dryRun });
       const { diff, warnings } = deployed;
       const unsettled = unsettledLines(deployed);
-      cli.print(deployed, () => [
+      cli.print({ ...deployed, target: target.name }, () => [
         diff ? (markdown ? renderMarkdown : renderText)(diff) : summary(deployed),
         ...(markdown && unsettled.length > 0 ? ["", "```", ...unsettled.slice(1), "```"] : unsettled),
       ]);
@@ -51,16 +49,6 @@ function headCommit(cwd: string): Promise<string | null> {
     ({ stdout }) => stdout.trim(),
     () => null,
   );
-}
-
-async function deployDirectly(manifest: Manifest, commit: string | null, dryRun?: boolean): Promise<Deployed> {
-  const { servicesFromEnvironment } = await import("../production.ts");
-  const [services, { deploy }] = await Promise.all([
-    servicesFromEnvironment("Set it, or set TIDEGATE_URL and TIDEGATE_TOKEN to deploy through the API."),
-    import("../../operations/deploy.ts"),
-  ]);
-  const actor = process.env.USER || process.env.USERNAME || "deploy";
-  return deploy(services, { manifest, commit, dryRun, actor, schedules: true }).finally(() => services.close());
 }
 
 function summary({ project, changed, tasks: { total, ...changes } }: Deployed): string {

@@ -14,6 +14,10 @@ export function define(command: Command, cli: Cli): void {
   command
     .option("--port <number>", "the API's port; 0 takes any free one", wholeNumber(0, HIGHEST_PORT), DEFAULT_PORT)
     .option("--schedules", "let schedules fire", false)
+    .option(
+      "--adopt <database>",
+      "make the installation in DATABASE_URL one for development; name it as HOST:PORT/NAME",
+    )
     .action(async (options: DevOptions) => {
       const interrupted = untilInterrupted(cli);
       // The terminal may close before the stack has stopped.
@@ -23,7 +27,7 @@ export function define(command: Command, cli: Cli): void {
       const stack = await Promise.race([startStack(cli, options), interrupted]);
       if (!stack) return;
 
-      // Users' code shares this process, and a stray error in it should not take the stack down.
+      // A stray error of a library should not take the stack down.
       process.on("uncaughtException", (error) => cli.warn(failureText(error)));
       announce(cli, stack, options);
       const loss = await Promise.race([stack.lost, interrupted]);

@@ -9,7 +9,7 @@ export function define(command: Command, cli: Cli): void {
   command
     .option("--repair", "register search attributes, and make Temporal's Schedules match what is deployed", false)
     .action(async ({ repair }: { repair: boolean }) => {
-      const { diagnose } = await import("../../operations/doctor.ts");
+      const { diagnose } = await import("../../operations/maintenance/doctor.ts");
       const checks = await diagnose(process.env, repair);
       const ok = checks.every(({ status }) => status !== "failed");
       if (!ok) process.exitCode = 1;

@@ -15,6 +15,7 @@ import {
   OCCURRENCE_COLUMNS,
   painted,
   section,
+  standingInWords,
   triggerInWords,
   when,
 } from "../client/views.ts";
@@ -58,7 +59,7 @@ export function plans(command: Command, cli: Cli): void {
         ...section(`${name} ${period ?? ""}${trigger ? `: ${triggerInWords(trigger)}` : ""}`, tasks, {
           Task: (task) => task.name,
           Mode: ({ mode }) => painted(mode),
-          State: ({ status }) => painted(status),
+          State: standingInWords,
           Run: ({ runId }) => runId,
         }),
         ...(waitingFor ? [waitingFor] : []),
@@ -97,7 +98,7 @@ export function events(command: Command, cli: Cli): void {
   const columns: Columns<ItemOf<"GET /v1/events">> = {
     Event: ({ name }) => name,
     Cycle: ({ cycle }) => cycle ?? "queue",
-    "Valid for": ({ validForMs }) => duration(validForMs) ?? "ever",
+    "Valid for": ({ validForMs }) => duration(validForMs) ?? "forever",
     "Last occurrence": ({ lastOccurrence: last }) => last && `${last.period} ${last.state}`,
     Description: ({ description }) => brief(description),
   };

@@ -1,7 +1,9 @@
 import type { Command } from "commander";
-import { didYouMean } from "../../definitions/suggest.ts";
-import { nextFirings } from "../../rules/next-firings.ts";
+import { didYouMean } from "../../definitions/options/suggest.ts";
+import type { ScheduleSpec } from "../../rules/manifest.ts";
+import { nextFirings } from "../../rules/periods/next-firings.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { dateOfDay } from "../../rules/time/days.ts";
 import { formatWall } from "../../rules/time/format.ts";
 import { timetableOf } from "../../rules/time/timetable.ts";
 import { scheduleInWords } from "../../rules/time/words.ts";
@@ -30,8 +32,12 @@ export function define(command: Command, cli: Cli): void {
         const waits = triggers.some(({ after }) => after.length > 0);
         const [first] = timed.flat();
         if (!first) return `${task} has no schedule: ${waits ? "its inputs start it" : "it runs only when asked to"}.`;
-        const rows = firings.map(({ key, at }, index) => [
+        const hasCoverage = firings.some(({ coverage }) => coverage);
+        const rows = firings.map(({ key, at, coverage }, index) => [
           key,
+          ...(hasCoverage
+            ? [coverage ? `${dateOfDay(coverage.firstDay)} to ${dateOfDay(coverage.endDay - 1)}` : key]
+            : []),
           localTime(at, first.timeZone),
           data[index]?.at.replace(".000", ""),
         ]);
@@ -40,11 +46,22 @@ export function define(command: Command, cli: Cli): void {
           ...(waits ? [`${task} also depends on its inputs.`] : []),
           "",
           rows.length > 0
-            ? table(["Period", `Fires (${first.timeZone})`, "UTC"], rows)
+            ? table(["Period", ...(hasCoverage ? ["Covers"] : []), `Fires (${first.timeZone})`, "UTC"], rows)
             : "It does not fire in the next ten years.",
+          ...calendarEnds(timed.flat()),
         ];
       });
     });
+}
+
+function calendarEnds(schedules: ScheduleSpec[]): Set<string> {
+  const ending = schedules.flatMap(({ calendar }) => (calendar?.knownThrough ? [calendar] : []));
+  return new Set(
+    ending.map(
+      ({ name, knownThrough }) =>
+        `The calendar "${name}" lists holidays through ${knownThrough}. Runs for later days fail.`,
+    ),
+  );
 }
 
 function localTime(at: number, timeZone: string): string {

@@ -50,7 +50,9 @@ function runLines(run: RunDetail): string[] {
     facts({
       Run: run.id,
       Cause: run.cause + (run.by ? `, by ${run.by}` : ""),
-      Flags: [run.stale && "stale", run.dry && "dry", run.until && `until ${run.until}`].filter(Boolean).join(", "),
+      Flags: [run.replaced && "replaced", run.stale && "stale", run.dry && "dry", run.until && `until ${run.until}`]
+        .filter(Boolean)
+        .join(", "),
       Scheduled: when(run.scheduledAt),
       Started: when(run.startedAt),
       Took: took(run.startedAt, run.endedAt),
@@ -79,7 +81,10 @@ function runLines(run: RunDetail): string[] {
       Node: ({ name }) => name,
       Read: ({ read }) => read,
       Written: ({ written }) => written,
+      Filtered: ({ filtered = 0 }) => filtered,
       Dirty: ({ dirty }) => Object.values(dirty).reduce((sum, count) => sum + count, 0),
+      Titles: ({ titles = 0 }) => titles,
+      Blanks: ({ blanks = 0 }) => blanks,
       Bytes: ({ bytes }) => bytes,
       "Rows/s": ({ rowsPerSecond }) => Math.round(rowsPerSecond),
     }),

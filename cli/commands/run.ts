@@ -24,7 +24,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--check-inputs", "wait for the task's inputs, as a triggered run does")
     .option("--until <node>", "run only this node and its ancestors; it does not count as the period's state")
     .addOption(
-      new Option("--local", "run one task in this process, with no server and no record").conflicts([
+      new Option("--local", "run one task here, with no server and no record").conflicts([
         ...["preview", "downstream", "checkInputs", "idempotencyKey", "file", "task", "in"],
       ]),
     )

@@ -8,7 +8,10 @@ export function define(command: Command, cli: Cli): void {
     .option("--port <number>", "the port; 0 takes any free one", wholeNumber(0, 65_535), 7400)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .action(async ({ port, host }: { port: number; host: string }) => {
-      const [services, { startApi }] = await Promise.all([servicesFromEnvironment(), import("../../api/server.ts")]);
+      const [services, { startApi }] = await Promise.all([
+        servicesFromEnvironment("server"),
+        import("../../api/server.ts"),
+      ]);
       const adminToken = process.env.TIDEGATE_TOKEN?.trim() || undefined;
       const temporalUiUrl = process.env.TIDEGATE_TEMPORAL_UI_URL || undefined;
       const signalled = untilSignalled();

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../../definitions/scratch-folder.fixture.ts";
-import { EXAMPLE_FILES } from "../starter-project.ts";
+import { scratchFolder } from "../../definitions/load/scratch-folder.fixture.ts";
+import { EXAMPLE_FILES } from "../init/starter-project.ts";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
 

@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import type { Command } from "commander";
-import { messageOf } from "../../definitions/faults.ts";
+import { messageOf } from "../../definitions/options/faults.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { declaredDurations } from "../../simulation/durations.ts";
 import { findTask } from "../../simulation/names.ts";
-import { play } from "../../simulation/play.ts";
 import { type RunSummary, summaryOf } from "../../simulation/report.ts";
+import { runScenario } from "../../simulation/run-scenario.ts";
 import { readScenario } from "../../simulation/scenario.ts";
 import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
@@ -38,7 +39,8 @@ export function define(command: Command, cli: Cli): void {
       const unreached = scenario.steps.filter(({ at }) => at >= scenario.to).length;
       if (unreached > 0) cli.warn(`Left out: ${counted(unreached, "step")} at or after "to".`);
 
-      const simulator = play((await cli.load()).manifest, scenario);
+      const { manifest, tasks } = await cli.load();
+      const simulator = runScenario(manifest, scenario, declaredDurations(tasks));
       const only = names && new Set(names.map((name) => findTask(simulator.project, name)));
       if (!cli.json) return cli.say(timelineOf(simulator, only, lines).join("\n"));
       function* summaries(): Generator<RunSummary> {

@@ -4,6 +4,7 @@ import { Readable } from "node:stream";
 import type { Command } from "commander";
 import type { Changes } from "../../api/contract.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { isoInstant } from "../client/values.ts";
@@ -14,29 +15,39 @@ const PERIOD_COLUMNS: Columns<{ task: string; period: string }> = {
   Period: ({ period }) => period,
 };
 
+function titled(title: string, listed: number, total: number, hasMore = false): string {
+  return listed < total || hasMore ? `${title} (${listed} of ${hasMore ? "over " : ""}${total})` : title;
+}
+
 export function status(command: Command, cli: Cli): void {
   command
     .option("--since <instant>", "count the runs that ended since then (default: 24 hours ago)", isoInstant)
     .option("--in <project>", "in this project")
-    .action(async ({ since, in: project }: { since?: string; in?: string }) => {
-      const dashboard = await new Api(cli, project).call("GET /v1/dashboard", { query: { since } });
-      const { tasks, runs, failed, late, waiting, unfired } = dashboard;
+    .option("--limit <count>", "list this many of each kind (default: 100)", wholeNumber(1, 1000))
+    .action(async ({ since, limit, in: project }: { since?: string; limit?: number; in?: string }) => {
+      const dashboard = await new Api(cli, project).call("GET /v1/dashboard", { query: { since, limit } });
+      const { tasks, runs, totals, failed, late, waiting, unfired } = dashboard;
       const counts = Object.entries(runs).flatMap(([name, count]) => (count > 0 ? `${count} ${painted(name)}` : []));
       cli.print(dashboard, () => [
         facts({
           Tasks: `${tasks.total}, of which ${tasks.paused} paused and ${tasks.dryRun} dry-run`,
           Runs: `${counts.join(", ") || "none"} since ${when(dashboard.since)}`,
+          Stale: totals.stale > 0 ? `${totals.stale}: see tidegate runs --stale` : null,
         }),
-        ...section("Failed, and not run again", failed, RUN_COLUMNS),
-        ...section("Late", late, {
+        ...section(titled("Failed, and not run again", failed.length, totals.failed), failed, RUN_COLUMNS),
+        ...section(titled("Late", late.length, totals.late, totals.moreLate), late, {
           ...PERIOD_COLUMNS,
           Deadline: ({ deadlineAt, missed }) => `${when(deadlineAt)} ${missed ? "missed" : "at risk"}`,
           Status: ({ run }) => painted(run?.status ?? "no run"),
         }),
-        ...section("Waiting", [...waiting, ...unfired], {
-          ...PERIOD_COLUMNS,
-          For: ({ waitingFor }) => brief(waitingFor),
-        }),
+        ...section(
+          titled("Waiting", waiting.length + unfired.length, totals.waiting + totals.unfired),
+          [...waiting, ...unfired],
+          {
+            ...PERIOD_COLUMNS,
+            For: ({ waitingFor }) => brief(waitingFor),
+          },
+        ),
       ]);
     });
 }

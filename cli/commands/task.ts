@@ -11,15 +11,16 @@ import {
   duration,
   edgesInWords,
   facts,
+  flaggedStatus,
   fullName,
-  painted,
   runInWords,
   section,
+  standingInWords,
   took,
   triggerInWords,
   when,
 } from "../client/views.ts";
-import { counted, plain } from "../text.ts";
+import { counted } from "../text.ts";
 
 export function task(command: Command, cli: Cli): void {
   command
@@ -54,6 +55,7 @@ function taskLines(detail: TaskDetail): string[] {
       Periods: `by ${detail.grain} in ${detail.timeZone}; the current one is ${detail.currentPeriod}`,
       Overlap: detail.overlap + (detail.afterPrevious ? ", after the previous period" : ""),
       Timeout: duration(detail.timeoutMs),
+      ...detail.otherOptions,
       "Paused periods": detail.heldPeriods.join(", "),
       Updated: when(detail.updatedAt),
       "Last run": detail.lastRun && runInWords(detail.lastRun),
@@ -82,7 +84,7 @@ export function periods(command: Command, cli: Cli): void {
       printPage(cli, await new Api(cli).list("GET /v1/tasks/{name}/periods", { of, query: { through } }, paging), {
         Period: ({ period }) => period,
         Due: ({ dueAt }) => when(dueAt),
-        State: ({ run }) => painted(run?.status),
+        State: ({ run }) => run && flaggedStatus(run),
         Runs: ({ runs }) => runs,
         Took: ({ run }) => run && took(run.startedAt, run.endedAt),
       }),
@@ -119,7 +121,7 @@ export function graph(command: Command, cli: Cli): void {
     .argument("<task>")
     .option("--up <levels>", "how far upstream", wholeNumber(0, 100), 3)
     .option("--down <levels>", "how far downstream", wholeNumber(0, 100), 3)
-    .option("--period <key>", "show each one's state for this period")
+    .option("--period <key>", "show the state of the periods that this one needs, and that need it")
     .action(async (of: string, query: { up: number; down: number; period?: string }) => {
       const answer = await new Api(cli).call("GET /v1/tasks/{name}/graph", { of, query });
       cli.print(answer, () => [
@@ -147,7 +149,7 @@ function graphLines({ vertices, edges }: Graph, near: "from" | "to"): string[] {
       vertex.kind === "event" && "event",
       vertex.project === root?.project ? vertex.name : fullName(vertex),
       on !== "succeeded" && `(${on})`,
-      vertex.period && `${plain(vertex.period)} ${painted(vertex.status ?? "not yet")}`,
+      standingInWords(vertex),
       (near === "to" ? vertex.moreUp : vertex.moreDown) && "…",
     ]
       .filter(Boolean)

@@ -4,7 +4,7 @@ import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { csvOption, type Paging, paged, printCsv, printPage } from "../client/listing.ts";
 import { type Selecting, selectingTasks, taskFilter, taskNames } from "../client/selection.ts";
-import { type Columns, painted } from "../client/views.ts";
+import { type Columns, flaggedStatus, painted } from "../client/views.ts";
 import { plain } from "../text.ts";
 
 interface Options extends Selecting, Paging, Pick<TaskSearch, "sort" | "order"> {
@@ -20,7 +20,7 @@ const COLUMNS: Columns<TaskView> = {
   Priority: ({ priority }) => priority,
   Owner: ({ owner }) => owner && plain(owner),
   Plans: ({ plans }) => plans.join(", ") || null,
-  "Last run": ({ lastRun }) => lastRun && `${lastRun.period} ${painted(lastRun.status)}`,
+  "Last run": ({ lastRun }) => lastRun && `${lastRun.period} ${flaggedStatus(lastRun)}`,
 };
 
 export function define(command: Command, cli: Cli): void {

@@ -26,7 +26,7 @@ function explanationLines({ reason, rootCauses }: ExplanationView): string[] {
     ...rootCauses.flatMap(({ summary, fix }) => [`  ${plain(summary)}`, ...fixLine("    Fix:", fix)]),
     ...fixLine(
       reason.code === "inputs" || reason.code === "previous" ? "\nTo go on without them:" : "\nThen:",
-      reason.fix,
+      rootCauses.some(({ fix }) => fix === reason.fix) ? null : reason.fix,
     ),
   ];
 }

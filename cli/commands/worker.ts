@@ -1,13 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { readDuration } from "../../definitions/duration.ts";
-import { causeOf } from "../../operations/log.ts";
+import { ProjectProcesses } from "../../activities/processes/project-processes.ts";
+import { causeOf, logToStderr } from "../../operations/runtime/log.ts";
+import { readDuration } from "../../rules/manifest/duration.ts";
 import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { listed } from "../client/values.ts";
 import { servicesFromEnvironment, untilSignalled } from "../production.ts";
 
 const DRAIN_MS = 600_000;
-const LONGEST_DRAIN_MS = 7 * 86_400_000;
+const MAX_DRAIN_MS = 7 * 86_400_000;
 
 interface Options {
   resourceGroup?: string[];
@@ -26,14 +27,15 @@ export function define(command: Command, cli: Cli): void {
     )
     .action(async ({ resourceGroup: resourceGroups, concurrency, drain: drainMs }: Options) => {
       const [services, code, { startWorker }] = await Promise.all([
-        servicesFromEnvironment(),
-        cli.load(),
+        servicesFromEnvironment("server"),
+        ProjectProcesses.open(cli.project, logToStderr),
         import("../../worker.ts"),
       ]);
       const { log } = services;
       const signalled = untilSignalled();
+      code.keepWarm();
       const worker = await startWorker(services, { code: () => code, resourceGroups, concurrency, drainMs });
-      // Users' code shares this process, and a stray error in one node should not take the others down.
+      // A stray error of a library should not stop every node of the worker.
       process.on("uncaughtException", (error) => log("error", "Nothing caught an error.", { error: causeOf(error) }));
       log("info", "The worker is running.", { project: code.manifest.project, resourceGroups: resourceGroups?.join() });
 
@@ -41,13 +43,13 @@ export function define(command: Command, cli: Cli): void {
       if (failure) throw failure;
       log("info", "Draining. A second signal stops at once.", { drainMs });
       await worker.stop();
-      await services.close();
+      await Promise.all([code.close(), services.close()]);
       log("info", "The worker has stopped.");
     });
 }
 
 function drain(text: string): number {
   const ms = readDuration(text);
-  if (ms !== undefined && ms <= LONGEST_DRAIN_MS) return ms;
+  if (ms !== undefined && ms <= MAX_DRAIN_MS) return ms;
   throw new InvalidArgumentError('Give a duration of at most 7d, such as "90s" or "10m".');
 }

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import colors from "picocolors";
-import type { Compiled } from "../../definitions/compile.ts";
-import { DefinitionFaults, type Fault, messageOf } from "../../definitions/faults.ts";
-import { type Deployed, deploy } from "../../operations/deploy.ts";
-import type { Services } from "../../operations/services.ts";
+import { ProjectProcesses } from "../../activities/processes/project-processes.ts";
+import { DefinitionFaults, type Fault, messageOf } from "../../definitions/options/faults.ts";
+import { type Deployed, deploy } from "../../operations/deploy/deploy.ts";
+import type { Services } from "../../operations/runtime/services.ts";
 import { type RunningWorker, startWorker } from "../../worker.ts";
 import { type Cli, failureText } from "../cli.ts";
 import { counted } from "../text.ts";
@@ -23,7 +23,7 @@ export async function deployOnSave(
   services: Services,
   { project, schedules }: { project: string; schedules: boolean },
 ): Promise<LiveDefinitions> {
-  let code: Compiled | undefined;
+  let code: ProjectProcesses | undefined;
   let worker: RunningWorker | undefined;
   let faults: Fault[] = [];
   let fail: (cause: unknown) => void;
@@ -35,12 +35,16 @@ export async function deployOnSave(
     const lastGood = code;
     try {
       // The code goes first, so that no run of the new version can meet the old code.
-      code = await cli.load(project);
+      code = await ProjectProcesses.open(project, services.log);
       watcher.include(code.files);
       const deployed = await deploy(services, { manifest: code.manifest, actor: "dev", schedules });
       faults = [];
       cli.say(deployedText(deployed));
+      // Nodes that are under way finish in the processes of the code that they started with.
+      void lastGood?.close();
+      code.keepWarm();
     } catch (error) {
+      if (code !== lastGood) void code?.close();
       code = lastGood;
       faults = error instanceof DefinitionFaults ? error.faults : [];
       watcher.include(faults.map(({ file }) => file));
@@ -53,7 +57,7 @@ export async function deployOnSave(
   async function refresh(): Promise<void> {
     await loadAndDeploy();
     if (!code || worker) return;
-    worker = await startWorker(services, { code: () => code as Compiled, resourceGroups: "all" });
+    worker = await startWorker(services, { code: () => code as ProjectProcesses, resourceGroups: "all" });
     void worker.failed.then(fail);
   }
 
@@ -73,6 +77,7 @@ export async function deployOnSave(
     async stop(): Promise<void> {
       await watcher.close();
       await inTurn(() => worker?.stop());
+      await code?.close();
     },
   };
 }

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 // A socket's whole path may hold about 100 bytes, which rules out the project's folder and a deep TMPDIR.
-const LONGEST_TMPDIR_BYTES = 50;
+const MAX_TMPDIR_BYTES = 50;
 
 export interface SocketFolder {
   path: string;
@@ -12,7 +12,7 @@ export interface SocketFolder {
 
 /** A folder for Unix sockets that only the owner can enter. It is removed, at the latest, when this process exits. */
 export function makeSocketFolder(parent?: string): SocketFolder {
-  const temporary = Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR_BYTES ? tmpdir() : "/tmp";
+  const temporary = Buffer.byteLength(tmpdir()) <= MAX_TMPDIR_BYTES ? tmpdir() : "/tmp";
   const path = mkdtempSync(join(parent ?? temporary, "tidegate-"));
   function remove(): void {
     process.off("exit", remove);

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import type { Fault } from "../../definitions/faults.ts";
-import { isProject } from "../../definitions/load.ts";
+import { isProject } from "../../definitions/load/load.ts";
+import type { Fault } from "../../definitions/options/faults.ts";
 import { temporalSettings } from "../../temporal/connection.ts";
 import type { Cli } from "../cli.ts";
 import { lockStateFolder } from "./lock.ts";
@@ -14,6 +14,8 @@ const SERVER_POOL_SIZE = 10;
 export interface DevOptions {
   port: number;
   schedules: boolean;
+  /** The address of the database in DATABASE_URL, to use it although `dev` did not make it. */
+  adopt?: string | undefined;
 }
 
 export interface DevStack {
@@ -28,7 +30,7 @@ export interface DevStack {
 }
 
 /** Starts the servers, a worker and the API for one project. If it fails, the process must exit to clean up. */
-export async function startStack(cli: Cli, { port: wantedPort, schedules }: DevOptions): Promise<DevStack> {
+export async function startStack(cli: Cli, { port: wantedPort, schedules, adopt }: DevOptions): Promise<DevStack> {
   // The loader has the words for a folder that is no project, and nothing should be written into one.
   if (!isProject(cli.project)) await cli.load();
   const project = realpathSync(cli.project);
@@ -38,16 +40,21 @@ export async function startStack(cli: Cli, { port: wantedPort, schedules }: DevO
   const ownToken = process.env.TIDEGATE_TOKEN;
   const adminToken = ownToken || (await projectToken(stateFolder));
 
-  const [servers, { openServices }, { startApi }, { deployOnSave }] = await Promise.all([
+  const [servers, { openServices }, { startApi }, { deployOnSave }, { describeDatabase }] = await Promise.all([
     startServers(stateFolder, socketFolder),
-    import("../../operations/services.ts"),
+    import("../../operations/runtime/services.ts"),
     import("../../api/server.ts"),
     import("./deploy-on-save.ts"),
+    import("../../operations/runtime/installation.ts"),
   ]);
   const { TEMPORAL_NAMESPACE } = process.env;
+  // It takes the database's own address, so that a command from the shell's history cannot adopt another.
+  const adopts = adopt !== undefined && adopt === (await describeDatabase(servers.databaseUrl)).address;
   const services = await openServices({
     databaseUrl: servers.databaseUrl,
     poolSize: servers.databaseIsEmbedded ? 1 : SERVER_POOL_SIZE,
+    opener: servers.databaseIsEmbedded || adopts ? "adopting dev" : "dev",
+    temporalIsEmbedded: servers.temporal !== undefined,
     // Keys and certificates in the environment are meant for some other server than the embedded one.
     temporal: temporalSettings(
       servers.temporal ? { TEMPORAL_ADDRESS: servers.temporal.address, TEMPORAL_NAMESPACE } : process.env,
@@ -59,7 +66,7 @@ export async function startStack(cli: Cli, { port: wantedPort, schedules }: DevO
   const temporalUiUrl = servers.temporal?.uiUrl;
   const api = await startApi(services, { port, host: HOST, adminToken, temporalUiUrl, faults: definitions.faults });
   const addresses = { url: api.url, temporalUi: temporalUiUrl ?? null };
-  await publishAddresses(stateFolder, addresses);
+  await publishAddresses(stateFolder, { ...addresses, installation: services.store.installation.id });
 
   return {
     ...addresses,

@@ -27,7 +27,7 @@ export async function projectToken(stateFolder: string): Promise<string> {
 /** Tells the other commands where this stack is, for as long as it runs. */
 export async function publishAddresses(
   stateFolder: string,
-  addresses: { url: string; temporalUi: string | null },
+  addresses: { url: string; temporalUi: string | null; installation: string },
 ): Promise<void> {
   const path = join(stateFolder, "dev.json");
   await writeWhole(path, `${JSON.stringify({ ...addresses, pid: process.pid })}\n`);

@@ -1,14 +1,15 @@
 import "./actions.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { TriangleAlert } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { refresh } from "../client/changes.ts";
-import { call } from "../client/request.ts";
+import { ApiError, call } from "../client/request.ts";
 import type { ActionResult } from "../client/types.ts";
 import { Dialog } from "../design/dialog.tsx";
 import { Failure, Loading } from "../design/loaded.tsx";
 import { toast } from "../design/toast.tsx";
-import { runPath } from "../state/address.ts";
+import { runPath, useAddress } from "../state/address.ts";
 import { useSettled } from "../state/settled.ts";
 import { type Action, type Body, type Field, proposed, type Typed } from "./action.ts";
 import { FieldInput } from "./field-input.tsx";
@@ -16,23 +17,55 @@ import { Outcome } from "./outcome.tsx";
 
 export function ActionDialogs(): ReactNode {
   const action = proposed.use();
-  return action && <ActionDialog action={action} />;
+  const [path] = useLocation();
+  const address = `${path}?${useAddress().search}`;
+  // An action is about what its page showed. Signing out, or in as another, unmounts this too.
+  useEffect(() => (address ? close : undefined), [address]);
+  const completed = useCompleted(action);
+  return completed && <ActionDialog action={completed} />;
 }
 
 const close = (): void => proposed.set(null);
 
-async function perform(action: Action, typed: string, how: { preview: true } | { key: string }): Promise<ActionResult> {
-  const body = { ...action.body(JSON.parse(typed)), preview: "preview" in how } as Body<Action["name"]>;
-  return call(`POST /v1/actions/${action.name}`, { body, ...("key" in how && { idempotencyKey: how.key }) });
+/** `null` until the action has its full choices. If they cannot be read, its preview shows the cause. */
+function useCompleted(action: Action | null): Action | null {
+  const [loaded, setLoaded] = useState<{ of: Action; completed: Action }>();
+  useEffect(() => {
+    let isCurrent = true;
+    void action
+      ?.complete?.()
+      .catch(() => action)
+      .then((completed) => isCurrent && setLoaded({ of: action, completed: { ...completed, verb: action.verb } }));
+    return () => {
+      isCurrent = false;
+      setLoaded(undefined);
+    };
+  }, [action]);
+  if (!action?.complete) return action;
+  return loaded?.of === action ? loaded.completed : null;
+}
+
+async function perform(
+  action: Action,
+  typed: string,
+  how: { preview: true } | { confirm: string },
+  idempotencyKey?: string,
+): Promise<ActionResult> {
+  const body = { ...action.body(JSON.parse(typed)), ...how } as Body<Action["name"]>;
+  return call(`POST /v1/actions/${action.name}`, { body, ...(idempotencyKey && { idempotencyKey }) });
+}
+
+function isOutdated(error: Error | null): boolean {
+  return error instanceof ApiError && error.status === 409 && error.field === "confirm";
 }
 
 // `randomUUID` is missing on pages served over plain HTTP.
 const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** Nothing can be confirmed until the preview of exactly that is on screen. */
+/** Nothing can be confirmed until the preview of exactly that is on screen, and the server does only what it lists. */
 function ActionDialog({ action }: { action: Action }): ReactNode {
   const fields = (action.fields ?? []).filter((field) => !!field);
-  const [path, navigate] = useLocation();
+  const [, navigate] = useLocation();
   // Confirming again after a lost answer repeats the key, and so does nothing twice.
   const [{ values, key }, setForm] = useState(() => ({
     values: Object.fromEntries(fields.map(({ name, initial }) => [name, initial])) as Typed,
@@ -46,17 +79,22 @@ function ActionDialog({ action }: { action: Action }): ReactNode {
     queryFn: () => perform(action, settled, { preview: true }),
     enabled: !missing && settled === typed,
     gcTime: 0,
+    // A preview that changed unnoticed would be confirmed unseen.
     refetchOnWindowFocus: false,
+    refetchOnReconnect: false,
   });
+  const offered = proposed.use();
   const title = `${action.verb}: ${action.subject}`;
   const done = useMutation({
-    mutationFn: () => perform(action, typed, { key }),
-    onSuccess({ runs, refused, waiting, backfills }) {
+    mutationFn: (confirm: string) => perform(action, typed, { confirm }, key),
+    onError: (error) => (isOutdated(error) ? preview.refetch() : undefined),
+    onSuccess({ runs, refused, waiting, blocked, backfills }) {
       void refresh("all");
-      if (refused.length > 0 || waiting.length > 0) return;
-      close();
+      if (refused.length > 0 || waiting.length > 0 || blocked.length > 0) return;
+      if (proposed.get() === offered) close();
       const made = runs.length === 1 ? runs[0] : undefined;
-      const isAboutThisPage = made && path.startsWith(`/runs/${made.id.slice(0, made.id.indexOf("_"))}_`);
+      const isAboutThisPage =
+        made && decodeURIComponent(location.pathname).startsWith(`/runs/${made.id.slice(0, made.id.indexOf("_"))}_`);
       if (isAboutThisPage) navigate(runPath(made.id));
       toast.set(
         <>
@@ -94,7 +132,7 @@ function ActionDialog({ action }: { action: Action }): ReactNode {
           className="stack"
           onSubmit={(event) => {
             event.preventDefault();
-            if (isReady) done.mutate();
+            if (isReady) done.mutate(preview.data.fingerprint);
           }}
         >
           <p className="muted">{action.about}</p>
@@ -104,6 +142,14 @@ function ActionDialog({ action }: { action: Action }): ReactNode {
               <summary>More options</summary>
               <div className="stack rare">{rare.map(input)}</div>
             </details>
+          )}
+          {isOutdated(done.error) && (
+            <div className="notice" data-tone="wait" role="alert">
+              <TriangleAlert />
+              <div>
+                <strong>Nothing was done.</strong> Things have changed since the preview. Check the new one below.
+              </div>
+            </div>
           )}
           <section className="preview" aria-label="Preview" aria-live="polite">
             {missing ? (
@@ -116,7 +162,7 @@ function ActionDialog({ action }: { action: Action }): ReactNode {
               <Loading />
             )}
           </section>
-          {done.error && <Failure error={done.error} />}
+          {done.error && !isOutdated(done.error) && <Failure error={done.error} />}
           <footer>
             <button type="button" onClick={close}>
               Not now

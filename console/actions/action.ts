@@ -35,6 +35,8 @@ export type Action = {
     about: string;
     isDestructive?: boolean;
     fields?: (Field | false | undefined)[];
+    /** Reads what the page that offers it may not know, and gives the action with its full choices. */
+    complete?: (() => Promise<Action>) | undefined;
     /** Throws if what was typed cannot be read. */
     body(typed: Typed): Body<Name>;
   };

@@ -1,6 +1,10 @@
 // The fields that several actions share, each with the way to read it.
+
+import type { Grain } from "../../rules/manifest.ts";
 import type { Run } from "../client/types.ts";
-import { type Body, type Field, parsedJson, type Typed } from "./action.ts";
+import { type Action, type Body, type Field, parsedJson, type Typed } from "./action.ts";
+
+const KEY_FORMATS: Record<Grain, string> = { day: "yyyy-MM-dd", hour: "yyyy-MM-ddTHH", minute: "yyyy-MM-ddTHH:mm" };
 
 export function downstreamField(initial: Run["downstream"], mayWakeNothing = true): Field {
   const choices: Field["choices"] = [
@@ -29,8 +33,26 @@ export const CHECK_INPUTS: Field = {
   rare: true,
 };
 
-export function periodField(name: string, label: string, initial?: string): Field {
-  return { name, label, initial, required: true, placeholder: "yyyy-MM-dd" };
+export function periodField(name: string, label: string, initial?: string, grain: Grain = "day"): Field {
+  return { name, label, initial, required: true, placeholder: KEY_FORMATS[grain] };
+}
+
+/** A search also finds names that only resemble what was typed, and an action takes those only if asked to. */
+export function offeringFuzzy(actions: Action[], search: string | undefined): Action[] {
+  if (search === undefined) return actions;
+  const field: Field = {
+    name: "fuzzy",
+    label: `Also take the tasks whose names only resemble “${search}”`,
+    kind: "check",
+  };
+  return actions.map(
+    (action) =>
+      ({
+        ...action,
+        fields: [...(action.fields ?? []), field],
+        body: (typed: Typed) => ({ ...action.body(typed), fuzzy: isChecked(typed.fuzzy) }),
+      }) as Action,
+  );
 }
 
 export function runChoices({ downstream, params }: Typed): Pick<Body<"run">, "downstream" | "params"> {

@@ -1,3 +1,5 @@
+import { validityInWords } from "../../api/action-words.ts";
+import { call } from "../client/request.ts";
 import type { Event, Reference } from "../client/types.ts";
 import { counted } from "../design/words.ts";
 import { fullName } from "../state/address.ts";
@@ -9,12 +11,19 @@ export type Sendable = Reference & Partial<Pick<Event, "cycle" | "payload">>;
 export function sendEvents(events: Sendable[], period?: string): Action {
   const [first] = events;
   const hasPeriods = events.some(({ cycle }) => cycle !== null);
+  const grain = events.find(({ cycle }) => cycle)?.cycle ?? undefined;
   const names = Object.keys(first?.payload?.properties ?? { name: "" });
   return {
-    ...{ name: "send", verb: "Send", about: "Sending a period again renews it. Either all are sent, or none." },
+    ...{ name: "send", verb: "Send" },
+    about: hasPeriods
+      ? "Sending a period again renews it. Either all are sent, or none."
+      : "Each occurrence starts a run, even if its payload was sent before.",
     subject: events.length === 1 && first ? first.name : counted(events.length, "event"),
+    complete: events.some(({ payload }) => payload === undefined)
+      ? async () => sendEvents(await Promise.all(events.map(declarationOf)), period)
+      : undefined,
     fields: [
-      hasPeriods && periodField("period", "Period", period),
+      hasPeriods && periodField("period", "Period", period, grain),
       hasPeriods && { name: "through", label: "Through", placeholder: "Optional: one for each period" },
       {
         name: "payload",
@@ -33,10 +42,15 @@ export function sendEvents(events: Sendable[], period?: string): Action {
   };
 }
 
+function declarationOf(event: Reference): Promise<Event> {
+  return call("GET /v1/events/{name}", { params: { name: fullName(event) } });
+}
+
 export function revoke({ id, event, period }: NonNullable<Event["lastOccurrence"]>): Action {
   return {
     ...{ name: "revoke", verb: "Revoke", subject: `${event} ${period}`, isDestructive: true },
-    about: "It stops counting as an input. Runs that it has released are left alone.",
+    about:
+      "It stops counting as an input. Runs that it released are skipped if they have not started, and are otherwise stale. Periods that it fired wait for it again.",
     body: () => ({ occurrences: [id] }),
   };
 }
@@ -44,12 +58,14 @@ export function revoke({ id, event, period }: NonNullable<Event["lastOccurrence"
 export function changeValidity(event: Event): Action {
   return {
     ...{ name: "override-event", verb: "Change validity", subject: event.name },
-    about: "How long an occurrence counts after it is received. The change outlasts deploys.",
+    about:
+      "How long an occurrence counts after it is received, those that have come already included. The change outlasts deploys.",
     fields: [
       {
         name: "validFor",
         label: "Valid for",
-        hint: 'Such as "36h", or "forever". Empty goes back to what is declared.',
+        placeholder: 'Such as "36h", or "forever"',
+        hint: `Now ${validityInWords(event.validForMs)}. Empty goes back to what is declared.`,
       },
     ],
     body: ({ validFor = null }) => ({ events: [fullName(event)], validFor }),

@@ -1,5 +1,6 @@
+import { call } from "../client/request.ts";
 import type { Run, RunDetail, RunFilter } from "../client/types.ts";
-import type { Action } from "./action.ts";
+import type { Action, Field } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, runChoices } from "./fields.ts";
 import { runTasks } from "./on-tasks.ts";
 
@@ -8,24 +9,32 @@ export interface RunTarget {
   selection: { runs: string[] } | { tasks: string[]; period: string } | { filter: RunFilter };
 }
 
-export function retry({ subject, selection }: RunTarget, nodes: RunDetail["nodes"] = [], node?: string): Action {
-  const hasFailed = nodes.some(({ status }) => status === "failed" || status === "terminated");
+/** One run's nodes are read when the dialog opens, so its choices are the same from every page. */
+export function retry(target: RunTarget, nodes?: RunDetail["nodes"], node?: string): Action {
+  const { subject, selection } = target;
+  const id = "runs" in selection && selection.runs.length === 1 ? selection.runs[0] : undefined;
+  const hasFailed = nodes?.some(({ status }) => status === "failed" || status === "terminated");
+  const starts: Field["choices"] = [["", "The beginning"]];
+  if (hasFailed ?? true) starts.push(["failed", "The nodes that failed; the others keep their outputs"]);
+  for (const { name } of nodes ?? []) starts.push([`node:${name}`, `Node ${name}`]);
   return {
     ...{ name: "retry", verb: "Retry", subject, about: "Makes a new run of the period, on the current code." },
+    complete:
+      id && !nodes ? async () => retry(target, (await call("GET /v1/runs/{id}", { params: { id } })).nodes) : undefined,
     fields: [
       {
-        ...{ name: "from", label: "Start from", kind: "select" },
-        initial: node ? `node:${node}` : hasFailed && nodes.length > 1 ? "failed" : "",
-        choices: [
-          ["", "The beginning"],
-          ["failed", "The nodes that failed; the others keep their outputs"],
-          ...nodes.map(({ name }): [string, string] => [`node:${name}`, `Node ${name}`]),
-        ],
+        ...{ name: "from", label: "Start from", kind: "select", choices: starts },
+        initial: node ? `node:${node}` : hasFailed && nodes?.length !== 1 ? "failed" : "",
       },
       downstreamField("waiting"),
       PARAMS,
       CHECK_INPUTS,
-      { name: "force", label: "If it never started, start it without its inputs", kind: "check", rare: true },
+      {
+        name: "force",
+        label: "Force it, though an input is missing, failed, replaced or revoked",
+        kind: "check",
+        rare: true,
+      },
     ],
     body: ({ from, checkInputs, force, ...typed }) => ({
       ...selection,

@@ -1,3 +1,5 @@
+import type { Grain } from "../../rules/manifest.ts";
+import { grainOf } from "../../rules/time/period.ts";
 import { MODES, PRIORITIES } from "../client/choices.ts";
 import type { Backfill, Task, TaskFilter } from "../client/types.ts";
 import type { Action, Body, Field } from "./action.ts";
@@ -5,7 +7,11 @@ import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, periodField, runChoic
 
 export interface TaskTarget {
   subject: string;
-  selection: { tasks?: string[] | undefined; filter?: TaskFilter };
+  selection: { tasks?: string[] | undefined; filter?: TaskFilter; fuzzy?: boolean };
+}
+
+function grainLike(period: string | undefined): Grain | undefined {
+  return period ? grainOf(period) : undefined;
 }
 
 /** A run that `standsIn` for the one that a trigger would have made wakes what that would have. */
@@ -13,7 +19,7 @@ export function runTasks({ subject, selection }: TaskTarget, period?: string, st
   return {
     ...{ name: "run", verb: "Run", subject, about: "Starts a run now, whether or not the inputs are there." },
     fields: [
-      periodField("period", "Period", period),
+      periodField("period", "Period", period, grainLike(period)),
       standsIn ? downstreamField("waiting", false) : downstreamField("none"),
       PARAMS,
       CHECK_INPUTS,
@@ -30,8 +36,8 @@ function backfill({ subject, selection }: TaskTarget, period?: string): Action {
     ...{ name: "backfill", verb: "Backfill", subject },
     about: "Runs every expected period of a range, and gives way to scheduled runs.",
     fields: [
-      periodField("from", "From"),
-      periodField("through", "Through", period),
+      periodField("from", "From", undefined, grainLike(period)),
+      periodField("through", "Through", period, grainLike(period)),
       { name: "concurrency", label: "Runs at once", kind: "number", initial: "1" },
       {
         name: "order",
@@ -44,10 +50,12 @@ function backfill({ subject, selection }: TaskTarget, period?: string): Action {
         ],
       },
       downstreamField("none"),
+      { name: "force", label: "Also run periods whose input has failed", kind: "check" },
       PARAMS,
     ],
-    body: ({ from = "", through = "", concurrency = "1", order, ...typed }) => ({
+    body: ({ from = "", through = "", concurrency = "1", order, force, ...typed }) => ({
       ...{ ...selection, ...runChoices(typed), from, through },
+      force: isChecked(force),
       concurrency: Number(concurrency),
       order: order as Backfill["order"],
     }),
@@ -61,7 +69,7 @@ export function pause({ subject, selection }: TaskTarget): Action {
 
 export function resume({ subject, selection }: TaskTarget): Action {
   return {
-    ...{ name: "resume", verb: "Resume", subject, about: "Goes back to normal mode." },
+    ...{ name: "resume", verb: "Resume", subject, about: "Goes back to the mode that it had before the pause." },
     fields: [
       {
         ...{ name: "held", label: "Runs that were paused meanwhile", kind: "radio", initial: "none" },

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { QueryOf } from "../../api/contract.ts";
+import type { ItemOf, QueryOf } from "../../api/contract.ts";
 import { ProjectFilter, TextFilter } from "../design/filters.tsx";
 import { NameLink } from "../design/links.tsx";
 import { Paged } from "../design/loaded.tsx";
@@ -30,6 +30,16 @@ export function AuditPage(): ReactNode {
   );
 }
 
+/** In an override, `null` clears a setting. Anywhere else it means that nothing was given. */
+function detailsInWords({ action, details }: ItemOf<"GET /v1/audit">): string {
+  return Object.entries(details)
+    .flatMap(([name, value]) => {
+      if (value === null) return action.startsWith("override") ? `${name}: cleared` : [];
+      return `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
+    })
+    .join(" · ");
+}
+
 export function AuditLog({ query }: { query: QueryOf<"GET /v1/audit"> }): ReactNode {
   return (
     <div className="panel">
@@ -50,16 +60,11 @@ export function AuditLog({ query }: { query: QueryOf<"GET /v1/audit"> }): ReactN
                     {subject.replace(RUN_ID, "$1 #$2")}
                   </Link>
                 ) : (
-                  (subject ?? project)
+                  <span className="clipped" title={subject ?? project}>
+                    {subject ?? project}
+                  </span>
                 ),
-              Details: ({ details }) => (
-                <span className="muted">
-                  {Object.entries(details)
-                    .filter(([, value]) => value !== null)
-                    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-                    .join(" · ")}
-                </span>
-              ),
+              Details: (entry) => <span className="muted">{detailsInWords(entry)}</span>,
             }}
           />
         )}

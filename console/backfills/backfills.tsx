@@ -36,7 +36,7 @@ export function BackfillsPage(): ReactNode {
               keyOf={({ id }) => id}
               wide="Progress"
               columns={{
-                Status: (each) => <Status of={each.status} />,
+                Status: (each) => <Status of={each.status} tone={isIncomplete(each) ? "bad" : undefined} />,
                 Task: ({ project, task }) => <NameLink project={project} name={task} />,
                 Periods: ({ id, from, through, order, concurrency }) => (
                   <>
@@ -70,10 +70,11 @@ export function BackfillsPage(): ReactNode {
   );
 }
 
-function Progress({ total, succeeded, unsuccessful, underWay }: Backfill): ReactNode {
+function Progress({ total, succeeded, unsuccessful, blocked, blockedPeriods, underWay }: Backfill): ReactNode {
   const parts = [
     { count: succeeded, tone: "good", words: `of ${figure(total)} succeeded` },
     { count: unsuccessful, tone: "bad", words: "unsuccessful" },
+    { count: blocked, tone: "bad", words: "blocked by a failed input" },
     { count: underWay.length, tone: "busy", words: "under way" },
   ].filter(({ count }, index) => index === 0 || count > 0);
   return (
@@ -83,13 +84,26 @@ function Progress({ total, succeeded, unsuccessful, underWay }: Backfill): React
         role="progressbar"
         aria-label="Periods ended"
         aria-valuemax={total}
-        aria-valuenow={succeeded + unsuccessful}
+        aria-valuenow={succeeded + unsuccessful + blocked}
       >
-        {parts.map(({ count, tone }) => (
-          <i key={tone} data-tone={tone} style={{ width: `${(100 * count) / total}%` }} />
+        {parts.map(({ count, tone, words }) => (
+          <i key={words} data-tone={tone} style={{ width: `${(100 * count) / total}%` }} />
         ))}
       </div>
       <small>{parts.map(({ count, words }) => `${figure(count)} ${words}`).join(", ")}</small>
+      {blocked > 0 && (
+        <details>
+          <summary>Blocked periods</summary>
+          <small className="key">
+            {blockedPeriods.join(", ")}
+            {blocked > blockedPeriods.length && ", …"}
+          </small>
+        </details>
+      )}
     </>
   );
+}
+
+function isIncomplete({ status, unsuccessful, blocked }: Backfill): boolean {
+  return status === "finished" && unsuccessful + blocked > 0;
 }

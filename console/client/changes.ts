@@ -7,24 +7,24 @@ const RECONNECT_MS = 2000;
 /** What the end of a run cannot change. */
 const DECLARED = /\/(me|projects|task-facets|schedules|calendars|versions|diff)$/;
 
-type Reach = "runs" | "all";
-let owed: Reach | undefined;
+type RefreshScope = "runs" | "all";
+let pending: RefreshScope | undefined;
 let isRefreshing = false;
 
 /** Reads again what is on screen. Changes that come meanwhile share one more round, so a slow query never piles up. */
-export async function refresh(reach: Reach): Promise<void> {
-  owed = owed === "all" ? "all" : reach;
+export async function refresh(scope: RefreshScope): Promise<void> {
+  pending = pending === "all" ? "all" : scope;
   if (isRefreshing) return;
   isRefreshing = true;
-  while (owed) {
-    const now: Reach = owed;
+  while (pending) {
+    const current: RefreshScope = pending;
     // An answer that is already on its way may be from before the change.
-    owed = queryClient.isFetching({ queryKey: [LIVE], type: "active" }) > 0 ? now : undefined;
+    pending = queryClient.isFetching({ queryKey: [LIVE], type: "active" }) > 0 ? current : undefined;
     await queryClient.invalidateQueries(
-      { queryKey: [LIVE], predicate: ({ queryKey }) => now === "all" || !DECLARED.test(String(queryKey[1])) },
+      { queryKey: [LIVE], predicate: ({ queryKey }) => current === "all" || !DECLARED.test(String(queryKey[1])) },
       { cancelRefetch: false },
     );
-    if (owed) await pause(RECONNECT_MS / 4);
+    if (pending) await pause(RECONNECT_MS / 4);
   }
   isRefreshing = false;
 }
@@ -58,7 +58,7 @@ async function follow(signal: AbortSignal, setConnected: (connected: boolean) =>
   }
 }
 
-/** Keeps every page current, and tells whether the server is in reach. */
+/** Keeps every page current, and tells whether the server can be reached. */
 export function useChanges(): boolean {
   const [connected, setConnected] = useState(true);
   useEffect(() => {

@@ -6,11 +6,13 @@ export class ApiError extends Error {
   /** 0 if no answer came. */
   readonly status: number;
   readonly fix: string | undefined;
+  readonly field: string | undefined;
 
-  constructor({ status, detail, fix }: Pick<Problem, "status" | "detail" | "fix">) {
+  constructor({ status, detail, fix, field }: Pick<Problem, "status" | "detail" | "fix" | "field">) {
     super(detail);
     this.status = status;
     this.fix = fix;
+    this.field = field;
   }
 }
 

@@ -14,7 +14,7 @@ interface FilterProps {
 
 export type Choice = string | { value: string; count: number };
 
-const MOST_CHOICES = 100;
+const MAX_CHOICES = 100;
 const FEW_CHOICES = 10;
 
 export function ChoicesFilter({ name, label, choices }: FilterProps & { choices: Choice[] }): ReactNode {
@@ -48,14 +48,14 @@ export function ChoicesFilter({ name, label, choices }: FilterProps & { choices:
           onChange={({ target }) => setTyped(target.value)}
         />
       )}
-      {found.slice(0, MOST_CHOICES).map(({ value, count }) => (
+      {found.slice(0, MAX_CHOICES).map(({ value, count }) => (
         <label key={value} className="option">
           <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} />
           {value}
           {count !== undefined && <small className="end">{figure(count)}</small>}
         </label>
       ))}
-      {found.length > MOST_CHOICES && <p className="option muted">Type to find the others.</p>}
+      {found.length > MAX_CHOICES && <p className="option muted">Type to find the others.</p>}
     </Popover>
   );
 }

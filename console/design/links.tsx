@@ -13,7 +13,7 @@ interface NameLinkProps extends Reference {
 export function NameLink({ kind = "tasks", project, name, period }: NameLinkProps): ReactNode {
   const areSeveral = useProjects().length > 1;
   return (
-    <Link className="name" href={pathOf(kind, { project, name }, { period })}>
+    <Link className="name" title={name} href={pathOf(kind, { project, name }, { period })}>
       {areSeveral && <span className="project">{project}/</span>}
       {name}
     </Link>

@@ -102,13 +102,13 @@ export function Json({ value }: { value: unknown }): ReactNode {
   return <Code text={JSON.stringify(value, null, 2)} />;
 }
 
-const MOST_CHARACTERS = 100_000;
+const MAX_CHARACTERS = 100_000;
 
 export function Code({ text }: { text: string }): ReactNode {
   return (
     <pre className="code">
-      {text.slice(0, MOST_CHARACTERS)}
-      {text.length > MOST_CHARACTERS && <em className="muted">{"\n"}… The rest is too long to show.</em>}
+      {text.slice(0, MAX_CHARACTERS)}
+      {text.length > MAX_CHARACTERS && <em className="muted">{"\n"}… The rest is too long to show.</em>}
     </pre>
   );
 }

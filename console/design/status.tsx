@@ -37,6 +37,7 @@ const LOOKS = {
   cancelled: [Ban, "quiet"],
   live: [CircleCheck, "good"],
   "not live": [CircleDashed, "quiet"],
+  "not read": [CircleDashed, "quiet"],
   expired: [ClockAlert, "quiet"],
   revoked: [Ban, "quiet"],
   replaced: [History, "quiet"],
@@ -48,25 +49,31 @@ export function toneOf(state: State | null): Tone {
   return LOOKS[state ?? "no run"][1];
 }
 
+interface StatusProps {
+  of: State | null;
+  tone?: Tone | undefined;
+}
+
 /** For where the word is given some other way. */
-export function StatusIcon({ of }: { of: State | null }): ReactNode {
-  const [Icon, tone] = LOOKS[of ?? "no run"];
+export function StatusIcon({ of, tone = toneOf(of) }: StatusProps): ReactNode {
+  const [Icon] = LOOKS[of ?? "no run"];
   return <Icon className="toned" data-tone={tone} />;
 }
 
-export function Status({ of }: { of: State | null }): ReactNode {
+export function Status({ of, tone = toneOf(of) }: StatusProps): ReactNode {
   return (
-    <span className="status" data-tone={toneOf(of)}>
-      <StatusIcon of={of} />
+    <span className="status" data-tone={tone}>
+      <StatusIcon of={of} tone={tone} />
       {of ?? "no run"}
     </span>
   );
 }
 
-export function RunStatus({ run }: { run: Pick<Run, "status" | "stale" | "dry"> | null }): ReactNode {
+export function RunStatus({ run }: { run: Pick<Run, "status" | "stale" | "dry" | "replaced"> | null }): ReactNode {
   return (
     <span className="row tight">
-      <Status of={run?.status ?? null} />
+      <Status of={run?.status ?? null} tone={run?.replaced ? "quiet" : undefined} />
+      {run?.replaced && <Status of="replaced" />}
       {run?.stale && <Status of="stale" />}
       {run?.dry && <Status of="dry-run" />}
     </span>

@@ -1,28 +1,36 @@
 import { type ReactNode, useEffect, useState } from "react";
+import { clockTime, MINUTE } from "../../rules/time/days.ts";
+import { readInstant } from "../../rules/time/instant.ts";
 import { durationInWords } from "../../rules/time/words.ts";
+import { offsetAt } from "../../rules/time/zone.ts";
+import { isTimeZone } from "../../rules/time/zone-rules.ts";
 import { storedCell } from "../state/cell.ts";
 
-export const BROWSER_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+const browserZone = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const BROWSER_ZONE = isTimeZone(browserZone ?? "") ? browserZone : "UTC";
 export const zone = storedCell("zone", BROWSER_ZONE);
 
-const formats = new Map<string, Intl.DateTimeFormat>();
-
+/** By the engine's zone rules. The browser's own may be older, and would show a firing an hour off. */
 export function wallClock(at: string | number, timeZone: string): { date: string; time: string; zoneName: string } {
-  // Swedish writes dates and times as ISO 8601 does, but has its own names for zones, so they are given as offsets.
-  const format =
-    formats.get(timeZone) ??
-    new Intl.DateTimeFormat("sv-SE", {
-      ...{ timeZone, timeZoneName: "shortOffset", year: "numeric", month: "2-digit", day: "2-digit" },
-      ...{ hour: "2-digit", minute: "2-digit", second: "2-digit" },
-    });
-  formats.set(timeZone, format);
-  const [date = "", time = "", offset = ""] = format.format(new Date(at)).split(" ");
-  return { date, time, zoneName: offset.replace(/^GMT(\+0$)?/, "UTC") };
+  const instant = new Date(at).getTime();
+  const offset = offsetAt(instant, timeZone);
+  const wall = new Date(instant + offset).toISOString();
+  const hours = clockTime(Math.abs(offset) / MINUTE).replace(/^0|:00$/g, "");
+  const zoneName = offset === 0 ? "UTC" : `UTC${offset < 0 ? "−" : "+"}${hours}`;
+  return { date: wall.slice(0, 10), time: wall.slice(11, 19), zoneName };
 }
 
-/** `clock` leaves out the date. */
-export function Time({ at, clock = false }: { at: string | null; clock?: boolean }): ReactNode {
-  const timeZone = zone.use();
+interface TimeProps {
+  at: string | null;
+  /** Leaves out the date. */
+  clock?: boolean;
+  /** Replaces the chosen zone. */
+  inZone?: string | undefined;
+}
+
+export function Time({ at, clock = false, inZone }: TimeProps): ReactNode {
+  const chosen = zone.use();
+  const timeZone = inZone ?? chosen;
   if (at === null) return <span className="muted">–</span>;
   const { date, time, zoneName } = wallClock(at, timeZone);
   return (
@@ -30,6 +38,17 @@ export function Time({ at, clock = false }: { at: string | null; clock?: boolean
       {clock ? time : `${date} ${time}`} <small>{zoneName}</small>
     </time>
   );
+}
+
+const INSTANT_IN_REASON = /(?<=\b(?:at|by|for|since|until) )(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z)/;
+
+/** A reason from the server, which writes times in UTC, with its times in the chosen zone. */
+export function ReasonText({ text }: { text: string }): ReactNode {
+  const parts = text.split(INSTANT_IN_REASON).map((part, index) => {
+    const isInstant = index % 2 === 1 && readInstant(part) !== undefined;
+    return isInstant ? <Time key={index} at={part} /> : part;
+  });
+  return <span>{parts}</span>;
 }
 
 export function useNow(isTicking: boolean): number {

@@ -4,7 +4,7 @@ import { CARD } from "./card-size.ts";
 /** Past this many cards and links, the quicker ways of ranking and ordering are used. */
 const LARGE = 300;
 /** As many as fit a screen at the least zoom. */
-const MOST_ROWS = 40;
+const MAX_ROWS = 40;
 const CARD_GAP = 16;
 const RANK_GAP = 72;
 
@@ -47,10 +47,10 @@ export function place({ ids, links }: Shape): Places {
 function folded(cards: Placed[]): Placed[] {
   const xs = [...new Set(cards.map(({ x }) => x))].sort((a, b) => a - b);
   const ranks = xs.map((x) => cards.filter((card) => card.x === x).sort((a, b) => a.y - b.y));
-  if (ranks.every(({ length }) => length <= MOST_ROWS)) return cards;
+  if (ranks.every(({ length }) => length <= MAX_ROWS)) return cards;
   let left = 0;
   return ranks.flatMap((rank) => {
-    const columns = Math.ceil(rank.length / MOST_ROWS);
+    const columns = Math.ceil(rank.length / MAX_ROWS);
     const rows = Math.ceil(rank.length / columns);
     const start = left;
     left += columns * (CARD.width + CARD_GAP) + RANK_GAP;

@@ -1,20 +1,17 @@
-import { STATUSES } from "../client/choices.ts";
-import type { Plan, Run } from "../client/types.ts";
+import { worstOf } from "../../rules/why/states.ts";
+import type { Plan } from "../client/types.ts";
 import { counted } from "../design/words.ts";
 import type { Card } from "../graph/card.tsx";
 import type { Arrow } from "../graph/elements.ts";
+import { standingNote } from "../graph/standing.ts";
 import { inputTerms } from "./conditions.tsx";
 
 export type Group = Plan["groups"][number];
 
-/** The status among its tasks that most needs attention. It has not ended while a task has no run. */
-export function groupStatus({ tasks }: Group): Run["status"] | null {
-  const present = new Set(tasks.map(({ status }) => status));
-  const worst = STATUSES.find((status) => present.has(status)) ?? null;
-  return present.has(null) && (worst === "succeeded" || worst === "skipped") ? null : worst;
-}
-
 export const groupId = (plan: Plan, group: Group): string => `group:${plan.name}/${group.name}`;
+
+/** The token may see none of its tasks, so how it stands is not known. */
+export const isHidden = ({ tasks, hidden }: Group): boolean => tasks.length === 0 && hidden > 0;
 
 /** The groups, and the inputs that they take from outside the plan. */
 export function planGraph(plan: Plan): { cards: Card[]; arrows: Arrow[] } {
@@ -27,19 +24,28 @@ export function planGraph(plan: Plan): { cards: Card[]; arrows: Arrow[] } {
       id,
       title: group.name,
       icon: "group",
-      status: groupStatus(group),
-      note: counted(group.tasks.length + group.hidden, "task"),
+      status: isHidden(group) ? undefined : group.state,
+      note: group.window ? standingNote(group) : counted(group.tasks.length + group.hidden, "task"),
     });
     for (const { name } of group.tasks) groupOfTask.set(name, id);
   }
+  const groupIds = new Set(cards.keys());
   for (const group of plan.groups) {
-    for (const input of group.trigger?.after ?? []) {
+    for (const [index, input] of (group.trigger?.after ?? []).entries()) {
       const { kind, name, sources } = input;
       const foreign = sources.find(({ project }) => project !== plan.project)?.project;
       const holder = kind === "task" && !foreign ? groupOfTask.get(name) : undefined;
       const id = holder ?? `${kind}:${name}`;
       const icon = kind === "task" ? undefined : kind;
-      if (!cards.has(id)) cards.set(id, { id, title: name, icon, foreign, note: kind });
+      const standing = group.inputs[index];
+      if (!groupIds.has(id) && standing) {
+        // An input that several groups wait for shows the worst of what they need.
+        const { state } = standing;
+        const shown = cards.get(id)?.status as typeof state | undefined;
+        const isWorse = !shown || (state && worstOf([{ state: shown }, { state }])?.state !== shown);
+        if (isWorse)
+          cards.set(id, { id, title: name, icon, foreign, status: state ?? undefined, note: standingNote(standing) });
+      }
       arrows.push({
         from: id,
         to: groupId(plan, group),

@@ -24,7 +24,10 @@ export function NodeGraph({ run }: { run: RunDetail }): ReactNode {
   const { nodes } = run;
   const [chosen, choose] = useState<string>();
   const byName = new Map(nodes.map((node) => [node.name, node]));
-  const urgent = nodes.find(({ status }) => status === "failed") ?? nodes.find(({ status }) => status === "running");
+  const urgent =
+    byName.get(run.failedNode ?? "") ??
+    nodes.find(({ status }) => status === "running") ??
+    nodes.find(({ status }) => status === "failed");
   const node = byName.get(chosen ?? "") ?? urgent ?? (nodes[0] as NodeRun);
   const about = (
     <>

@@ -44,7 +44,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
   ).data;
   const newest = useApi("GET /v1/runs", { query: { task: [fullName(task)], period, newest: true, limit: 1 } }).data
     ?.items[0];
-  const newer = newest && newest.number > run.number && newest;
+  const newer = run.replaced && newest && newest.number > run.number && newest;
   const actions = periodActions({
     ...run,
     inputs: inputsOf(declared),

@@ -18,6 +18,9 @@ export function Statistics({ run }: { run: RunDetail }): ReactNode {
             Node: ({ name }) => <strong>{name}</strong>,
             Read: ({ read }) => figure(read),
             Written: ({ written }) => figure(written),
+            Filtered: ({ filtered = 0 }) => figure(filtered),
+            Titles: ({ titles = 0 }) => figure(titles),
+            Blanks: ({ blanks = 0 }) => figure(blanks),
             Bytes: ({ bytes }) => figure(bytes),
             "Rows a second": ({ rowsPerSecond }) => figure(Math.round(rowsPerSecond)),
             Dirty: ({ dirty }) =>

@@ -18,7 +18,7 @@ export function Timeline({ run }: { run: RunDetail }): ReactNode {
         ...attempt,
         endedAt: attempt.endedAt ?? endedAt,
         name: attempts.length > 1 ? `${name}, attempt ${index + 1}` : name,
-        status: index < attempts.length - 1 || (attempt.error && !endedAt) ? ("failed" as const) : status,
+        status: index < attempts.length - 1 || attempt.error ? ("failed" as const) : status,
       })),
     )
     .sort((a, b) => msOf(a.startedAt) - msOf(b.startedAt));
@@ -30,7 +30,12 @@ export function Timeline({ run }: { run: RunDetail }): ReactNode {
         keyOf={({ name }) => name}
         wide={axis}
         columns={{
-          Node: ({ name }) => <strong>{name}</strong>,
+          Node: ({ name, lost }) => (
+            <>
+              <strong>{name}</strong>
+              {lost && ` (${lost} lost)`}
+            </>
+          ),
           Status: ({ status }) => <Status of={status} />,
           Started: ({ startedAt }) => <Time at={startedAt} clock />,
           Took: ({ startedAt, endedAt }) => <Elapsed from={startedAt} to={endedAt} />,

@@ -3,7 +3,7 @@ import type { QueryOf } from "../../api/contract.ts";
 import { call } from "../client/request.ts";
 import type { LogLine } from "../client/types.ts";
 
-const MOST_LINES = 10_000;
+const MAX_LINES = 10_000;
 const WAIT_SECONDS = 10;
 const BETWEEN_READS_MS = 300;
 
@@ -33,7 +33,7 @@ export function useLog(id: string, filter: LogFilter): UseQueryResult<Log> {
       const offset = known?.count ?? 0;
       const count = offset + items.length;
       const chunks = [...(known?.chunks ?? []), { offset, lines: items }].filter(
-        ({ offset, lines }) => lines.length > 0 && offset + lines.length > count - MOST_LINES,
+        ({ offset, lines }) => lines.length > 0 && offset + lines.length > count - MAX_LINES,
       );
       return { chunks, count, tail, ended, hasMore: next !== null };
     },

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { offeringFuzzy } from "../actions/fields.ts";
 import { Offer } from "../actions/offer.tsx";
 import { markSuccess, release, retry, terminate } from "../actions/on-runs.ts";
 import { CAUSES, STATUSES } from "../client/choices.ts";
@@ -10,23 +11,32 @@ import { Download } from "../design/download.tsx";
 import { ChoicesFilter, FlagFilter, ProjectFilter, TextFilter } from "../design/filters.tsx";
 import { Paged } from "../design/loaded.tsx";
 import { Page, Panel } from "../design/page.tsx";
-import { useAddress } from "../state/address.ts";
+import { Time } from "../design/time.tsx";
+import { fullName, useAddress } from "../state/address.ts";
 import { filterIn, TASK_PARAMETERS } from "../tasks/filter.ts";
 import { DatesFilter } from "../tasks/task-filters.tsx";
 import { RunTable } from "./run-table.tsx";
 
 const RUN_PARAMETERS = {
   lists: [...TASK_PARAMETERS.lists, "task", "status", "cause"],
-  texts: [...TASK_PARAMETERS.texts, "period", "from", "through", "createdFrom", "createdTo", "backfill"],
+  texts: [...TASK_PARAMETERS.texts, "period", "from", "through", "createdFrom", "createdTo", "endedFrom", "backfill"],
   flags: [...TASK_PARAMETERS.flags, "stale", "newest"],
 };
 
 /** The others come only from links, and show as tags. */
-const CONTROLLED = "q project mine status cause owner plan createdFrom createdTo from through newest stale".split(" ");
+const CONTROLLED = "q task project mine status cause owner plan createdFrom createdTo from through newest stale".split(
+  " ",
+);
 
 export function RunsPage(): ReactNode {
   const filter = filterIn<RunFilter>(useAddress().search, RUN_PARAMETERS);
   const facets = useApi("GET /v1/task-facets").data;
+  // The search narrows the choices, so that any task of a large project can be reached.
+  const tasks = useApi(
+    "GET /v1/tasks",
+    { query: { q: filter.q, project: filter.project, limit: 200 } },
+    { keep: true },
+  ).data;
   const isFiltered = Object.keys(filter).length > 0;
   const target = { subject: "the runs that pass the filters", selection: { filter } };
   return (
@@ -44,6 +54,7 @@ export function RunsPage(): ReactNode {
     >
       <search className="row">
         <FlagFilter name="mine" label="Mine" />
+        <ChoicesFilter name="task" label="Task" choices={tasks?.items.map(fullName) ?? []} />
         <ChoicesFilter name="status" label="Status" choices={STATUSES} />
         <ChoicesFilter name="cause" label="Cause" choices={CAUSES} />
         <ChoicesFilter name="owner" label="Owner" choices={facets?.owners.map(({ value }) => value) ?? []} />
@@ -58,7 +69,13 @@ export function RunsPage(): ReactNode {
           .filter(([name]) => !CONTROLLED.includes(name))
           .map(([name, value]) => (
             <span key={name} className="tag">
-              {name}: {String(value)}
+              {name === "endedFrom" ? (
+                <>
+                  ended since <Time at={String(value)} />
+                </>
+              ) : (
+                `${name}: ${value}`
+              )}
             </span>
           ))}
         {isFiltered && (
@@ -71,7 +88,13 @@ export function RunsPage(): ReactNode {
         title={isFiltered ? "Runs that pass the filters" : "All runs"}
         tools={
           isFiltered && (
-            <Offer actions={[retry(target), terminate(target), markSuccess(target), release(target)]} shown={2} />
+            <Offer
+              actions={offeringFuzzy(
+                [retry(target), terminate(target), markSuccess(target), release(target)],
+                filter.q,
+              )}
+              shown={2}
+            />
           )
         }
       >

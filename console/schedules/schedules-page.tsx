@@ -14,10 +14,20 @@ import { fullName, useAddress } from "../state/address.ts";
 import { Month } from "./month.tsx";
 
 export function SchedulesPage(): ReactNode {
-  const project = useAddress().get("project");
+  const { get } = useAddress();
+  const project = get("project");
+  const isInOwnZone = get("zone") === "own";
   const idle = useProjects().filter(({ schedulesFire }) => !schedulesFire);
   return (
-    <Page title="Schedules" actions={<ProjectFilter />}>
+    <Page
+      title="Schedules"
+      actions={
+        <>
+          <OwnZoneChoice />
+          <ProjectFilter />
+        </>
+      }
+    >
       {idle.length > 0 && (
         <div className="notice" data-tone="wait">
           <Info />
@@ -27,7 +37,7 @@ export function SchedulesPage(): ReactNode {
           </div>
         </div>
       )}
-      <Calendar project={project} />
+      <Calendar project={project} isInOwnZone={isInOwnZone} />
       <Panel title="All schedules">
         <Paged route="GET /v1/schedules" input={{ query: { project } }} empty="No schedule is declared.">
           {(schedules) => (
@@ -36,7 +46,7 @@ export function SchedulesPage(): ReactNode {
               keyOf={fullName}
               wide="When"
               columns={{
-                Schedule: ({ name }) => <strong>{name}</strong>,
+                Schedule: ({ name }) => <strong title={name}>{name}</strong>,
                 Project: (each) => each.project,
                 When: ({ words, description }) => (
                   <>
@@ -45,7 +55,9 @@ export function SchedulesPage(): ReactNode {
                 ),
                 Tasks: ({ tasks }) => figure(tasks),
                 "Next period": ({ next }) => <span className="key">{next?.period}</span>,
-                "Next firing": ({ next }) => <Time at={next?.at ?? null} />,
+                "Next firing": ({ next, timeZone }) => (
+                  <Time at={next?.at ?? null} inZone={isInOwnZone ? timeZone : undefined} />
+                ),
               }}
             />
           )}
@@ -55,26 +67,36 @@ export function SchedulesPage(): ReactNode {
   );
 }
 
-function Calendar({ project }: { project: string | undefined }): ReactNode {
+function OwnZoneChoice(): ReactNode {
+  const { get, set } = useAddress();
+  return (
+    <label className="row tight">
+      <input
+        type="checkbox"
+        checked={get("zone") === "own"}
+        onChange={({ target }) => set({ zone: target.checked ? "own" : null })}
+      />
+      Each in its own zone
+    </label>
+  );
+}
+
+function Calendar({ project, isInOwnZone }: { project: string | undefined; isInOwnZone: boolean }): ReactNode {
   const { get, set } = useAddress();
   const timeZone = zone.use();
   const asked = /^\d{4}-(0[1-9]|1[0-2])$/.exec(get("month") ?? "")?.[0];
   const first = dayOfDate(`${asked ?? wallClock(Date.now(), timeZone).date.slice(0, 7)}-01`);
   // A day more at each end covers the month in any zone.
   const [from, to] = [first - 1, firstOfMonth(first, 1) + 1].map((day) => new Date(day * DAY).toISOString());
-  const query = useApi(
-    "GET /v1/schedules",
-    { query: { project, from, to, name: get("name"), firings: 1000 } },
-    { keep: true },
-  );
+  const filter = { project, name: get("name") };
+  const query = useApi("GET /v1/schedules", { query: { ...filter, from, to, firings: 1000 } });
   const names = useApi("GET /v1/schedules", { query: { project, limit: 1000 } }).data?.items.map(({ name }) => name);
   const { year, month } = partsOfDay(first);
   const turn = (by: number): void => set({ month: dateOfDay(firstOfMonth(first, by)).slice(0, 7) });
-  const cut = query.data?.items.filter(({ moreFirings }) => moreFirings).map(({ name }) => name) ?? [];
   return (
     <Panel
       title={`${MONTH_NAMES[month - 1]} ${year}`}
-      badge={<small>Times in {timeZone}</small>}
+      badge={<small>Times in {isInOwnZone ? "each schedule's own zone" : timeZone}</small>}
       tools={
         <>
           <SelectFilter name="name" label="Schedule" any="All schedules" choices={[...new Set(names)]} />
@@ -90,13 +112,15 @@ function Calendar({ project }: { project: string | undefined }): ReactNode {
         </>
       }
     >
-      {cut.length > 0 && <p className="padded muted">Too frequent to show for the whole month: {cut.join(", ")}.</p>}
       {query.data?.next && (
         <p className="padded muted">
           Only the first {query.data.items.length} schedules are shown. Choose one to see it.
         </p>
       )}
-      <Loaded query={query}>{({ items }) => <Month first={first} schedules={items} />}</Loaded>
+      {query.isPending && <p className="padded muted">Loading {MONTH_NAMES[month - 1]}…</p>}
+      <Loaded query={query}>
+        {({ items }) => <Month first={first} schedules={items} isInOwnZone={isInOwnZone} />}
+      </Loaded>
     </Panel>
   );
 }

@@ -5,9 +5,17 @@ import { ProjectsContext } from "../client/projects.ts";
 import { isRefusedToken, useApi } from "../client/queries.ts";
 import { token } from "../client/token.ts";
 import { Loaded } from "../design/loaded.tsx";
+import { toast } from "../design/toast.tsx";
+import { lastBatchSearch } from "../state/batch-search.ts";
 import { Frame } from "./frame.tsx";
 import { theme } from "./preferences.tsx";
 import { SignIn } from "./sign-in.tsx";
+
+// Nothing of one user's is left for the next.
+token.subscribe(() => {
+  lastBatchSearch.set(null);
+  toast.set(null);
+});
 
 export function App(): ReactNode {
   const secret = token.use();

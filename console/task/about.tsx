@@ -78,6 +78,7 @@ export function About({ task }: { task: TaskDetail }): ReactNode {
                 ]
                   .filter(Boolean)
                   .join(", then "),
+              ...task.otherOptions,
               "Paused periods": task.heldPeriods.join(", "),
               File: task.file,
               Updated: <Time at={task.updatedAt} />,

@@ -1,4 +1,3 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ArrowLeft, ArrowRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
@@ -6,34 +5,30 @@ import { Offer } from "../actions/offer.tsx";
 import { sendEvents } from "../actions/on-events.ts";
 import { periodActions } from "../actions/on-runs.ts";
 import { taskActions } from "../actions/on-tasks.ts";
-import { LIVE } from "../client/queries.ts";
+import { useApi } from "../client/queries.ts";
 import type { TaskDetail, Vertex } from "../client/types.ts";
 import { PeriodInput } from "../design/filters.tsx";
 import { NameLink } from "../design/links.tsx";
 import { Loaded } from "../design/loaded.tsx";
 import { Facts } from "../design/page.tsx";
-import { type State, Status } from "../design/status.tsx";
+import { Status } from "../design/status.tsx";
 import { counted } from "../design/words.ts";
 import { GraphView } from "../graph/graph.tsx";
+import { standingNote, windowInWords } from "../graph/standing.ts";
 import { fullName, pathOf, runPath, useAddress } from "../state/address.ts";
-import { neighbourhood } from "./neighbourhood.ts";
 
 const LEVELS = [0, 1, 2, 3, 5, 10, 100];
-
-function stateOf({ kind, status }: Vertex): State | null {
-  return kind === "task" ? status : status ? "live" : "not live";
-}
 
 export function Dependencies({ task, period }: { task: TaskDetail; period: string }): ReactNode {
   const { search, get, set } = useAddress();
   const [chosen, choose] = useState(`task:${fullName(task)}`);
   const levels = { up: Number(get("up") ?? 1), down: Number(get("down") ?? 1) };
-  const asked = { name: fullName(task), period, ...levels, expanded: search.getAll("expand") };
-  const query = useQuery({
-    queryKey: [LIVE, "neighbourhood", asked],
-    queryFn: ({ signal }) => neighbourhood(asked, signal),
-    placeholderData: keepPreviousData,
-  });
+  const expand = search.getAll("expand");
+  const query = useApi(
+    "GET /v1/tasks/{name}/graph",
+    { params: { name: fullName(task) }, query: { period, ...levels, expand } },
+    { keep: true },
+  );
   const depth = (side: "up" | "down", label: string): ReactNode => (
     <label className="row tight">
       <small>{label}</small>
@@ -46,7 +41,13 @@ export function Dependencies({ task, period }: { task: TaskDetail; period: strin
   );
   return (
     <>
-      {query.error && !query.data && <PeriodInput value={period} />}
+      {query.error && !query.data && (
+        <div className="row">
+          <PeriodInput value={period} />
+          {depth("up", "Levels up")}
+          {depth("down", "Levels down")}
+        </div>
+      )}
       <Loaded query={query}>
         {({ vertices, edges, hidden, truncated }) => {
           const byId = new Map(vertices.map((vertex) => [vertex.id, vertex]));
@@ -59,11 +60,13 @@ export function Dependencies({ task, period }: { task: TaskDetail; period: strin
                 ...{
                   id: each.id,
                   title: each.name,
-                  status: stateOf(each),
+                  status: each.state ?? undefined,
                   moreUp: each.moreUp,
                   moreDown: each.moreDown,
                 },
-                note: each.mode && each.mode !== "normal" ? `mode ${each.mode}` : (each.period ?? ""),
+                note: [standingNote(each), each.mode && each.mode !== "normal" && `mode ${each.mode}`]
+                  .filter(Boolean)
+                  .join(", "),
                 icon: each.kind === "event" ? "event" : undefined,
                 foreign: each.project === task.project ? undefined : each.project,
               }))}
@@ -80,10 +83,7 @@ export function Dependencies({ task, period }: { task: TaskDetail; period: strin
               }
               aside={
                 <>
-                  <Chosen
-                    vertex={vertex}
-                    expand={(side) => set({ expand: [...asked.expanded, `${side}:${vertex.id}`] })}
-                  />
+                  <Chosen vertex={vertex} expand={(side) => set({ expand: [...expand, `${side}:${vertex.id}`] })} />
                   {hidden > 0 && <small>{counted(hidden, "neighbour")} that this token may not see.</small>}
                   {truncated && <small>The graph is too large to show whole. What is furthest away is left out.</small>}
                 </>
@@ -102,6 +102,7 @@ function VertexFacts({ vertex }: { vertex: Vertex }): ReactNode {
     <Facts
       of={{
         ...{ [kind === "task" ? "Task" : "Event"]: name, About: description, Project: project, Period: period },
+        Window: windowInWords(vertex),
         ...{ Owner: owner, Mode: mode, Plans: plans.join(", "), Frequency: frequency },
       }}
     />
@@ -111,7 +112,10 @@ function VertexFacts({ vertex }: { vertex: Vertex }): ReactNode {
 function Chosen({ vertex, expand }: { vertex: Vertex; expand(side: "up" | "down"): void }): ReactNode {
   const { kind, project, name, period, status, runId, mode, moreUp, moreDown } = vertex;
   const isTask = kind === "task";
-  const onPeriod = isTask && period ? periodActions({ project, task: name, period, status, id: runId }) : [];
+  const onPeriod =
+    isTask && period
+      ? periodActions({ project, task: name, period, status, id: runId, isHeld: vertex.state === "paused" })
+      : [];
   const onTask = taskActions({ subject: name, selection: { tasks: [fullName(vertex)] } }, mode, period ?? undefined);
   const actions = isTask
     ? [...onPeriod, ...onTask.filter((action) => !onPeriod.some((each) => each.name === action.name))]
@@ -120,7 +124,7 @@ function Chosen({ vertex, expand }: { vertex: Vertex; expand(side: "up" | "down"
     <>
       <div className="row">
         <NameLink kind={isTask ? "tasks" : "events"} project={project} name={name} period={period} />
-        <Status of={stateOf(vertex)} />
+        {vertex.state && <Status of={vertex.state} />}
       </div>
       <VertexFacts vertex={vertex} />
       <div className="row">

@@ -6,7 +6,7 @@ import { useApi } from "../client/queries.ts";
 import type { TaskDetail } from "../client/types.ts";
 import { Empty, Loaded, Pager, usePaging } from "../design/loaded.tsx";
 import { Panel } from "../design/page.tsx";
-import { RunStatus } from "../design/status.tsx";
+import { RunStatus, Status } from "../design/status.tsx";
 import { fullName, runPath } from "../state/address.ts";
 import { Why } from "../why/why.tsx";
 import { About } from "./about.tsx";
@@ -55,16 +55,19 @@ export function inputsOf(task: TaskDetail | undefined): string[] {
 }
 
 function ChosenPeriod({ task, period }: OverviewProps): ReactNode {
-  const { data } = useApi("GET /v1/runs", { query: { task: [fullName(task)], period, newest: true, limit: 1 } });
-  const run = data?.items[0] ?? null;
+  const { data } = useApi("GET /v1/runs", { query: { task: [fullName(task)], period, newest: true } });
+  // A queue has a run for each occurrence, and a failure comes first.
+  const run =
+    data?.items.find(({ status }) => status === "failed" || status === "terminated") ?? data?.items[0] ?? null;
+  const isHeld = task.heldPeriods.includes(period);
   const actions = periodActions({
     ...{ project: task.project, task: task.name, period, status: run?.status ?? null, id: run?.id },
-    ...{ inputs: inputsOf(task), isHeld: task.heldPeriods.includes(period) },
+    ...{ inputs: inputsOf(task), isHeld },
   });
   return (
     <Panel
       title={`Period ${period}`}
-      badge={data && <RunStatus run={run} />}
+      badge={data && (!run && isHeld ? <Status of="paused" /> : <RunStatus run={run} />)}
       tools={
         <>
           {run && <Link href={runPath(run.id)}>Open run #{run.number}</Link>}

@@ -1,6 +1,6 @@
-import type { KeyboardEvent, ReactNode } from "react";
+import type { CSSProperties, KeyboardEvent, ReactNode } from "react";
 import type { PeriodCell, TaskDetail } from "../client/types.ts";
-import { Status, StatusIcon, toneOf } from "../design/status.tsx";
+import { type State, Status, StatusIcon, toneOf } from "../design/status.tsx";
 import { counted } from "../design/words.ts";
 import { useAddress } from "../state/address.ts";
 
@@ -33,32 +33,41 @@ function move(event: KeyboardEvent<HTMLButtonElement>): void {
   target.focus();
 }
 
+function stateOf(run: PeriodCell["run"]): State | null {
+  if (run?.stale) return "stale";
+  return run?.dry ? "dry-run" : (run?.status ?? null);
+}
+
 export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode {
   const { set } = useAddress();
   const rows = Map.groupBy(cells, ({ period }) => period.slice(0, ROW_LENGTH[grain]));
   const columnOf = (period: string): string => period.slice(ROW_LENGTH[grain] + 1);
   const columns = [...new Set(cells.map(({ period }) => columnOf(period)))].sort();
   const stop = cells.some(({ period }) => period === chosen) ? chosen : cells[0]?.period;
-  const statuses = new Set(cells.map(({ run }) => run?.status ?? null));
+  const statuses = new Set(cells.map(({ run }) => stateOf(run)));
   return (
     <div className="stack padded">
-      <ol className="periods">
+      <ol className="periods" data-columns={columns.length > 31 ? "many" : "few"}>
         {[...rows].map(([name, row]) => (
           <li key={name}>
             <span className="key muted">{name}</span>
-            <div style={{ gridTemplateColumns: `repeat(${columns.length}, minmax(1.3rem, 2rem))` }}>
-              {" "}
+            <div style={{ "--columns": columns.length } as CSSProperties}>
               {row.toReversed().map(({ period, run, runs }) => {
-                const status = run?.status ?? null;
-                const words = [period, status ?? "no run", run?.stale && "stale", runs > 1 && counted(runs, "run")]
+                const words = [
+                  period,
+                  run?.status ?? "no run",
+                  run?.stale && "stale",
+                  run?.dry && "dry-run",
+                  runs > 1 && counted(runs, "run"),
+                ]
                   .filter(Boolean)
                   .join(", ");
                 return (
                   <button
                     key={period}
                     type="button"
-                    data-tone={run?.stale ? "wait" : toneOf(status)}
-                    style={{ gridColumn: columns.indexOf(columnOf(period)) + 1 }}
+                    data-tone={toneOf(stateOf(run))}
+                    style={{ "--column": columns.indexOf(columnOf(period)) + 1 } as CSSProperties}
                     aria-label={words}
                     title={words}
                     aria-pressed={period === chosen}
@@ -67,7 +76,7 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
                     onClick={() => set({ period })}
                   >
                     <small>{columnOf(period)}</small>
-                    <StatusIcon of={run?.stale ? "stale" : status} />
+                    <StatusIcon of={stateOf(run)} />
                   </button>
                 );
               })}
@@ -79,7 +88,6 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
         {[...statuses].map((status) => (
           <Status key={status} of={status} />
         ))}
-        {cells.some(({ run }) => run?.stale) && <Status of="stale" />}
       </div>
     </div>
   );

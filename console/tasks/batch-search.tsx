@@ -6,10 +6,8 @@ import { call, send } from "../client/request.ts";
 import { Dialog } from "../design/dialog.tsx";
 import { Download } from "../design/download.tsx";
 import { Failure } from "../design/loaded.tsx";
-import { storedCell } from "../state/cell.ts";
-
-/** Thousands of names do not fit in an address, so the browser's tab keeps them. */
-export const batchNames = storedCell<string[] | null>("names", null, sessionStorage);
+import { useAddress } from "../state/address.ts";
+import { lastBatchSearch } from "../state/batch-search.ts";
 
 export function BatchSearch(): ReactNode {
   const [isOpen, setOpen] = useState(false);
@@ -24,6 +22,7 @@ export function BatchSearch(): ReactNode {
 }
 
 function NamesDialog({ close }: { close(): void }): ReactNode {
+  const { set } = useAddress();
   const { mutate, error, isPending } = useMutation({
     async mutationFn(form: FormData) {
       const file = form.get("file") as File;
@@ -32,7 +31,10 @@ function NamesDialog({ close }: { close(): void }): ReactNode {
       return call("POST /v1/task-names", { query, body: new Uint8Array(await given.arrayBuffer()) });
     },
     onSuccess({ names, notFound }) {
-      batchNames.set([...new Set([...names, ...notFound])]);
+      const id = Date.now().toString(36);
+      const named = new Set(names);
+      lastBatchSearch.set({ id, names, otherWords: notFound.filter((word) => !named.has(word)) });
+      set({ batch: id });
       close();
     },
   });

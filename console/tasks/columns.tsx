@@ -20,7 +20,9 @@ export function Setting({ task, name }: { task: Task; name: Task["overridden"][n
       {name === "mode" && task.mode !== "normal" ? (
         <Status of={task.mode} />
       ) : (
-        (task[name] ?? <span className="muted">–</span>)
+        <span className={task[name] === null ? "muted" : "clipped"} title={String(task[name] ?? "")}>
+          {task[name] ?? "–"}
+        </span>
       )}
       {task.overridden.includes(name) && (
         <small title="An operator changed it from what is declared.">(override)</small>

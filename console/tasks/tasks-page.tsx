@@ -2,6 +2,7 @@ import "./tasks.css";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { BodyOf } from "../../api/contract.ts";
+import { offeringFuzzy } from "../actions/fields.ts";
 import { Offer } from "../actions/offer.tsx";
 import { type TaskTarget, taskActions } from "../actions/on-tasks.ts";
 import { useApi } from "../client/queries.ts";
@@ -10,45 +11,52 @@ import { Download } from "../design/download.tsx";
 import { TextFilter } from "../design/filters.tsx";
 import { Empty, Loaded, Pager, usePaging } from "../design/loaded.tsx";
 import { Page, Panel } from "../design/page.tsx";
-import { useSelection } from "../design/selection.tsx";
 import { counted } from "../design/words.ts";
 import { useAddress } from "../state/address.ts";
-import { BatchSearch, batchNames } from "./batch-search.tsx";
+import { lastBatchSearch, useBatchSearch } from "../state/batch-search.ts";
+import { BatchSearch } from "./batch-search.tsx";
 import { ColumnChooser } from "./column-chooser.tsx";
 import { filterIn, TASK_PARAMETERS } from "./filter.ts";
 import { FolderTree } from "./folder-tree.tsx";
 import { TaskFilters } from "./task-filters.tsx";
+import { useTaskSelection } from "./task-selection.ts";
 import { TaskTable } from "./task-table.tsx";
 
 const PER_PAGE = 50;
-const MOST_MISSING = 50;
+const MAX_MISSING = 50;
 
 export function TasksPage(): ReactNode {
   const { search, get, set } = useAddress();
-  const names = batchNames.use() ?? undefined;
+  const batch = useBatchSearch();
+  const names = batch?.names;
   const filter = filterIn(search, TASK_PARAMETERS);
   const body = { ...filter, names, sort: get("sort"), order: get("order") } as BodyOf<"POST /v1/task-search">;
   const paging = usePaging(body);
-  const selection = useSelection([filter, names]);
+  const selection = useTaskSelection(filter, names);
   const facets = useApi("GET /v1/task-facets").data;
   const query = useApi(
     "POST /v1/task-search",
     { body: { ...body, limit: PER_PAGE, cursor: paging.cursor } },
     { keep: true },
   );
-  const { total = 0, notFound = [] } = query.data ?? {};
+  const total = query.data?.total ?? 0;
+  const notFound = batch ? [...(query.data?.notFound ?? []), ...batch.otherWords] : [];
 
   const isFiltered = names !== undefined || Object.keys(filter).length > 0;
   const clear = (): void => {
-    batchNames.set(null);
-    set(Object.fromEntries(Object.keys(filter).map((name) => [name, null])));
+    lastBatchSearch.set(null);
+    set(Object.fromEntries(["batch", ...Object.keys(filter)].map((name) => [name, null])));
   };
   const { keys } = selection;
   const missing = new Set(notFound);
   const target: TaskTarget =
     keys.length > 0
-      ? { subject: counted(keys.length, "selected task"), selection: { tasks: keys } }
-      : { subject: counted(total, "task"), selection: { filter, tasks: names?.filter((name) => !missing.has(name)) } };
+      ? { subject: counted(keys.length, "selected task"), selection: { tasks: keys, filter, fuzzy: true } }
+      : {
+          subject: filter.q === undefined ? counted(total, "task") : `the tasks that match “${filter.q}”`,
+          selection: { filter, tasks: names?.filter((name) => !missing.has(name)) },
+        };
+  const actions = offeringFuzzy(taskActions(target), keys.length > 0 ? undefined : filter.q);
   return (
     <Page
       title="Tasks"
@@ -72,12 +80,23 @@ export function TasksPage(): ReactNode {
           </button>
         )}
       </search>
+      {get("batch") && !batch && (
+        <div className="notice" data-tone="wait" role="status">
+          <TriangleAlert />
+          <div>This tab does not hold the names of that batch search, so the list is not narrowed by them.</div>
+        </div>
+      )}
       {notFound.length > 0 && (
         <div className="notice" data-tone="wait" role="status">
           <TriangleAlert />
           <div>
-            <strong>{counted(notFound.length, "name")} not found:</strong> {notFound.slice(0, MOST_MISSING).join(", ")}
-            {notFound.length > MOST_MISSING && "…"}
+            <strong>{counted(notFound.length, "name")} not found:</strong> {notFound.slice(0, MAX_MISSING).join(", ")}
+            {notFound.length > MAX_MISSING && (
+              <details>
+                <summary>The others</summary>
+                {notFound.slice(MAX_MISSING).join(", ")}
+              </details>
+            )}
           </div>
         </div>
       )}
@@ -85,7 +104,7 @@ export function TasksPage(): ReactNode {
         <FolderTree folders={facets?.folders ?? NO_FOLDERS} />
         <Panel
           title={query.data ? (keys.length > 0 ? target.subject : counted(total, "task")) : "Tasks"}
-          tools={total > 0 && (keys.length > 0 || isFiltered) && <Offer actions={taskActions(target)} shown={5} />}
+          tools={total > 0 && (keys.length > 0 || isFiltered) && <Offer actions={actions} shown={5} />}
         >
           <Loaded query={query}>
             {({ items, next }) => (

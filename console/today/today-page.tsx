@@ -5,25 +5,39 @@ import { Offer } from "../actions/offer.tsx";
 import { periodActions, retry } from "../actions/on-runs.ts";
 import { STATUSES } from "../client/choices.ts";
 import { useApi } from "../client/queries.ts";
-import type { Dashboard } from "../client/types.ts";
+import type { Dashboard, Run } from "../client/types.ts";
 import { ProjectFilter } from "../design/filters.tsx";
 import { NameLink, RunLink } from "../design/links.tsx";
 import { Empty, Loaded } from "../design/loaded.tsx";
 import { Page, Panel } from "../design/page.tsx";
 import { RunStatus, Status, StatusIcon, toneOf } from "../design/status.tsx";
 import { Table } from "../design/table.tsx";
-import { Time } from "../design/time.tsx";
+import { ReasonText, Time } from "../design/time.tsx";
 import { counted, figure } from "../design/words.ts";
-import { pathOf, useAddress, withQuery } from "../state/address.ts";
+import { pathOf, useAddress, type Values, withQuery } from "../state/address.ts";
 
-/** The API lists this many of each kind. */
-const LISTED = 100;
+const MAX_LISTED = 1000;
 
 export function TodayPage(): ReactNode {
-  const project = useAddress().get("project");
-  const query = useApi("GET /v1/dashboard", { query: { project } }, { keep: true });
+  const { get } = useAddress();
+  const project = get("project");
+  const limit = get("more") ? MAX_LISTED : undefined;
+  const query = useApi("GET /v1/dashboard", { query: { project, limit } }, { keep: true });
   return (
-    <Page title="Today" about={query.data && <Scope {...query.data} />} actions={<ProjectFilter />}>
+    <Page
+      title="Today"
+      about={query.data && <Scope {...query.data} />}
+      actions={
+        <>
+          {get("only") && (
+            <Link className="button plain" href={withQuery("/", { project })}>
+              Show everything
+            </Link>
+          )}
+          <ProjectFilter />
+        </>
+      }
+    >
       <Loaded query={query}>
         {(today) => (
           <>
@@ -31,7 +45,7 @@ export function TodayPage(): ReactNode {
               {STATUSES.map((status) => (
                 <Link
                   key={status}
-                  href={withQuery("/runs", { status, project })}
+                  href={withQuery("/runs", { status, project, ...countedBy(status, today.since) })}
                   data-tone={today.runs[status] > 0 ? toneOf(status) : "quiet"}
                 >
                   <strong>{figure(today.runs[status])}</strong>
@@ -40,15 +54,46 @@ export function TodayPage(): ReactNode {
                   </span>
                 </Link>
               ))}
+              {today.totals.unfired > 0 && (
+                <Link href={withQuery("/", { project, only: "unfired" })} data-tone="wait">
+                  <strong>{figure(today.totals.unfired)}</strong>
+                  <span>
+                    <StatusIcon of={null} /> no run yet
+                  </span>
+                </Link>
+              )}
+              {today.totals.stale > 0 && (
+                <Link
+                  href={withQuery("/runs", { project, status: "succeeded", stale: "true", newest: "true" })}
+                  data-tone="wait"
+                >
+                  <strong>{figure(today.totals.stale)}</strong>
+                  <span>
+                    <StatusIcon of="stale" /> stale
+                  </span>
+                </Link>
+              )}
             </nav>
             <div className="stack today">
-              <Failed {...today} /> <Late {...today} /> <Waiting {...today} />
+              {get("only") === "unfired" ? (
+                <Waiting {...today} waiting={[]} totals={{ ...today.totals, waiting: 0 }} />
+              ) : (
+                <>
+                  <Failed {...today} /> <Late {...today} /> <Waiting {...today} />
+                </>
+              )}
             </div>
           </>
         )}
       </Loaded>
     </Page>
   );
+}
+
+/** The filters under which Runs lists exactly what a tile counts. */
+function countedBy(status: Run["status"], since: string): Values {
+  if (status === "failed" || status === "terminated") return { endedFrom: since, newest: true };
+  return status === "succeeded" || status === "skipped" ? { endedFrom: since } : {};
 }
 
 function Scope({ since, tasks }: Dashboard): ReactNode {
@@ -71,17 +116,41 @@ function Scope({ since, tasks }: Dashboard): ReactNode {
   );
 }
 
-function Count({ of }: { of: unknown[] }): ReactNode {
-  return <span className="tag">{of.length >= LISTED ? `the latest ${of.length}` : of.length}</span>;
+function Count({ listed, total, hasMore }: { listed: number; total: number; hasMore?: boolean }): ReactNode {
+  const { get, set } = useAddress();
+  if (listed >= total && !hasMore) return <span className="tag">{figure(total)}</span>;
+  return (
+    <>
+      <span className="tag">
+        {figure(listed)} of {hasMore && "over "}
+        {figure(total)}
+      </span>
+      {!get("more") && (
+        <button type="button" className="plain" onClick={() => set({ more: true })}>
+          Show more
+        </button>
+      )}
+    </>
+  );
 }
 
-function Failed({ failed }: Dashboard): ReactNode {
+function Failed({ failed, totals }: Dashboard): ReactNode {
+  const project = useAddress().get("project");
   const all = retry({ subject: counted(failed.length, "run"), selection: { runs: failed.map(({ id }) => id) } });
   return (
     <Panel
       title="Failed"
-      badge={<Count of={failed} />}
-      tools={failed.length > 1 && <Offer actions={[{ ...all, verb: "Retry all" }]} />}
+      badge={<Count listed={failed.length} total={totals.failed} />}
+      tools={
+        <>
+          <Link href={withQuery("/runs", { status: ["failed", "terminated"], newest: true, project })}>
+            Older ones too
+          </Link>
+          {failed.length > 1 && (
+            <Offer actions={[{ ...all, verb: failed.length < totals.failed ? "Retry those listed" : "Retry all" }]} />
+          )}
+        </>
+      }
     >
       {failed.length === 0 ? (
         <Empty>No failure needs attention.</Empty>
@@ -94,7 +163,7 @@ function Failed({ failed }: Dashboard): ReactNode {
             Status: (run) => <RunStatus run={run} />,
             Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
             Period: (run) => <RunLink run={run} />,
-            Reason: ({ reason }) => <span className="clamped">{reason}</span>,
+            Reason: ({ reason }) => <span className="clamped">{reason && <ReasonText text={reason} />}</span>,
             Ended: ({ endedAt }) => <Time at={endedAt} />,
             Actions: (run) => <Offer actions={periodActions(run)} />,
           }}
@@ -104,9 +173,9 @@ function Failed({ failed }: Dashboard): ReactNode {
   );
 }
 
-function Late({ late }: Dashboard): ReactNode {
+function Late({ late, totals }: Dashboard): ReactNode {
   return (
-    <Panel title="Late" badge={<Count of={late} />}>
+    <Panel title="Late" badge={<Count listed={late.length} total={totals.late} hasMore={totals.moreLate} />}>
       {late.length === 0 ? (
         <Empty>No deadline is missed or at risk.</Empty>
       ) : (
@@ -128,10 +197,11 @@ function Late({ late }: Dashboard): ReactNode {
   );
 }
 
-function Waiting({ waiting, unfired }: Dashboard): ReactNode {
+function Waiting({ waiting, unfired, totals }: Dashboard): ReactNode {
   const rows = [...waiting.map((run) => ({ ...run, run })), ...unfired.map((each) => ({ ...each, run: null }))];
+  rows.sort((a, b) => a.period.localeCompare(b.period));
   return (
-    <Panel title="Waiting" badge={<Count of={rows} />}>
+    <Panel title="Waiting" badge={<Count listed={rows.length} total={totals.waiting + totals.unfired} />}>
       {rows.length === 0 ? (
         <Empty>Nothing is waiting.</Empty>
       ) : (
@@ -144,7 +214,9 @@ function Waiting({ waiting, unfired }: Dashboard): ReactNode {
             Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
             Period: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
             "For what": ({ task, period, waitingFor }) => (
-              <span className="clamped">{waitingFor.replace(`${task} ${period} `, "")}</span>
+              <span className="clamped">
+                <ReasonText text={waitingFor.replace(`${task} ${period} `, "")} />
+              </span>
             ),
             Actions: (row) => <WhyLink {...row} />,
           }}

@@ -9,10 +9,11 @@ import type { Reason, Reference } from "../client/types.ts";
 import { NameLink } from "../design/links.tsx";
 import { Loaded } from "../design/loaded.tsx";
 import { type State, Status } from "../design/status.tsx";
+import { ReasonText } from "../design/time.tsx";
 import { figure } from "../design/words.ts";
 import { fullName, runPath } from "../state/address.ts";
 
-const MOST_ROOTS = 20;
+const MAX_ROOTS = 20;
 
 /** Why a period stands as it does: the answer, what can be done about its root causes, then the whole chain. */
 export function Why({ task, period }: { task: Reference; period: string }): ReactNode {
@@ -21,19 +22,24 @@ export function Why({ task, period }: { task: Reference; period: string }): Reac
     <Loaded query={query}>
       {({ reason, rootCauses }) => (
         <div className="stack padded">
-          <p className="answer">{reason.summary}</p>
+          <p className="answer">
+            <ReasonText text={reason.summary} />
+          </p>
           {reason.because.length > 0 && (
             <>
               <h3>{rootCauses.length === 1 ? "Root cause" : "Root causes"}</h3>
               <ul className="stack">
-                {rootCauses.slice(0, MOST_ROOTS).map((cause) => (
+                {rootCauses.slice(0, MAX_ROOTS).map((cause) => (
                   <li key={cause.summary} className="cause">
                     <Cause reason={cause} />
                     <Remedy reason={cause} />
                   </li>
                 ))}
               </ul>
-              {(rootCauses.length > MOST_ROOTS ||
+              {(rootCauses.length > MAX_ROOTS || isCutShort(reason)) && (
+                <p className="muted">There are more causes than are listed here.</p>
+              )}
+              {(rootCauses.length > MAX_ROOTS ||
                 reason.omitted > 0 ||
                 reason.because.some(({ because }) => because.length > 0)) && (
                 <details>
@@ -48,6 +54,11 @@ export function Why({ task, period }: { task: Reference; period: string }): Reac
       )}
     </Loaded>
   );
+}
+
+function isCutShort({ omitted, because }: Reason): boolean {
+  // A reason that was given earlier in the chain has no causes of its own, and counts them all as omitted.
+  return (omitted > 0 && because.length > 0) || because.some(isCutShort);
 }
 
 function stateOf({ subject, status, code }: Reason): State | null {
@@ -72,7 +83,9 @@ function Cause({ reason }: { reason: Reason }): ReactNode {
           )}
         </div>
       )}
-      <p>{summary.replace(`${subject?.name} ${period} `, "It ")}</p>
+      <p>
+        <ReasonText text={summary.replace(`${subject?.name} ${period} `, "It ")} />
+      </p>
       {fix && <code className="command">{fix}</code>}
     </div>
   );

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { catalogOf } from "../../rules/catalog.ts";
-import { checkTriggers } from "../../rules/check.ts";
+import { checkTriggers } from "../../rules/catalog/check-triggers.ts";
+import { catalogOf } from "../../rules/deploy/redeploy.ts";
 import type { Manifest } from "../../rules/manifest.ts";
-import { checkManifest, type ManifestFault, triggerSubject } from "../check-manifest.ts";
-import { placeOf, type Site } from "../site.ts";
+import { placeOf, type Site } from "../declare/site.ts";
+import { checkManifest, type ManifestFault, triggerSubject } from "../manifest/check.ts";
 import type { Compilation } from "./compilation.ts";
 
 /** Adds the faults that only show in the whole manifest, each at the line of its declaration. */

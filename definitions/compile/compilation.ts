@@ -1,11 +1,11 @@
 import { join, sep } from "node:path";
+import type { ChannelKind } from "../../extend/channel.ts";
+import { NOT_A_NAME, nameSchema } from "../../rules/manifest/values.ts";
 import type { Reference } from "../../rules/manifest.ts";
-import type { Built, Declaration } from "../declaration.ts";
-import type { EventHandle } from "../event.ts";
-import { type Fault, messageOf, projectPath, type Report } from "../faults.ts";
-import { type Place, placeOf, placesInStack, type Site } from "../site.ts";
-import type { TaskHandle } from "../task.ts";
-import { NOT_A_NAME, nameSchema } from "../values.ts";
+import type { Built, Declaration } from "../declare/declaration.ts";
+import type { EventHandle, TaskHandle } from "../declare/handles.ts";
+import { type Place, placeOf, placesInStack, type Site } from "../declare/site.ts";
+import { type Fault, messageOf, projectPath, type Report } from "../options/faults.ts";
 
 export interface Named {
   name: string;
@@ -22,6 +22,7 @@ export class Compilation {
   /** Where each trigger was declared. Those with a faulty `on` or `after` cannot be judged further. */
   readonly triggerSites = new Map<string, { site: Site; sound: boolean }>();
   readonly groupTasks = new Map<Declaration, Reference[]>();
+  readonly channelKinds = new Map<string, ChannelKind>();
   project = "default";
   timeZone = "UTC";
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import type { ConfigHandle } from "../config.ts";
-import { optionOf } from "../declaration.ts";
-import { compareText } from "../faults.ts";
-import { readOptions } from "../read-options.ts";
-import { nameSchema, poolsSchema, zoneSchema } from "../values.ts";
+import { nameSchema, poolsSchema } from "../../rules/manifest/values.ts";
+import type { ConfigHandle } from "../declare/config.ts";
+import { optionOf } from "../declare/declaration.ts";
+import { compareText } from "../options/faults.ts";
+import { readOptions } from "../options/read-options.ts";
+import { zoneSchema } from "../options/values.ts";
 import type { Compilation } from "./compilation.ts";
 import { type Defaults, taskDefaults } from "./task-defaults.ts";
 

@@ -1,18 +1,20 @@
 import { z } from "zod";
+import { durationSchema } from "../../rules/manifest/duration.ts";
+import { descriptionSchema, grainSchema } from "../../rules/manifest/values.ts";
 import type { EventSpec } from "../../rules/manifest.ts";
-import { optionOf } from "../declaration.ts";
-import { durationSchema } from "../duration.ts";
-import type { EventHandle } from "../event.ts";
-import type { Report } from "../faults.ts";
-import { PollTask, pollSchema } from "../kinds/poll.ts";
-import { readOptions } from "../read-options.ts";
-import { descriptionSchema, grainSchema, jsonSchemaOfZod, zoneSchema } from "../values.ts";
+import { optionOf } from "../declare/declaration.ts";
+import type { EventHandle } from "../declare/handles.ts";
+import type { Report } from "../options/faults.ts";
+import { readOptions } from "../options/read-options.ts";
+import { jsonSchemaOfZod, zoneSchema } from "../options/values.ts";
 import type { Compilation } from "./compilation.ts";
+import { MAX_POLLED_EVENT_NAME, PollTask, pollSchema } from "./poll.ts";
 
 const eventOptions = z.strictObject({
   description: descriptionSchema.optional(),
   cycle: grainSchema.optional(),
   validFor: durationSchema.optional(),
+  aheadAtMost: durationSchema.optional(),
   timeZone: zoneSchema.optional(),
   payload: jsonSchemaOfZod.optional(),
   poll: pollSchema.optional(),
@@ -28,7 +30,11 @@ export function compileEvent(handle: EventHandle, compilation: Compilation, repo
     validForMs: options.validFor ?? null,
     timeZone: options.timeZone ?? compilation.timeZone,
     payload: options.payload ?? null,
+    ...(options.aheadAtMost !== undefined && { aheadAtMostMs: options.aheadAtMost }),
   };
+  if (options.poll && [...spec.name].length > MAX_POLLED_EVENT_NAME) {
+    report(`an event with a poll has a name of at most ${MAX_POLLED_EVENT_NAME} characters. Shorten it.`);
+  }
   if (options.poll) compilation.include(new PollTask(handle, spec, options.poll));
   return spec;
 }

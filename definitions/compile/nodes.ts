@@ -1,15 +1,20 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
+import type { KindContext } from "../../extend/kind-context.ts";
+import type { NodeKind } from "../../extend/node-kind.ts";
+import { delaySchema, durationSchema } from "../../rules/manifest/duration.ts";
+import { LIMITS } from "../../rules/manifest/limits.ts";
+import { joinSchema, nameSchema } from "../../rules/manifest/values.ts";
 import type { EdgeSpec, RetrySpec } from "../../rules/manifest.ts";
-import { delaySchema, durationSchema } from "../duration.ts";
-import { compareText, messageOf, type Report } from "../faults.ts";
-import { LIMITS } from "../limits.ts";
-import { type DeclaredNode, Edge, type KindContext, type NodeDeclaration } from "../node.ts";
-import { readOptions, readWhole } from "../read-options.ts";
-import { placeOf } from "../site.ts";
-import { didYouMean } from "../suggest.ts";
-import { joinSchema, nameSchema } from "../values.ts";
+import { nodeSourceWithoutSecrets } from "../code/written-secrets.ts";
+import type { DeclaredNode, NodeDeclaration } from "../declare/declared.ts";
+import { Edge } from "../declare/node.ts";
+import { placeOf } from "../declare/site.ts";
+import { compareText, messageOf, type Report } from "../options/faults.ts";
+import { isolateSchema, isolationOf } from "../options/isolate.ts";
+import { readOptions, readWhole } from "../options/read-options.ts";
+import { didYouMean } from "../options/suggest.ts";
 import type { Compilation, Named } from "./compilation.ts";
 
 export const ONE_TRY: RetrySpec = { attempts: 1, delayMs: 10_000, backoff: 2, maxDelayMs: 3_600_000 };
@@ -35,6 +40,7 @@ const nodeOptions = z.object({
   timeout: durationSchema.optional(),
   optional: z.boolean().optional(),
   idempotent: z.boolean().optional(),
+  isolate: isolateSchema.optional(),
   quick: z.boolean().optional(),
   disabled: z.boolean().optional(),
   resourceGroup: nameSchema.optional(),
@@ -53,7 +59,7 @@ export function compileNodes(
   compilation: Compilation,
 ): Map<string, DeclaredNode> {
   const names = new Map<string, Named>();
-  const siblings = new Set(declarations);
+  const siblings = new Set<object>(declarations);
   const nodes = new Map<string, DeclaredNode>();
   for (const declaration of declarations) {
     const report = owner.reporter(declaration);
@@ -72,7 +78,8 @@ export function compileNodes(
       checkCase(edge, from, report);
       return [{ as, node: edge.from.name, on: edge.on, when: edge.case }];
     });
-    if (common.quick && common.idempotent === false) report("a quick node may run twice, so it must be idempotent.");
+    const idempotent = common.idempotent ?? (settings === undefined || (kind.idempotent?.(settings) ?? true));
+    if (common.quick && !idempotent) report("a quick node may run twice, so it must be idempotent.");
     if (common.quick && common.resourceGroup) report("a quick node cannot have a resourceGroup. Remove one of them.");
     if (settings === undefined || !unique) continue;
     const directory = dirname(placeOf(site).file);
@@ -80,21 +87,39 @@ export function compileNodes(
     const spec = {
       name,
       kind: kind.name,
-      source: kind.source(settings, kindContext(declaration, directory, compilation, report)),
+      source: nodeSourceWithoutSecrets(
+        checkedSource(kind, settings, kindContext(declaration, directory, compilation, report)),
+      ),
       after: after.sort((a, b) => compareText(a.as, b.as)),
       join: common.join ?? "all",
       retry: common.retry ?? owner.retry,
       timeoutMs: common.timeout ?? null,
       optional: common.optional ?? false,
-      idempotent: common.idempotent ?? true,
+      idempotent,
       quick: common.quick ?? false,
       disabled: common.disabled ?? false,
       resourceGroup: common.resourceGroup ?? null,
       invokes: invoked ? compilation.refer(invoked) : null,
+      ...(common.isolate && { isolate: isolationOf(common.isolate) }),
     };
     nodes.set(name, { spec, kind, options, settings, directory });
   }
   return nodes;
+}
+
+/** A kind may come from any package, so what it throws is a fault of the node, and does not end the check. */
+function checkedSource(kind: NodeKind, settings: unknown, context: KindContext): string {
+  try {
+    const checking: unknown = kind.check?.(settings, context);
+    if (checking instanceof Promise) {
+      checking.catch(() => {});
+      throw new Error("its check is async, so its faults would come too late. Make it synchronous.");
+    }
+    return kind.source(settings, context);
+  } catch (error) {
+    context.fault(`the kind "${kind.name}" could not check it: ${messageOf(error)}`);
+    return "";
+  }
 }
 
 function checkCase(edge: Edge, from: DeclaredNode, report: Report): void {

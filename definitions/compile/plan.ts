@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { descriptionSchema } from "../../rules/manifest/values.ts";
 import type { GroupSpec, PlanSpec, TriggerSpec } from "../../rules/manifest.ts";
-import type { Report } from "../faults.ts";
-import { codeSchema } from "../function-node.ts";
-import type { PlanHandle } from "../plan.ts";
-import { readOptions } from "../read-options.ts";
-import { TaskHandle } from "../task.ts";
-import { descriptionSchema, oneOrMore } from "../values.ts";
+import { TaskHandle } from "../declare/handles.ts";
+import type { PlanHandle } from "../declare/plan.ts";
+import { codeSchema } from "../options/computed.ts";
+import type { Report } from "../options/faults.ts";
+import { readOptions } from "../options/read-options.ts";
+import { oneOrMore } from "../options/values.ts";
 import type { Compilation, Named } from "./compilation.ts";
 import { compileTrigger, tasksOf, triggerOptions } from "./trigger.ts";
 

@@ -1,21 +1,13 @@
 import { z } from "zod";
+import { dateSchema, descriptionSchema, monthDaySchema, timeSchema, unitSchema } from "../../rules/manifest/values.ts";
 import type { CalendarSpec, MonthDay, Recurrence, ScheduleSpec } from "../../rules/manifest.ts";
-import { CalendarHandle } from "../calendar.ts";
-import { optionOf } from "../declaration.ts";
-import type { Report } from "../faults.ts";
-import { readOptions } from "../read-options.ts";
-import type { ScheduleHandle } from "../schedule.ts";
-import {
-  ascending,
-  dateSchema,
-  descriptionSchema,
-  monthDaySchema,
-  oneOrMore,
-  timeSchema,
-  unitSchema,
-  weekdaySchema,
-  zoneSchema,
-} from "../values.ts";
+import { CalendarHandle } from "../declare/calendar-handle.ts";
+import { optionOf } from "../declare/declaration.ts";
+import type { ScheduleHandle } from "../declare/schedule.ts";
+import type { Report } from "../options/faults.ts";
+import { readOptions } from "../options/read-options.ts";
+import { ascending, oneOrMore, weekdaySchema, zoneSchema } from "../options/values.ts";
+import { scheduleFault } from "./schedule-faults.ts";
 
 const LAST_MINUTE = 1439;
 const ONCE = /^(\d{4}-\d\d-\d\d)[ T]([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$/;
@@ -24,6 +16,7 @@ const common = z.strictObject({
   description: descriptionSchema.optional(),
   timeZone: zoneSchema.optional(),
   for: z.enum(["current", "previous"]).optional(),
+  covers: z.enum(["day", "week", "month", "quarter", "year"]).optional(),
   calendar: z.instanceof(CalendarHandle, { error: "is not a calendar. Use what calendar() returns." }).optional(),
   roll: z.enum(["next", "previous", "skip"]).optional(),
   effective: z.strictObject({ from: dateSchema.optional(), through: dateSchema.optional() }).optional(),
@@ -64,15 +57,17 @@ const FORMS = {
 export function compileSchedule(
   handle: ScheduleHandle,
   project: { timeZone: string; calendar(handle: CalendarHandle): CalendarSpec },
-  report: Report,
+  reportFault: Report,
 ): ScheduleSpec {
+  let isWellFormed = true;
+  const report: Report = (message) => {
+    isWellFormed = false;
+    reportFault(message);
+  };
   const [options, recurrence] = readForm(handle.options, report);
   const given = (option: string): boolean => optionOf(handle.options, option) !== undefined;
-  if (options.calendar && !given("roll") && (recurrence.every === "month" || recurrence.every === "year")) {
-    report('its day may be off the calendar. Say what happens then: roll: "next", "previous" or "skip".');
-  }
   if (options.roll && !given("calendar")) report("roll needs a calendar.");
-  return {
+  const spec: ScheduleSpec = {
     name: handle.name,
     description: options.description ?? "",
     recurrence,
@@ -82,7 +77,12 @@ export function compileSchedule(
     roll: options.roll ?? "skip",
     effective: { from: options.effective?.from ?? null, through: options.effective?.through ?? null },
     catchUp: options.catchUp ?? "all",
+    // A day is what a key spans anyway, so stating it changes nothing that is deployed.
+    ...(options.covers && options.covers !== "day" && { covers: options.covers }),
   };
+  const fault = isWellFormed ? scheduleFault(spec, options.covers !== undefined, given("roll")) : undefined;
+  if (fault) report(fault);
+  return spec;
 }
 
 /** What is missing or faulty has been reported, and takes a value that causes no further fault. */

@@ -1,30 +1,12 @@
 import { z } from "zod";
-import { type DeadlineSpec, type NoticeKind, PRIORITIES } from "../../rules/manifest.ts";
-import { ChannelHandle, NOTICE_KINDS } from "../channel.ts";
-import { delaySchema, durationSchema } from "../duration.ts";
-import { LIMITS } from "../limits.ts";
-import {
-  labelSchema,
-  logLevelSchema,
-  modeSchema,
-  nameSchema,
-  oneOrMore,
-  overlapSchema,
-  timeSchema,
-} from "../values.ts";
+import { readersOf } from "../../rules/manifest/option.ts";
+import { INHERITED_OPTIONS } from "../../rules/manifest/task-options.ts";
+import { NOTICE_KINDS, type NoticeKind } from "../../rules/manifest.ts";
+import { ChannelHandle } from "../declare/handles.ts";
+import { oneOrMore } from "../options/values.ts";
 import { retrySchema } from "./nodes.ts";
 
 const TROUBLE: NoticeKind[] = ["failure", "timeout", "deadline"];
-
-const deadlineSchema = z.union(
-  [
-    timeSchema.transform((at): DeadlineSpec => ({ afterMs: 0, at })),
-    z
-      .strictObject({ after: delaySchema, at: timeSchema.optional() })
-      .transform(({ after, at }): DeadlineSpec => ({ afterMs: after, at: at ?? null })),
-  ],
-  { error: 'is not a deadline. Write one like "06:00" or { after: "90m" }.' },
-);
 
 const notifySchema = z.preprocess(
   (value) => (value instanceof ChannelHandle ? { channel: value } : value),
@@ -38,17 +20,8 @@ const notifySchema = z.preprocess(
 );
 
 export const taskDefaults = z.strictObject({
-  owner: labelSchema.optional(),
-  tags: z.array(labelSchema).max(LIMITS.tags).optional(),
-  mode: modeSchema.optional(),
-  priority: z.enum(PRIORITIES).optional(),
-  overlap: overlapSchema.optional(),
+  ...readersOf(INHERITED_OPTIONS),
   retry: retrySchema.optional(),
-  timeout: durationSchema.optional(),
-  deadline: deadlineSchema.optional(),
-  logLevel: logLevelSchema.optional(),
-  resourceGroup: nameSchema.optional(),
-  pool: nameSchema.optional(),
   notify: oneOrMore(notifySchema, 0).optional(),
 });
 

@@ -1,37 +1,40 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import type { NoticeKind, TaskSpec, TriggerSpec } from "../../rules/manifest.ts";
-import { NOTICE_KINDS } from "../channel.ts";
-import { optionOf } from "../declaration.ts";
-import { compareText, type Report } from "../faults.ts";
-import { codeSchema, functionKind } from "../function-node.ts";
-import { PollTask, pollDefaults } from "../kinds/poll.ts";
-import { LIMITS } from "../limits.ts";
-import { Edge, type NodeDeclaration } from "../node.ts";
-import { readOptions } from "../read-options.ts";
-import type { DeclaredTask, TaskHandle } from "../task.ts";
-import { descriptionSchema, jsonSchemaOfZod, nameSchema } from "../values.ts";
+import { functionKind } from "../../builtins/nodes/function/declare.ts";
+import { LIMITS } from "../../rules/manifest/limits.ts";
+import { readersOf, storedValues } from "../../rules/manifest/option.ts";
+import { OWN_OPTIONS, TASK_OPTIONS } from "../../rules/manifest/task-options.ts";
+import { NOTICE_KINDS, type NoticeKind, type TaskSpec, type TriggerSpec } from "../../rules/manifest.ts";
+import { optionOf } from "../declare/declaration.ts";
+import type { DeclaredTask, NodeDeclaration } from "../declare/declared.ts";
+import { Edge } from "../declare/node.ts";
+import type { OwnTask } from "../declare/task.ts";
+import { codeSchema } from "../options/computed.ts";
+import { compareText, type Report } from "../options/faults.ts";
+import { isolateSchema } from "../options/isolate.ts";
+import { readOptions } from "../options/read-options.ts";
+import { jsonSchemaOfZod } from "../options/values.ts";
 import { type Compilation, subjectOf } from "./compilation.ts";
 import { compileNodes, ONE_TRY } from "./nodes.ts";
+import { PollTask, pollDefaults } from "./poll.ts";
 import { type Defaults, taskDefaults } from "./task-defaults.ts";
 import { compileTrigger, triggerOptions } from "./trigger.ts";
 
 const taskOptions = z.strictObject({
   run: codeSchema().optional(),
   nodes: codeSchema().optional(),
-  description: descriptionSchema.optional(),
+  ...readersOf(OWN_OPTIONS),
   ...triggerOptions.shape,
   ...taskDefaults.shape,
-  renamedFrom: nameSchema.optional(),
-  afterPrevious: z.boolean().optional(),
   params: jsonSchemaOfZod.refine((schema) => schema.type === "object", "must be a z.object().").optional(),
   idempotent: z.boolean().optional(),
+  isolate: isolateSchema.optional(),
   quick: z.boolean().optional(),
 });
 type Options = Partial<z.output<typeof taskOptions>>;
 
 export function compileTask(
-  handle: TaskHandle,
+  handle: OwnTask,
   projectDefaults: Defaults,
   compilation: Compilation,
   report: Report,
@@ -41,31 +44,22 @@ export function compileTask(
   const polls = handle instanceof PollTask ? handle.polls : null;
   const defaults = polls === null ? projectDefaults : pollDefaults(projectDefaults);
   const options = readOptions(taskOptions, handle.options, report);
-  const setting = <Key extends keyof Defaults>(key: Key): Defaults[Key] => (options as Defaults)[key] ?? defaults[key];
   const reporter = (node: NodeDeclaration): Report =>
     node.site === site ? report : compilation.reporter(node.site, `${subject}, node "${node.name}"`);
   const declarations = nodesOf(handle, options, compilation, report);
-  const nodes = compileNodes(declarations, { retry: setting("retry") ?? ONE_TRY, reporter }, compilation);
+  const nodes = compileNodes(
+    declarations,
+    { retry: options.retry ?? defaults.retry ?? ONE_TRY, reporter },
+    compilation,
+  );
   const file = compilation.moduleOf(site);
   const spec: TaskSpec = {
     name,
-    description: options.description ?? "",
     file,
     folder: file.startsWith("definitions/") ? posix.dirname(file).slice("definitions/".length) : "",
-    owner: setting("owner") ?? null,
-    tags: [...new Set(setting("tags"))].sort(compareText),
-    renamedFrom: options.renamedFrom ?? null,
-    mode: setting("mode") ?? "normal",
-    priority: setting("priority") ?? "normal",
-    overlap: setting("overlap") ?? "queue",
-    afterPrevious: options.afterPrevious ?? false,
-    timeoutMs: setting("timeout") ?? null,
-    deadline: setting("deadline") ?? null,
-    logLevel: setting("logLevel") ?? "info",
-    resourceGroup: setting("resourceGroup") ?? null,
-    pool: setting("pool") ?? null,
+    ...storedValues(TASK_OPTIONS, options, defaults),
     params: options.params ?? null,
-    notify: compileNotify(setting("notify") ?? [], compilation),
+    notify: compileNotify(options.notify ?? defaults.notify ?? [], compilation),
     polls,
     nodes: [...nodes.values()].map((node) => node.spec),
   };
@@ -76,16 +70,18 @@ export function compileTask(
   };
 }
 
-function nodesOf(handle: TaskHandle, options: Options, compilation: Compilation, report: Report): NodeDeclaration[] {
-  const { run, nodes, idempotent, quick } = options;
+function nodesOf(handle: OwnTask, options: Options, compilation: Compilation, report: Report): NodeDeclaration[] {
+  const { run, nodes, idempotent, isolate, quick } = options;
   if (run && nodes) report("it has both run and nodes. Keep one.");
-  if (run) return [{ name: "run", kind: functionKind, options: { run, idempotent, quick }, site: handle.site }];
+  if (run)
+    return [{ name: "run", kind: functionKind, options: { run, idempotent, isolate, quick }, site: handle.site }];
   if (!nodes) {
     const given = ["run", "nodes"].some((key) => optionOf(handle.options, key) !== undefined);
     if (!given && handle.options !== undefined) report("it has nothing to do. Give it run or nodes.");
     return [];
   }
   if (idempotent !== undefined || quick !== undefined) report("with nodes, idempotent and quick go on each node.");
+  if (isolate !== undefined) report("with nodes, isolate goes on each node.");
   if (compilation.checkBuilt(handle, "nodes") && handle.nodes.length === 0) {
     report("it has no nodes. Call node(name, { run }) in nodes().");
   }
@@ -98,7 +94,7 @@ function nodesOf(handle: TaskHandle, options: Options, compilation: Compilation,
 }
 
 /** Outputs go by node name, so a handle returned under another key would give them a false type. */
-function checkReturned({ built }: TaskHandle, report: Report): void {
+function checkReturned({ built }: OwnTask, report: Report): void {
   const returned = optionOf(built, "returned");
   if (typeof returned !== "object" || returned === null || Array.isArray(returned)) return;
   for (const [key, edge] of Object.entries(returned)) {

@@ -1,17 +1,17 @@
 import { z } from "zod";
+import { durationSchema } from "../../rules/manifest/duration.ts";
+import { LIMITS } from "../../rules/manifest/limits.ts";
+import { grainSchema, joinSchema, unitSchema } from "../../rules/manifest/values.ts";
 import type { InputSpec, Reference, TriggerSpec, WindowSpec } from "../../rules/manifest.ts";
-import { CalendarHandle } from "../calendar.ts";
-import { type Declaration, optionOf } from "../declaration.ts";
-import { durationSchema } from "../duration.ts";
-import { EventHandle } from "../event.ts";
-import { compareText, type Report } from "../faults.ts";
-import { Input, Runnable } from "../input.ts";
-import { LIMITS } from "../limits.ts";
-import { GroupHandle } from "../plan.ts";
-import { readWhole } from "../read-options.ts";
-import { ScheduleHandle } from "../schedule.ts";
-import { TaskHandle } from "../task.ts";
-import { grainSchema, joinSchema, oneOrMore, unitSchema } from "../values.ts";
+import { CalendarHandle } from "../declare/calendar-handle.ts";
+import { type Declaration, optionOf } from "../declare/declaration.ts";
+import { EventHandle, TaskHandle } from "../declare/handles.ts";
+import { Input, Runnable } from "../declare/input.ts";
+import { GroupHandle } from "../declare/plan.ts";
+import { ScheduleHandle } from "../declare/schedule.ts";
+import { compareText, type Report } from "../options/faults.ts";
+import { readWhole } from "../options/read-options.ts";
+import { oneOrMore } from "../options/values.ts";
 import type { Compilation } from "./compilation.ts";
 
 const inputSchema = z

@@ -1,30 +1,19 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Manifest } from "../../rules/manifest.ts";
-import { compareText } from "../faults.ts";
-import { type Described, describeManifest, type Facts } from "./facts.ts";
+import { compareText } from "../options/faults.ts";
+import type { Change, FieldChange } from "./change.ts";
+import { withCodeExplained } from "./code.ts";
+import { type Described, describeManifest } from "./describe.ts";
+import { jsonText, labelOf, type Words, wordsOf } from "./facts.ts";
 import { KINDS, type Kind } from "./kinds.ts";
 import type { NewName } from "./renames.ts";
-
-/** An option whose value differs. For a list, `before` holds only what left it and `after` only what joined it. */
-export interface FieldChange {
-  field: string;
-  before: Facts[string];
-  after: Facts[string];
-}
-
-export interface Change {
-  kind: Kind;
-  /** A node's is `task/node`, and a group's or its trigger's `plan/group`. */
-  name: string;
-  change: "added" | "changed" | "removed" | "renamed";
-  renamedFrom: string | null;
-  fields: FieldChange[];
-}
 
 /** What is worth telling of something that is added or removed. */
 const HEADLINES: Partial<Record<Kind, string[]>> = {
   schedule: ["when"],
   event: ["cycle"],
   group: ["tasks"],
+  code: ["source"],
   node: ["kind", "after"],
   trigger: ["on", "after"],
 };
@@ -35,23 +24,46 @@ export function changesBetween(before: Manifest, after: Manifest, newName: NewNa
   const changes: Change[] = [];
   for (const key of new Set([...olds.keys(), ...news.keys()])) {
     const [old, next] = [olds.get(key), news.get(key)];
-    const { kind, name, facts } = (next ?? old) as Described;
+    const { kind, name } = (next ?? old) as Described;
     // A task's nodes come and go with it.
     const task = kind === "node" ? `task ${name.split("/")[0]}` : undefined;
     if (task && !(olds.has(task) && news.has(task))) continue;
-    const compared = old && next ? Object.keys(facts) : (HEADLINES[kind] ?? []);
-    const fields = compared.flatMap(
-      (field) => fieldChange(field, old?.facts[field] ?? null, next?.facts[field] ?? null) ?? [],
-    );
     const renamedFrom = old && next && old.declaredAs !== name ? old.declaredAs : null;
+    const differences = old && next ? changedFields(old, next) : headlines(old, next);
+    // The headline of a rename says this already.
+    const fields = differences.filter(({ field }) => field !== "renamedFrom" || renamedFrom === null);
     if (!old || !next) changes.push({ kind, name, change: old ? "removed" : "added", renamedFrom, fields });
     else if (renamedFrom !== null) changes.push({ kind, name, change: "renamed", renamedFrom, fields });
     else if (fields.length > 0) changes.push({ kind, name, change: "changed", renamedFrom, fields });
   }
-  return changes.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareText(a.name, b.name));
+  changes.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || compareText(a.name, b.name));
+  return withCodeExplained(changes, before, after, newName);
 }
 
-function fieldChange(field: string, before: Facts[string], after: Facts[string]): FieldChange | undefined {
+function headlines(old: Described | undefined, next: Described | undefined): FieldChange[] {
+  const { kind } = (next ?? old) as Described;
+  return (HEADLINES[kind] ?? []).flatMap(
+    (field) => fieldChange(field, old ? wordsOf(old, field) : null, next ? wordsOf(next, field) : null) ?? [],
+  );
+}
+
+/** The stored values are compared, and not their words, so that no wording can hide a change. */
+function changedFields(old: Described, next: Described): FieldChange[] {
+  if (isDeepStrictEqual(old.fields, next.fields)) return [];
+  return Object.keys({ ...next.fields, ...old.fields }).flatMap((field) => {
+    const [before, after] = [exactly(old.fields[field]), exactly(next.fields[field])];
+    const exact = fieldChange(field, before, after);
+    if (!exact) return [];
+    return fieldChange(labelOf(field), wordsOf(old, field), wordsOf(next, field)) ?? exact;
+  });
+}
+
+function exactly(value: unknown): Words {
+  if (value === undefined || value === null) return null;
+  return Array.isArray(value) ? value.map((item) => jsonText(item)) : jsonText(value);
+}
+
+function fieldChange(field: string, before: Words, after: Words): FieldChange | undefined {
   if (!Array.isArray(before) && !Array.isArray(after)) return before === after ? undefined : { field, before, after };
   const [olds, news] = [new Set(before), new Set(after)];
   const left = [...olds].filter((item) => !news.has(item));

@@ -1,7 +1,7 @@
 import { event, schedule, task } from "tidegate";
 import { expect, test } from "vitest";
-import { compile } from "../compile.ts";
-import * as warehouse from "../warehouse.fixture.ts";
+import { compile } from "../compile/compile.ts";
+import * as warehouse from "../compile/warehouse.fixture.ts";
 import { diffManifests } from "./diff-manifests.ts";
 import { renderMarkdown } from "./render-markdown.ts";
 import { renderMermaid } from "./render-mermaid.ts";

@@ -1,8 +1,9 @@
 import type { Manifest } from "../../rules/manifest.ts";
 import { DAY } from "../../rules/time/days.ts";
-import { emptyManifest } from "../empty-manifest.ts";
-import { type Change, changesBetween } from "./changes.ts";
-import { type AffectedGraph, reachOf } from "./reach.ts";
+import { emptyManifest } from "../manifest/empty.ts";
+import type { Change } from "./change.ts";
+import { changesBetween } from "./changes.ts";
+import { type AffectedGraph, downstreamOf } from "./downstream.ts";
 import { renamesBetween } from "./renames.ts";
 import { DAYS_AHEAD, type RunChange, runChanges } from "./runs.ts";
 
@@ -22,7 +23,7 @@ export function diffManifests(before: Manifest | null, after: Manifest, now: num
   const old = before ?? { ...emptyManifest(after.project), timeZone: after.timeZone };
   const newName = renamesBetween(old, after);
   const changes = changesBetween(old, after, newName);
-  const { downstream, graph } = reachOf(old, after, newName, changes);
+  const { downstream, graph } = downstreamOf(old, after, newName, changes);
   const tasks = changes.length > 0 ? runChanges(old, after, newName, now) : [];
   const total = (kind: "gained" | "lost" | "moved"): number => tasks.reduce((sum, task) => sum + task[kind].count, 0);
   const [from, to] = [new Date(now).toISOString(), new Date(now + DAYS_AHEAD * DAY).toISOString()];

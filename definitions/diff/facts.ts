@@ -1,144 +1,132 @@
-// A manifest in the words of its declarations, which is what a diff compares and shows.
+// A declaration's fields in words, which is what a diff shows. Every field is shown, whether or not it is named here:
+// `WORDINGS` only words some of them better than JSON does.
+
+import type { Option } from "../../rules/manifest/option.ts";
+import { TASK_OPTIONS } from "../../rules/manifest/task-options.ts";
 import type {
+  CalendarSpec,
   DeadlineSpec,
+  EdgeSpec,
   InputSpec,
-  Json,
-  Manifest,
-  NodeSpec,
   Reference,
   RetrySpec,
+  ScheduleSpec,
   TaskSpec,
-  TriggerSpec,
+  WindowSpec,
 } from "../../rules/manifest.ts";
+import { clockTime } from "../../rules/time/days.ts";
 import { durationInWords, scheduleInWords } from "../../rules/time/words.ts";
-import { compareText } from "../faults.ts";
-import { WEEKDAYS } from "../values.ts";
+import { compareText } from "../options/faults.ts";
+import { WEEKDAYS } from "../options/values.ts";
+import type { Described } from "./describe.ts";
 import type { Kind } from "./kinds.ts";
-import type { NewName } from "./renames.ts";
 
-/** By option. A list stands for a set. */
-export type Facts = Record<string, string | string[] | null>;
+/** A list stands for a set. */
+export type Words = string | string[] | null;
+/** By option. */
+export type Facts = Record<string, Words>;
 
-export interface Described {
-  kind: Kind;
-  /** As in the new manifest. A node's is `task/node`. */
-  name: string;
-  /** As in its own manifest. */
-  declaredAs: string;
-  facts: Facts;
+type Wording = (value: never, project: string) => Words;
+
+const WORDINGS: Partial<Record<Kind, Record<string, Wording>>> = {
+  project: {
+    pools: (pools: Record<string, number>) => Object.entries(pools).map(([name, slots]) => `${name}: ${slots}`),
+  },
+  calendar: { weekdays: (days: CalendarSpec["weekdays"]) => days.flatMap((day) => WEEKDAYS[day - 1] ?? []) },
+  schedule: { when: (when: ScheduleSpec) => scheduleInWords(when) },
+  task: {
+    code: ({ hash }: NonNullable<TaskSpec["code"]>) => hash,
+    deadline: deadlineInWords,
+    notify: (rules: TaskSpec["notify"]) =>
+      rules.map(({ channel, on, ...rest }) => `${channel} on ${on.join(", ")}${restInWords(rest)}`),
+  },
+  node: { after: (edges: EdgeSpec[]) => edges.map(edgeInWords), retry: retryInWords, invokes: referenceInWords },
+  trigger: { after: (inputs: InputSpec[], project) => inputs.map((input) => inputInWords(input, project)) },
+};
+
+export function factsOf(described: Described): Facts {
+  return Object.fromEntries(Object.keys(described.fields).map((field) => [labelOf(field), wordsOf(described, field)]));
 }
 
-/** By kind and name. */
-export function describeManifest(manifest: Manifest, newName: NewName): Map<string, Described> {
-  const all = new Map<string, Described>();
-  const add = (kind: Kind, name: string, facts: Facts, declaredAs = name): void => {
-    all.set(`${kind} ${name}`, { kind, name, declaredAs, facts });
-  };
-  const refer = ({ project, name }: Reference, rename = newName): string =>
-    project === manifest.project ? rename(name) : `${name} of project ${project}`;
+/** The options that a task sets, of those that a manifest leaves out when they are not set. */
+export function setOptionsOf(task: TaskSpec, table: Record<string, Option> = TASK_OPTIONS): Record<string, string> {
+  const fields: Record<string, unknown> = { ...task };
+  const set = Object.entries(table).filter(([name, { field = name, unset }]) => unset === undefined && field in fields);
+  return Object.fromEntries(
+    set.map(([name, { field = name }]) => [name, [valueInWords(field, fields[field])].flat().join(", ")]),
+  );
+}
 
-  const pools = Object.entries(manifest.pools).map(([name, slots]) => `${name}: ${slots}`);
-  add("project", "settings", { project: manifest.project, timeZone: manifest.timeZone, pools });
-  for (const { name, description, weekdays, except, plus } of manifest.calendars) {
-    add("calendar", name, { description, weekdays: weekdays.flatMap((day) => WEEKDAYS[day - 1] ?? []), except, plus });
+/** The option that a field stores: `timeout` for `timeoutMs`. */
+export function labelOf(field: string): string {
+  return field.replace(/Ms$/, "");
+}
+
+export function wordsOf({ kind, fields, project }: Described, field: string): Words {
+  const value = fields[field];
+  if (value === undefined || value === null) return null;
+  return (WORDINGS[kind]?.[field] ?? ((): Words => valueInWords(field, value)))(value as never, project);
+}
+
+function valueInWords(field: string, value: unknown): Words {
+  if (typeof value === "number" && field.endsWith("Ms")) return durationInWords(value);
+  if (Array.isArray(value)) return value.map((item) => (typeof item === "string" ? item : jsonText(item)));
+  return typeof value === "object" ? jsonText(value, 2) : String(value);
+}
+
+/** The fields of a nested value that its wording does not know. */
+function restInWords(rest: object): string {
+  const entries = Object.entries(rest).sort(([a], [b]) => compareText(a, b));
+  return entries.map(([field, value]) => `, ${labelOf(field)} ${valueInWords(field, value)}`).join("");
+}
+
+function referenceInWords({ project, name }: Reference, ownProject: string): string {
+  return project === ownProject ? name : `${name} of project ${project}`;
+}
+
+function outcomeInWords(on: EdgeSpec["on"]): string {
+  return on === "succeeded" ? "" : `.${on}`;
+}
+
+function edgeInWords({ as, node, on, when, ...rest }: EdgeSpec): string {
+  const edge = `${node}${outcomeInWords(on)}${when === null ? "" : `.when("${when}")`}${restInWords(rest)}`;
+  return as === node ? edge : `${as}: ${edge}`;
+}
+
+function inputInWords(input: InputSpec, project: string): string {
+  if (input.kind === "event") {
+    const { kind: _kind, event, window, ...rest } = input;
+    return `event ${referenceInWords(event, project)}${windowInWords(window)}${restInWords(rest)}`;
   }
-  for (const schedule of manifest.schedules) {
-    const { name, description, catchUp } = schedule;
-    add("schedule", name, { when: scheduleInWords(schedule), description, catchUp });
-  }
-  for (const { name, description, cycle, validForMs, timeZone, payload } of manifest.events) {
-    add("event", name, { cycle, description, validFor: duration(validForMs), timeZone, payload: jsonText(payload) });
-  }
-  for (const { name, kind, perMinute, settings } of manifest.channels) {
-    add("channel", name, { kind, perMinute: String(perMinute), settings: jsonText(settings) });
-  }
-  for (const plan of manifest.plans) {
-    add("plan", plan.name, { description: plan.description, file: plan.file });
-    for (const { name, description, tasks } of plan.groups) {
-      const full = `${plan.name}/${name}`;
-      add("group", newName(full), { description, tasks: tasks.map(newName) }, full);
-    }
-  }
-  for (const task of manifest.tasks) {
-    add("task", newName(task.name), taskFacts(task), task.name);
-    for (const node of task.nodes) add("node", `${newName(task.name)}/${node.name}`, nodeFacts(node, refer));
-  }
-  for (const trigger of manifest.triggers) {
-    const after = trigger.after.map((input) => inputInWords(input, refer, newName));
-    add("trigger", newName(trigger.name), triggerFacts(trigger, after));
-  }
-  return all;
+  const { kind: _kind, tasks, group, window, on, ...rest } = input;
+  const source = group ?? tasks.map((task) => referenceInWords(task, project)).join(", ");
+  return `${source}${windowInWords(window)}${outcomeInWords(on)}${restInWords(rest)}`;
 }
 
-function taskFacts(task: TaskSpec): Facts {
-  const { description, file, owner, tags, mode, priority, overlap, logLevel, resourceGroup, pool, polls } = task;
-  return {
-    ...{ description, file, owner, tags, mode, priority, overlap, logLevel, resourceGroup, pool, polls },
-    afterPrevious: String(task.afterPrevious),
-    timeout: duration(task.timeoutMs),
-    deadline: task.deadline && deadlineInWords(task.deadline),
-    params: jsonText(task.params),
-    notify: task.notify.map(({ channel, on }) => `${channel} on ${on.join(", ")}`),
-  };
+function windowInWords(window: WindowSpec | null): string {
+  if (!window) return "";
+  const { unit, from, to, ...rest } = window;
+  const range = from === to ? from : `${from}, ${to}`;
+  return `.over(${typeof unit === "string" ? `"${unit}"` : unit.calendar}, ${range}${restInWords(rest)})`;
 }
 
-function nodeFacts(node: NodeSpec, refer: (reference: Reference) => string): Facts {
-  const { kind, source, join, resourceGroup } = node;
-  return {
-    ...{ kind, source, join, resourceGroup },
-    after: node.after.map(({ as, node: from, on, when }) => {
-      const edge = `${from}${on === "succeeded" ? "" : `.${on}`}${when === null ? "" : `.when("${when}")`}`;
-      return as === from ? edge : `${as}: ${edge}`;
-    }),
-    retry: retryInWords(node.retry),
-    timeout: duration(node.timeoutMs),
-    optional: String(node.optional),
-    idempotent: String(node.idempotent),
-    quick: String(node.quick),
-    disabled: String(node.disabled),
-    invokes: node.invokes && refer(node.invokes),
-  };
+function retryInWords({ attempts, delayMs, backoff, maxDelayMs, ...rest }: RetrySpec): string | null {
+  if (attempts === 1 && Object.keys(rest).length === 0) return null;
+  const delays = `delay ${durationInWords(delayMs)}, backoff ${backoff}, up to ${durationInWords(maxDelayMs)}`;
+  return `${attempts} attempts, ${delays}${restInWords(rest)}`;
 }
 
-function triggerFacts(
-  { on, join, ifNotReady, waitAtMostMs, match, reuse, cycle }: TriggerSpec,
-  after: string[],
-): Facts {
-  return { on, after, join, ifNotReady, waitAtMost: duration(waitAtMostMs), match, reuse: String(reuse), cycle };
-}
-
-function inputInWords(
-  input: InputSpec,
-  refer: (reference: Reference, rename?: NewName) => string,
-  newName: NewName,
-): string {
-  const { unit, from, to } = input.window ?? {};
-  const reach = from === to ? from : `${from}, ${to}`;
-  const over = unit ? `.over(${typeof unit === "string" ? `"${unit}"` : unit.calendar}, ${reach})` : "";
-  if (input.kind === "event") return `event ${refer(input.event, String)}${over}`;
-  const source = input.group === null ? input.tasks.map((task) => refer(task)).join(", ") : newName(input.group);
-  return `${source}${over}${input.on === "succeeded" ? "" : `.${input.on}`}`;
-}
-
-function retryInWords({ attempts, delayMs, backoff, maxDelayMs }: RetrySpec): string | null {
-  if (attempts === 1) return null;
-  return `${attempts} attempts, delay ${duration(delayMs)}, backoff ${backoff}, up to ${duration(maxDelayMs)}`;
-}
-
-function deadlineInWords({ afterMs, at }: DeadlineSpec): string {
-  const time = at === null ? [] : [`at ${new Date(at * 60_000).toISOString().slice(11, 16)}`];
-  return [...(afterMs > 0 || at === null ? [`after ${duration(afterMs)}`] : []), ...time].join(", ");
-}
-
-function duration(ms: number | null): string | null {
-  return ms === null ? null : durationInWords(ms);
+function deadlineInWords({ afterMs, at, ...rest }: DeadlineSpec): string {
+  const after = afterMs > 0 || at === null ? [`after ${durationInWords(afterMs)}`] : [];
+  const time = at === null ? [] : [`at ${clockTime(at)}`];
+  return [...after, ...time].join(", ") + restInWords(rest);
 }
 
 /** With sorted keys: a manifest that has been stored may have them in another order. */
-function jsonText(value: Json): string | null {
-  const sorted = (_key: string, part: Json): Json =>
+export function jsonText(value: unknown, indent = 0): string {
+  const sorted = (_key: string, part: unknown): unknown =>
     typeof part === "object" && part !== null && !Array.isArray(part)
       ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => compareText(a, b)))
       : part;
-  return value === null ? null : JSON.stringify(value, sorted, 2);
+  return JSON.stringify(value ?? null, sorted, indent);
 }

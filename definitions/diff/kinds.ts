@@ -7,6 +7,7 @@ export const KINDS = [
   "channel",
   "plan",
   "group",
+  "code",
   "task",
   "node",
   "trigger",

@@ -1,4 +1,4 @@
-import type { Change } from "./changes.ts";
+import type { Change } from "./change.ts";
 import type { ManifestDiff } from "./diff-manifests.ts";
 import { renderMermaid } from "./render-mermaid.ts";
 import { changeInWords, fieldInWords, listInWords, runsInWords, runTotalsInWords } from "./wording.ts";

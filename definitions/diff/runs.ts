@@ -1,8 +1,9 @@
-import { catalogOf, type Task } from "../../rules/catalog.ts";
-import type { Timeline } from "../../rules/expected.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { catalogOf } from "../../rules/deploy/redeploy.ts";
 import type { Manifest } from "../../rules/manifest.ts";
+import type { Timeline } from "../../rules/periods/expected.ts";
 import { DAY } from "../../rules/time/days.ts";
-import { compareText } from "../faults.ts";
+import { compareText } from "../options/faults.ts";
 import type { NewName } from "./renames.ts";
 
 export const DAYS_AHEAD = 30;

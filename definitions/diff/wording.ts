@@ -1,6 +1,6 @@
 // The sentences that the text and the Markdown of a diff share.
 import { structuredPatch } from "diff";
-import type { Change, FieldChange } from "./changes.ts";
+import type { Change, FieldChange } from "./change.ts";
 import type { ManifestDiff } from "./diff-manifests.ts";
 import { DAYS_AHEAD, type Periods } from "./runs.ts";
 
@@ -20,7 +20,11 @@ export function fieldInWords(
   { field, before, after }: FieldChange,
   change: Change["change"],
 ): { line: string; patch: string[] } {
-  if (change === "added" || change === "removed") {
+  if (field === "through" && Array.isArray(after)) {
+    // Only the first few are known, so they are not counted.
+    return { line: `through: ${after.slice(0, 3).join(", ")}${after.length > 3 ? " and more" : ""}`, patch: [] };
+  }
+  if (field !== "source" && (change === "added" || change === "removed")) {
     return { line: `${field}: ${listInWords([(change === "added" ? after : before) ?? []].flat(), 20)}`, patch: [] };
   }
   if (Array.isArray(before) || Array.isArray(after)) {

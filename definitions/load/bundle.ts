@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
-import { basename, dirname, resolve, sep } from "node:path";
+import { basename, dirname, relative, resolve, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { TraceMap } from "@jridgewell/trace-mapping";
 import {
@@ -13,11 +13,12 @@ import {
   type PluginBuild,
   transform,
 } from "esbuild";
-// biome-ignore lint/style/noRestrictedImports: a project that imports "tidegate" is handed the public names.
-import * as tidegate from "../../index.ts";
-import { DefinitionFaults, type Fault } from "../faults.ts";
+import type { Sources } from "../code/modules.ts";
+import { DefinitionFaults, type Fault } from "../options/faults.ts";
 import { withOwnFrames } from "./own-frames.ts";
 import { restoreConst } from "./restore-const.ts";
+import { runningCopy } from "./running-copy.ts";
+import { type Externals, sourcesOf } from "./sources.ts";
 
 export interface Bundle {
   /** A function that runs the project's own code and lists each entry's exports, or else a module that exports them. */
@@ -25,12 +26,10 @@ export interface Bundle {
   /** The statements that the function needs in scope. `undefined` for a module. */
   imports: string[] | undefined;
   map: TraceMap;
-  files: string[];
+  sources: Sources;
+  /** Whether it imports an installed package besides zod. Such a package may itself import Tidegate. */
+  usesPackages: boolean;
 }
-
-// Declarations must be made by this copy of Tidegate, whichever one the project has installed.
-const RUNNING_COPY = `tidegate ${import.meta.url}`;
-Reflect.set(globalThis, Symbol.for(RUNNING_COPY), tidegate);
 
 const OWN_FOLDER = dirname(fileURLToPath(import.meta.url));
 const TYPESCRIPT = /\.[cm]?ts$/;
@@ -40,6 +39,7 @@ export async function bundleProject(root: string, entries: string[], packagesFro
   const imports = entries.map((file, index) => `import * as m${index} from ${JSON.stringify(file)};`);
   const contents = `${imports.join("\n")}\nexport default [${entries.map((_, index) => `m${index}`)}];`;
   const requireBase = JSON.stringify(resolve(root, "tidegate.config.ts"));
+  const externals: Externals = new Map();
   try {
     const { outputFiles, metafile } = await build({
       stdin: { contents, resolveDir: root },
@@ -61,17 +61,17 @@ export async function bundleProject(root: string, entries: string[], packagesFro
       ignoreAnnotations: true,
       logLevel: "silent",
       banner: { js: `const require = process.getBuiltinModule("node:module").createRequire(${requireBase});` },
-      plugins: [runningCopy, installedPackages(root, packagesFrom), ownLocation],
+      plugins: [runningCopy, installedPackages(root, packagesFrom, externals), ownLocation],
     });
     const text = (suffix: string): string => outputFiles.find(({ path }) => path.endsWith(suffix))?.text ?? "";
-    const inputs = Object.keys(metafile.inputs).filter(
-      (input) => input !== "<stdin>" && !input.startsWith("tidegate:"),
-    );
     const map = new TraceMap(text(".map"));
     const code = restoreConst(text(".mjs"), map);
     const split = withOwnFrames(code, map);
-    const files = inputs.map((input) => resolve(root, input));
-    return { code: split?.body ?? code, imports: split?.imports, map, files };
+    const sources = sourcesOf(root, metafile, map, externals);
+    const usesPackages = Object.values(metafile.outputs)
+      .flatMap((output) => output.imports)
+      .some(({ path }) => path.startsWith("file:") && !path.includes("/node_modules/zod/"));
+    return { code: split?.body ?? code, imports: split?.imports, map, sources, usesPackages };
   } catch (error) {
     if (error instanceof Error && "errors" in error)
       throw new DefinitionFaults((error as BuildFailure).errors.map(faultOf));
@@ -82,7 +82,7 @@ export async function bundleProject(root: string, entries: string[], packagesFro
 function faultOf({ text, location }: Message): Fault {
   const missing = /^Could not resolve "([^"]+)"/.exec(text)?.[1];
   const fix = missing?.startsWith(".") ? "Check the path." : "Install the package, or check its name.";
-  const cause = text.replace('"tidegate:tidegate"', '"tidegate"');
+  const cause = text.replace('"tidegate:tidegate', '"tidegate');
   return {
     file: location?.file ?? "definitions",
     line: location?.line ?? 1,
@@ -90,18 +90,8 @@ function faultOf({ text, location }: Message): Fault {
   };
 }
 
-const runningCopy: Plugin = {
-  name: "running-copy",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^tidegate$/ }, ({ path }) => ({ path, namespace: "tidegate" }));
-    bundler.onLoad({ filter: /^/, namespace: "tidegate" }, () => ({
-      contents: `export const { ${Object.keys(tidegate)} } = globalThis[Symbol.for(${JSON.stringify(RUNNING_COPY)})];`,
-    }));
-  },
-};
-
 /** Leaves packages for Node to load, by absolute path. Path aliases and TypeScript workspaces are bundled. */
-function installedPackages(root: string, packagesFrom: string): Plugin {
+function installedPackages(root: string, packagesFrom: string, externals: Externals): Plugin {
   const find = async (
     bundler: PluginBuild,
     { path, kind, resolveDir }: OnResolveArgs,
@@ -111,7 +101,11 @@ function installedPackages(root: string, packagesFrom: string): Plugin {
       const found = await bundler.resolve(path, { kind, resolveDir: folder, pluginData: "plain" });
       if (found.errors.length > 0) continue;
       const installed = found.path.includes(`${sep}node_modules${sep}`) || !found.path.startsWith(root + sep);
-      if (!installed || TYPESCRIPT.test(found.path) || found.path.endsWith(".json")) return { path: found.path };
+      if (!installed || TYPESCRIPT.test(found.path) || found.path.endsWith(".json")) {
+        // A copy of a project at another commit has its own copy of the workspace's code.
+        const copied = resolve(root, relative(packagesFrom, found.path));
+        return { path: folder === packagesFrom && existsSync(copied) ? copied : found.path };
+      }
       return { path: kind.startsWith("require") ? found.path : pathToFileURL(found.path).href, external: true };
     }
     return undefined;
@@ -120,11 +114,16 @@ function installedPackages(root: string, packagesFrom: string): Plugin {
     name: "installed-packages",
     setup(bundler) {
       const answers = new Map<string, Promise<OnResolveResult | undefined>>();
-      bundler.onResolve({ filter: /^[^./]/ }, (request) => {
+      bundler.onResolve({ filter: /^[^./]/ }, async (request) => {
         if (request.pluginData === "plain" || isBuiltin(request.path)) return undefined;
         const key = `${request.kind}\n${request.resolveDir}\n${request.path}`;
         if (!answers.has(key)) answers.set(key, find(bundler, request));
-        return answers.get(key);
+        const answer = await answers.get(key);
+        if (answer?.external && answer.path) {
+          const file = answer.path.startsWith("file:") ? fileURLToPath(answer.path) : answer.path;
+          externals.set(request.importer, (externals.get(request.importer) ?? new Map()).set(request.path, file));
+        }
+        return answer;
       });
     },
   };

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
 import type { ParseResult } from "@babel/parser";
-import { Memo } from "../../rules/memo.ts";
-import { type Extent, FUNCTIONS, syntaxTree } from "./function-texts.ts";
+import { Memo } from "../../rules/catalog/memo.ts";
+import { syntaxTree } from "../code/syntax.ts";
+import { type Extent, FUNCTIONS } from "../code/uses.ts";
 
 /** The top-level statements of one module of a bundle. */
 export interface Outline {
@@ -29,7 +30,7 @@ export function outlineOf(text: string): Outline | undefined {
   const key = hash("sha256", text);
   const outline = known.get(key);
   if (outline) return outline;
-  const { body, loc } = syntaxTree(text) as Partial<ParseResult["program"]>;
+  const { body, loc } = syntaxTree(text) ?? {};
   return body && loc ? known.set(key, { lineBreaks: loc.end.line - 1, parts: body.flatMap(partOf) }) : undefined;
 }
 

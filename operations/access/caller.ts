@@ -1,6 +1,6 @@
 // What one token may see and do.
 import type { Actor } from "../../rules/actions/actor.ts";
-import type { Catalog, Event, Task } from "../../rules/catalog.ts";
+import type { Catalog, Event, Task } from "../../rules/catalog/catalog.ts";
 import type { TaskSpec } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Grant, Right, Role } from "./shapes.ts";

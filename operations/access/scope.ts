@@ -1,9 +1,9 @@
 // Finds things by name for one request. What the token may not see is answered as if it did not exist.
-import { didYouMean } from "../../definitions/suggest.ts";
-import type { Catalog, Event, Project, Task } from "../../rules/catalog.ts";
+import { didYouMean } from "../../definitions/options/suggest.ts";
+import type { Catalog, Event, Project, Task } from "../../rules/catalog/catalog.ts";
 import { parseRunId } from "../../rules/ledger/ids.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../runtime/services.ts";
 import type { Caller } from "./caller.ts";
 
 export interface Scope {

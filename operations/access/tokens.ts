@@ -1,19 +1,19 @@
 import { hash as hashOnce, randomBytes } from "node:crypto";
-import { durationSchema } from "../../definitions/duration.ts";
 import type { AuditEntry } from "../../rules/ledger/records.ts";
+import { durationSchema } from "../../rules/manifest/duration.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { allTokens, insertToken, markRevoked, type StoredToken, tokenWithHash } from "../../store/tokens.ts";
 import { mapPage, sortedPage } from "../queries/paging.ts";
 import type { Page, Paging } from "../queries/shapes/common.ts";
 import { iso } from "../queries/views.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../runtime/services.ts";
 import { Caller, folderPath } from "./caller.ts";
 import type { Grant, Role, TokenRequest, TokenView } from "./shapes.ts";
 
 /** How long a revoked token can go on working. */
 const REMEMBERED_MS = 1000;
-const MOST_REMEMBERED = 10_000;
+const MAX_REMEMBERED = 10_000;
 
 /** The caller, or a sentence that says why there is none. */
 export type Authenticate = (secret: string) => Promise<Caller | string>;
@@ -30,7 +30,7 @@ export function authenticator({ store }: Services, adminToken: string | undefine
   return async (secret) => {
     const hash = hashOf(secret);
     if (hash === adminHash) return admin;
-    if (performance.now() - since > REMEMBERED_MS || remembered.size >= MOST_REMEMBERED) {
+    if (performance.now() - since > REMEMBERED_MS || remembered.size >= MAX_REMEMBERED) {
       remembered.clear();
       since = performance.now();
     }

@@ -1,62 +1,103 @@
 // Each action, as the rule that it applies to each item.
-import { cancelBackfill, periodsInRange, startBackfill } from "../../rules/actions/backfill.ts";
+
+import { checkParams } from "../../definitions/options/params.ts";
+import {
+  blockedPeriods,
+  cancelBackfill,
+  changePace,
+  sameBackfill,
+  startBackfill,
+} from "../../rules/actions/backfill.ts";
+import { awaitsInputBackfill } from "../../rules/actions/backfill-order.ts";
 import { overrideTask, pausePeriod, resumePeriod, resumeTask } from "../../rules/actions/pause.ts";
-import { markSuccess, retryRun, runPeriod, runTask, waiveInput } from "../../rules/actions/run.ts";
-import type { Task } from "../../rules/catalog.ts";
-import type { Run } from "../../rules/ledger/records.ts";
-import { periodNamed } from "../../rules/lookup.ts";
+import { periodsInRange } from "../../rules/actions/range.ts";
+import { earlierRetry, retryRun } from "../../rules/actions/retry.ts";
+import { markSuccess, runPeriod, runTask, runToMark, waiveInput } from "../../rules/actions/run.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { periodNamed } from "../../rules/catalog/lookup.ts";
+import type { Ledger } from "../../rules/ledger/ledger.ts";
+import type { Downstream, Run } from "../../rules/ledger/records.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { stopRun } from "../../rules/runs/end.ts";
+import { openRuns } from "../../rules/runs/shared-period.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { findTask, type Scope } from "../access/scope.ts";
-import { checkAgainst } from "../json-schema.ts";
 import { backfillWithId } from "../queries/runs.ts";
-import { inspect } from "../transact.ts";
+import type { Pausable } from "../runtime/pacing.ts";
+import { inspect } from "../runtime/transact.ts";
 import { overrideEventSteps, revokeSteps, sendSteps } from "./event-steps.ts";
-import { perform, type Step } from "./perform.ts";
+import { perform } from "./perform.ts";
+import { refuseIfFarReaching } from "./reach.ts";
 import type { ActionName, ActionRequest, ActionResult } from "./shapes.ts";
-import { MOST_STEPS, onRuns, onTasks, selectTasks, stepOn, tooMany } from "./targets.ts";
+import { type Outcome, type Step, unchangedUnless } from "./step.ts";
+import { MAX_STEPS, onRuns, onTasks, selectTasks, stepOn, tooMany } from "./targets.ts";
 
 /** The fields that say what to act on. The audit log has an entry for each item instead. */
-const SELECTING = new Set(["preview", "tasks", "taskFilter", "filter", "runs", "backfills", "events", "occurrences"]);
+const SELECTING = new Set([
+  "preview",
+  "confirm",
+  "fuzzy",
+  "tasks",
+  "taskFilter",
+  "filter",
+  "runs",
+  "backfills",
+  "events",
+  "occurrences",
+]);
 
 const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>) => Step[] | Promise<Step[]> } = {
   run: (scope, request) =>
     onTasks(scope, request, (ledger, task) => {
       const period = periodNamed(task, request.period);
-      checkAgainst(task.spec.params, request.params ?? {}, "params");
+      checkParams(task.spec, request.params);
       return { run: runTask(ledger, scope.caller, task, period, request) };
     }),
 
   retry: (scope, request) =>
-    onRuns(scope, request, (ledger, task, period, found) => {
-      const run = existing(task, period, found);
-      if (request.params) checkAgainst(task.spec.params, { ...run.details.params, ...request.params }, "params");
-      // Stale runs come in chains, and each must wait for the retry before it.
-      const checkInputs = request.checkInputs ?? request.filter?.stale;
-      return { run: retryRun(ledger, scope.caller, run, { ...request, checkInputs }) };
-    }),
+    onRuns(
+      scope,
+      request,
+      (ledger, task, period, found) => {
+        const run = existing(task, period, found);
+        if (request.params) checkParams(task.spec, request.params, run.details.params);
+        const asksMore = request.force || request.params || request.downstream === "all";
+        if (run.status === "waiting" && !asksMore)
+          return { run, unchanged: `${task.name} ${period.key} is still waiting. Force the retry to start it now.` };
+        const earlier = earlierRetry(ledger, run);
+        // Stale runs come in chains, and each must wait for the retry before it.
+        const checkInputs = request.checkInputs ?? request.filter?.stale;
+        return {
+          run: retryRun(ledger, scope.caller, run, { ...request, checkInputs }),
+          unchanged: earlier && `${task.name} ${period.key} #${run.number} was retried already, as #${earlier.number}.`,
+        };
+      },
+      { failureFirst: true },
+    ),
 
   terminate: (scope, request) =>
     onRuns(scope, request, (ledger, task, period, found) => {
-      const run = existing(task, period, found);
+      const open = request.period === undefined ? [] : openRuns(ledger, task, period.key);
+      const run = open.at(-1) ?? existing(task, period, found);
+      const runs = open.length > 0 ? open : [run];
       if (run.stage === null && run.status !== "terminated")
         throw new Refusal("conflict", `${task.name} ${period.key} has ended already, as ${run.status}.`);
-      stopRun(
-        ledger,
-        run,
-        "terminated",
-        `${scope.caller.name} terminated it${request.reason ? `: ${request.reason}` : "."}`,
-      );
-      return { run };
+      const isNew = runs.some(({ stage, details }) => stage !== null && !details.stop);
+      const state = run.stage === null ? "terminated" : "being stopped";
+      const reason = `${scope.caller.name} terminated it${request.reason ? `: ${request.reason}` : "."}`;
+      for (const each of runs) stopRun(ledger, each, "terminated", reason);
+      return { run, ...unchangedUnless(isNew, `${task.name} ${period.key} is ${state} already.`) };
     }),
 
   "mark-success": async (scope, { from, through, downstream, ...selection }) => {
     if (from === undefined && through === undefined)
-      return onRuns(scope, selection, (ledger, task, period) => ({
-        run: markSuccess(ledger, scope.caller, task, period, downstream),
-      }));
+      return onRuns(
+        scope,
+        selection,
+        (ledger, task, period, _run, only) => mark(scope, ledger, task, period, downstream, only),
+        { failureFirst: true },
+      );
     if (
       from === undefined ||
       through === undefined ||
@@ -69,44 +110,53 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
         field: "from",
       });
     let count = 0;
-    return (await selectTasks(scope, { tasks: selection.tasks, filter: selection.taskFilter })).flatMap((chosen) =>
+    return (await selectTasks(scope, { ...selection, filter: selection.taskFilter })).flatMap((chosen) =>
       periodsInRange(chosen, from, through).map((period) => {
-        if (++count > MOST_STEPS) throw tooMany("periods");
-        return stepOn(chosen, `${chosen.name} ${period.key}`, (ledger, task) => ({
-          run: markSuccess(ledger, scope.caller, task, period, downstream),
-        }));
+        if (++count > MAX_STEPS) throw tooMany("periods");
+        return stepOn(chosen, `${chosen.name} ${period.key}`, (ledger, task) =>
+          mark(scope, ledger, task, period, downstream),
+        );
       }),
     );
   },
 
   waive: (scope, request) =>
-    onRuns(scope, request, (ledger, task, period) => ({
-      run: waiveInput(ledger, scope.caller, task, period, request.input),
-    })),
+    onRuns(scope, request, (ledger, task, period) => {
+      const isNew = !ledger.stateOf(task.id, period.key)?.details.waived?.includes(request.input);
+      const run = waiveInput(ledger, scope.caller, task, period, request.input);
+      return { run, ...unchangedUnless(isNew, `${task.name} ${period.key} goes without ${request.input} already.`) };
+    }),
 
   "pause-run": (scope, request) =>
-    onRuns(scope, request, (ledger, task, period, run) => {
-      pausePeriod(ledger, scope.caller, task, period);
-      return { run };
+    onRuns(scope, request, (ledger, task, period, run, only) => {
+      const hasChanged = pausePeriod(ledger, scope.caller, task, period, only);
+      return { run, ...unchangedUnless(hasChanged, `${task.name} ${period.key} is paused already.`) };
     }),
 
   "resume-run": (scope, request) =>
-    onRuns(scope, request, (ledger, task, period, run) => {
-      resumePeriod(ledger, task, period);
-      return { run };
+    onRuns(scope, request, (ledger, task, period, run, only) => {
+      const hasChanged = resumePeriod(ledger, task, period, only);
+      return { run, ...unchangedUnless(hasChanged, `${task.name} ${period.key} is not paused.`) };
     }),
 
   pause: (scope, request) =>
-    onTasks(scope, request, (ledger, task) => void overrideTask(ledger, task, { mode: "paused" })),
+    onTasks(scope, request, (ledger, task) =>
+      unchangedUnless(overrideTask(ledger, task, { mode: "paused" }), `${task.name} is paused already.`),
+    ),
 
-  resume: (scope, request) => onTasks(scope, request, (ledger, task) => void resumeTask(ledger, task, request.held)),
+  resume: (scope, request) =>
+    onTasks(scope, request, (ledger, task) =>
+      unchangedUnless(resumeTask(ledger, task, request.held), `${task.name} is not paused.`),
+    ),
 
-  override: (scope, { tasks, filter, preview: _preview, ...change }) => {
+  override: (scope, { tasks, filter, fuzzy, preview: _preview, confirm: _confirm, ...change }) => {
     if (Object.keys(change).length === 0)
       throw new Refusal("invalid", "There is nothing to change.", {
         fix: "Give mode, priority, owner or resourceGroup.",
       });
-    return onTasks(scope, { tasks, filter }, (ledger, task) => void overrideTask(ledger, task, change));
+    return onTasks(scope, { tasks, filter, fuzzy }, (ledger, task) =>
+      unchangedUnless(overrideTask(ledger, task, change), `${task.name} is set so already.`),
+    );
   },
 
   backfill: backfillSteps,
@@ -121,7 +171,9 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
       ...{ project, taskId, subject: id },
       act(ledger) {
         const backfill = ledger.backfills.by.id.find(id);
-        if (backfill) cancelBackfill(ledger, backfill, `${scope.caller.name} cancelled its backfill.`);
+        if (backfill?.status !== "running")
+          return { backfill, unchanged: `Backfill ${id} is ${backfill?.status ?? "removed"} already.` };
+        cancelBackfill(ledger, backfill, `${scope.caller.name} cancelled its backfill.`);
         return { backfill };
       },
     }));
@@ -143,6 +195,7 @@ export async function act<Name extends ActionName>(
     steps: await STEPS[name](scope, request),
     options: Object.fromEntries(Object.entries(request).filter(([field]) => !SELECTING.has(field))) as JsonObject,
     preview: request.preview ?? false,
+    confirm: request.confirm,
     key:
       key === undefined
         ? undefined
@@ -157,22 +210,53 @@ async function backfillSteps(scope: Scope, request: ActionRequest<"backfill">): 
     throw new Refusal("invalid", 'downstreamTasks needs downstream: "all".', { field: "downstream" });
   const chosen = downstreamTasks && new Set(downstreamTasks.map(({ id }) => id));
   const actor = { name: caller.name, may: (task: Task) => caller.may(task) && (chosen?.has(task.id) ?? true) };
+  const options = { ...request, downstreamTasks };
   const tasks = await selectTasks(scope, request);
+  if (request.preview && request.downstream === "all") await refuseIfFarReaching(tasks, request, actor.may);
   return tasks.map((each) =>
     stepOn(each, each.name, (ledger, task) => {
-      checkAgainst(task.spec.params, request.params ?? {}, "params");
-      const backfill = startBackfill(ledger, caller, task, { ...request, downstreamTasks });
-      if (backfill.total * tasks.length > MOST_STEPS) throw tooMany("periods");
-      const foresee = (): void => {
-        for (const period of periodsInRange(task, request.from, request.through)) {
+      checkParams(task.spec, request.params);
+      const running = sameBackfill(ledger, caller, task, options);
+      if (running) {
+        const hasChanged = changePace(ledger, running, options);
+        return {
+          backfill: running,
+          ...unchangedUnless(hasChanged, `This backfill of ${task.name} is running already.`),
+        };
+      }
+      const periods = periodsInRange(task, request.from, request.through);
+      // An input that is being backfilled may succeed yet.
+      const settled = request.force ? [] : periods.filter((period) => !awaitsInputBackfill(ledger, task, period));
+      const failures = blockedPeriods(ledger, task, settled);
+      const blocked = [...failures].map(([period, failure]) => ({ task, period, failure }));
+      const backfill = startBackfill(ledger, caller, task, options);
+      if (backfill.total * tasks.length > MAX_STEPS) throw tooMany("periods");
+      const foresee = function* (): Pausable<void> {
+        for (const period of periods.filter(({ key }) => !failures.has(key))) {
+          yield;
           ledger.refuseIfOverloaded();
           if (period.start >= backfill.leftFrom && period.start < backfill.leftTo)
             runPeriod(ledger, actor, task, period, "backfill", request, { backfill: backfill.id });
         }
       };
-      return { backfill, foresee };
+      return { backfill, blocked, foresee };
     }),
   );
+}
+
+function mark(
+  { caller }: Scope,
+  ledger: Ledger,
+  task: Task,
+  period: Period,
+  downstream?: Downstream,
+  only?: Run,
+): Outcome {
+  const state = runToMark(ledger, task, period, only);
+  const hadSucceeded = state?.status === "succeeded" && !state.stale;
+  const run = markSuccess(ledger, caller, task, period, downstream, only);
+  if (!hadSucceeded) return { run };
+  return { run, unchanged: `${task.name} ${period.key} has succeeded already.`, wakesAgain: downstream !== "none" };
 }
 
 function existing(task: Task, period: Period, run: Run | undefined): Run {

@@ -1,170 +1,160 @@
-// What all actions share: batches, previews, idempotency, the audit log, and the account of what was touched.
-import { periodsInRange } from "../../rules/actions/backfill.ts";
-import type { Task } from "../../rules/catalog.ts";
+// What all actions share: batches, previews and their confirmation, idempotency and the audit log.
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import type { Backfill, Run, TaskOverride } from "../../rules/ledger/records.ts";
+import { lockOf } from "../../rules/ledger/ownership.ts";
 import type { Change } from "../../rules/ledger/table.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import { admit } from "../../rules/runs/admission.ts";
-import { periodOfRun } from "../../rules/runs/create.ts";
-import { withOverride } from "../../rules/settings.ts";
-import type { Period } from "../../rules/time/period.ts";
-import { periodsWaitingFor } from "../../rules/triggers/rerun.ts";
-import type { Transition } from "../../store/play.ts";
 import type { Scope } from "../access/scope.ts";
-import { type OnceKey, once } from "../once.ts";
-import { MOST_ITEMS } from "../queries/shapes/common.ts";
-import type { OccurrenceView } from "../queries/shapes/runs.ts";
-import { backfillView, referenceTo, runView, seesTaskId, settingsView } from "../queries/views.ts";
-import { inspect, transact } from "../transact.ts";
-import type { ActionResult } from "./shapes.ts";
-
-export interface Outcome {
-  run?: Run | undefined;
-  backfill?: Backfill | undefined;
-  occurrence?: OccurrenceView;
-  /** For a preview: does at once what the action would go on to do later. */
-  foresee?(): void;
-}
-
-/** One item of a batch. */
-export interface Step {
-  project: string;
-  taskId: number | null;
-  /** What it acts on, in words. */
-  subject: string;
-  /** Its refusal is the whole batch's. */
-  essential?: boolean;
-  act(ledger: Ledger): Outcome | undefined;
-}
+import { MAX_ITEMS } from "../queries/shapes/common.ts";
+import { backfillView, runView, seesTaskId } from "../queries/views.ts";
+import { type OnceKey, once } from "../runtime/idempotency.ts";
+import { finishAtOnce, finishInSlices, type Pausable } from "../runtime/pacing.ts";
+import { transact } from "../runtime/transact.ts";
+import { coveredPeriods } from "./covered.ts";
+import { checkConfirmation, fingerprintOf } from "./fingerprint.ts";
+import { followThrough, releasedDownstream } from "./follow-through.ts";
+import type { ActionName, ActionResult } from "./shapes.ts";
+import type { Blocked, Outcome, Step } from "./step.ts";
+import { backfillsBefore, changedRuns, touchedBy } from "./touched.ts";
+import { waitingDownstream } from "./waiting.ts";
 
 export interface Action {
-  name: string;
+  name: ActionName;
   steps: Step[];
   /** For the audit log. */
   options: JsonObject;
   preview: boolean;
+  /** The fingerprint of the preview that is being confirmed. */
+  confirm: string | undefined;
   key: OnceKey | undefined;
 }
 
-export function perform(scope: Scope, action: Action): Promise<ActionResult> {
-  const transition: Transition<ActionResult> = (ledger, changes) => {
-    ledger.shared = { releases: new Map(), reruns: new Set() };
-    try {
-      return carryOut({ ...scope, catalog: ledger.catalog }, action, ledger, changes);
-    } finally {
-      ledger.shared = null;
-    }
-  };
-  if (action.preview) return inspect(scope.services, transition);
+type Applied = Step & Outcome;
+type Refused = ActionResult["refused"][number];
+
+export async function perform(scope: Scope, action: Action): Promise<ActionResult> {
+  const work = (ledger: Ledger, changes: () => Change[]): Pausable<ActionResult> =>
+    applyAction({ ...scope, catalog: ledger.catalog }, action, ledger, changes);
+  if (action.preview) return scope.services.store.inspect((ledger, changes) => finishInSlices(work(ledger, changes)));
   // Linked projects share a lock. A batch that goes beyond them takes the lock of all.
-  const locks = new Set(action.steps.map(({ project }) => scope.catalog.projects.get(project)?.linked[0] ?? project));
+  const locks = new Set(action.steps.map(({ project }) => lockOf(scope.catalog, project)));
   const project = locks.size === 1 ? (action.steps[0] as Step).project : null;
-  return transact(scope.services, project, (ledger, changes) =>
-    once(ledger, action.key, () => transition(ledger, changes)),
+  const result = await transact(scope.services, project, (ledger, changes) =>
+    once(ledger, action.key, () => finishAtOnce(work(ledger, changes))),
   );
+  return result.fingerprint === undefined ? completeStoredAnswer(result) : result;
 }
 
-function carryOut(scope: Scope, action: Action, ledger: Ledger, changes: () => Change[]): ActionResult {
-  const { name, steps, options, preview } = action;
-  const outcomes: Outcome[] = [];
+function* applyAction(scope: Scope, action: Action, ledger: Ledger, changes: () => Change[]): Pausable<ActionResult> {
+  const { name, options, preview } = action;
+  const firstEffect = ledger.effects.length;
+  const { applied, refused } = yield* sharingWork(ledger, applySteps(ledger, action));
+  const moreRuns = followThrough(ledger, firstEffect, changes);
+
+  const runs = changedRuns(scope, changes());
+  const hasReleased = releasedDownstream(ledger, [...runs.keys()]);
+  const isDone = ({ unchanged, wakesAgain, run }: Applied): boolean =>
+    unchanged === undefined || (wakesAgain === true && run !== undefined && (moreRuns || hasReleased(run)));
+  const done = applied.filter(isDone);
+  const unchanged = applied.filter((each) => !isDone(each));
+  const fingerprint = fingerprintOf(action, done, runs, touchedBy(scope, ledger, changes()));
+  checkConfirmation(action.confirm, fingerprint);
+
+  for (const { project, taskId, subject, run, backfill, occurrence } of done) {
+    const made = run ? runId(run) : (backfill?.id ?? occurrence?.id);
+    const entry = { at: ledger.now, project, actor: scope.caller.name, action: name, taskId };
+    ledger.appended.audit.push({ ...entry, subject: made ?? subject, details: options });
+  }
+
+  const before = backfillsBefore(changes());
+  const backfills = applied.flatMap(({ backfill }) => backfill ?? []);
+  const covered = name === "backfill" ? backfills.flatMap((each) => coveredPeriods(ledger.taskOf(each), each)) : [];
+  const occurrences = applied.flatMap(({ occurrence, revalued }) => occurrence ?? revalued ?? []);
+  const blocked = applied.flatMap((each) => each.blocked ?? []);
+  const waiting = waitingDownstream(scope, ledger, name === "terminate" ? [] : done);
+  if (preview) yield* sharingWork(ledger, foreseeAll(done));
+  return {
+    ...{ preview, fingerprint, done: done.length, ...waiting },
+    runs: listed(applied.flatMap(({ run }) => run ?? [])).map((run) => runView(scope, run)),
+    backfills: listed(backfills).map((backfill) => ({ ...backfillView(scope, backfill), was: before(backfill) })),
+    backfillCount: backfills.length,
+    covered: listed(covered),
+    coveredCount: covered.length,
+    occurrences: listed(occurrences),
+    occurrenceCount: occurrences.length,
+    unchanged: listed(unchanged).map(({ subject, unchanged: detail = "" }) => ({ subject, detail })),
+    unchangedCount: unchanged.length,
+    refused: listed(refused),
+    refusedCount: refused.length,
+    blocked: listed(blocked).map((each) => blockedView(scope, each)),
+    blockedCount: blocked.length,
+    touched: { ...touchedBy(scope, ledger, changes()), moreRuns },
+  };
+}
+
+function* foreseeAll(done: Applied[]): Pausable<void> {
+  for (const { foresee } of done) if (foresee) yield* foresee();
+}
+
+function* applySteps(ledger: Ledger, { steps, confirm }: Action): Pausable<{ applied: Applied[]; refused: Refused[] }> {
+  const applied: Applied[] = [];
   const refused: { subject: string; refusal: Refusal }[] = [];
   const failures: unknown[] = [];
-  for (const { project, taskId, subject, essential, act } of steps) {
+  for (const step of steps) {
+    yield;
     ledger.refuseIfOverloaded();
     try {
-      const outcome = act(ledger) ?? {};
-      outcomes.push(outcome);
-      const made = outcome.run ? runId(outcome.run) : (outcome.backfill?.id ?? outcome.occurrence?.id);
-      const entry = { at: ledger.now, project, actor: scope.caller.name, action: name, taskId };
-      ledger.appended.audit.push({ ...entry, subject: made ?? subject, details: options });
+      applied.push({ ...step, ...step.act(ledger) });
     } catch (error) {
       // The rules raise these two kinds before they write anything, so the rest of the batch can go on.
       const isOwn = error instanceof Refusal && (error.kind === "conflict" || error.kind === "invalid");
-      if (isOwn && !essential) refused.push({ subject, refusal: error });
+      if (isOwn && !step.essential) refused.push({ subject: step.subject, refusal: error });
       else if (error instanceof Refusal && error.kind === "too-large") throw error;
       // A step also fails while what it reads is not loaded. Going on has all steps' rows loaded in one round.
       else failures.push(error);
     }
   }
   if (failures.length > 0) throw failures[0];
-  if (refused[0] && outcomes.length === 0) throw refused[0].refusal;
-  admit(ledger);
-
-  const some = <Item>(pick: (outcome: Outcome) => Item | undefined): Item[] =>
-    outcomes.flatMap((outcome) => pick(outcome) ?? []).slice(0, MOST_ITEMS) as Item[];
-  const backfills = some(({ backfill }) => backfill && backfillView(scope, backfill));
-  const waiting = name === "terminate" ? [] : waitingDownstream(scope, ledger, outcomes);
-  // What comes later goes through the tasks from the top again.
-  ledger.shared?.reruns.clear();
-  if (preview) for (const { foresee } of outcomes) foresee?.();
+  // A confirmation is told first that its preview no longer holds.
+  if (refused[0] && applied.length === 0 && confirm === undefined) throw refused[0].refusal;
   return {
-    ...{ preview, done: outcomes.length, backfills, waiting },
-    runs: some(({ run }) => run).map((run) => runView(scope, run)),
-    occurrences: some(({ occurrence }) => occurrence),
-    refused: refused
-      .slice(0, MOST_ITEMS)
-      .map(({ subject, refusal }) => ({ subject, detail: refusal.message, fix: refusal.fix ?? null })),
-    touched: touchedBy(scope, ledger, changes()),
+    applied,
+    refused: refused.map(({ subject, refusal }) => ({ subject, detail: refusal.message, fix: refusal.fix ?? null })),
   };
 }
 
-function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): ActionResult["touched"] {
-  // A retry notes its successor on the run that it replaces, which is no change to an operator.
-  const isSame = (run: Run, former: Run | undefined): boolean =>
-    run.stage === null && run.status === former?.status && run.stale === former.stale;
-  const runs = [...formerly<Run>(changes, "runs")].filter(
-    ([run, former]) => seesTaskId(scope, run.taskId) && !isSame(run, former),
-  );
-  const tasks = [...formerly<TaskOverride>(changes, "taskOverrides")].flatMap(([override, former]) => {
-    const task = ledger.taskOf(override);
-    const [before, after] = [withOverride(task.spec, former), withOverride(task.spec, override)];
-    return { ...referenceTo(task), before: settingsView(before), after: settingsView(after) };
-  });
+/** Each pass goes through the tasks from the top, so it starts with no shared work. */
+function* sharingWork<Result>(ledger: Ledger, pass: Pausable<Result>): Pausable<Result> {
+  ledger.shared = { releases: new Map(), reruns: new Set() };
+  try {
+    return yield* pass;
+  } finally {
+    ledger.shared = null;
+  }
+}
+
+function listed<Item>(items: Item[]): Item[] {
+  return items.slice(0, MAX_ITEMS);
+}
+
+function blockedView(scope: Scope, { task, period, failure }: Blocked): ActionResult["blocked"][number] {
+  const failedRun = seesTaskId(scope, failure.taskId) ? runView(scope, failure) : null;
+  return { project: task.project, task: task.name, period, failedRun };
+}
+
+/** An answer that 0.1.0 stored for an idempotency key lacks the newer fields. */
+function completeStoredAnswer(stored: ActionResult): ActionResult {
+  const { backfills, occurrences, refused, touched } = stored;
   return {
-    runs: runs.slice(0, MOST_ITEMS).map(([run, former]) => ({ ...runView(scope, run), was: former?.status ?? null })),
-    runCount: runs.length,
-    tasks: tasks.slice(0, MOST_ITEMS),
-    taskCount: tasks.length,
+    ...stored,
+    ...{ fingerprint: "", unchanged: [], unchangedCount: 0, blocked: [], blockedCount: 0, moreWaiting: false },
+    ...{ backfillCount: backfills.length, occurrenceCount: occurrences.length, refusedCount: refused.length },
+    backfills: backfills.map((each) => ({ ...each, force: false, blocked: 0, blockedPeriods: [], was: null })),
+    touched: {
+      ...{ ...touched, moreRuns: false, events: [], eventCount: 0 },
+      runs: touched.runs.map((run) => ({ ...run, becomes: run.status, note: null })),
+      tasks: touched.tasks.map((task) => ({ ...task, paused: [], resumed: [] })),
+    },
   };
-}
-
-/** Each changed row of a table with what it was before; `undefined` if it is new. */
-function formerly<Row extends object>(changes: Change[], table: string): Map<Row, Row | undefined> {
-  const own = changes.filter((change) => change.table === table);
-  const rows = new Map<Row, Row | undefined>(own.map(({ row }) => [row as Row, row as Row]));
-  for (const { row, kind, before } of own.reverse())
-    rows.set(row as Row, kind === "insert" ? undefined : { ...(rows.get(row as Row) as Row), ...before });
-  return rows;
-}
-
-function waitingDownstream(scope: Scope, ledger: Ledger, outcomes: Outcome[]): ActionResult["waiting"] {
-  const found = new Map<string, ActionResult["waiting"][number]>();
-  let looked = 0;
-  for (const [upstream, own] of quietPeriods(ledger, outcomes)) {
-    for (const { trigger, period } of periodsWaitingFor(ledger, upstream, own)) {
-      // Its tick is still to come, and will find the run.
-      if (trigger.timetable && period.at > ledger.now) continue;
-      for (const task of trigger.tasks.filter(scope.caller.may)) {
-        if (++looked > MOST_ITEMS) return [...found.values()];
-        const status = ledger.stateOf(task.id, period.key)?.status ?? null;
-        if (status === null || status === "waiting" || status === "skipped")
-          found.set(`${task.id} ${period.key}`, { project: task.project, task: task.name, period: period.key, status });
-      }
-    }
-  }
-  return [...found.values()];
-}
-
-/** The periods that the outcomes run without waking anyone. */
-function* quietPeriods(ledger: Ledger, outcomes: Outcome[]): Generator<[Task, Period]> {
-  for (const { run, backfill } of outcomes) {
-    if (run?.downstream === "none" && run.details.until === undefined) yield [ledger.taskOf(run), periodOfRun(run)];
-    if (backfill?.downstream !== "none" || backfill.status === "cancelled") continue;
-    const task = ledger.taskOf(backfill);
-    if (task.dependants.length === 0) continue;
-    for (const period of periodsInRange(task, backfill.firstPeriod, backfill.lastPeriod)) yield [task, period];
-  }
 }

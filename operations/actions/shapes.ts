@@ -9,24 +9,31 @@ import {
   givenText,
   json,
   jsonObject,
-  MOST_ITEMS,
-  MOST_NAMES,
+  MAX_ITEMS,
+  MAX_NAMES,
   mode,
   reference,
 } from "../queries/shapes/common.ts";
 import { runFilter, taskFilter } from "../queries/shapes/filters.ts";
-import { backfill, occurrence, run, status } from "../queries/shapes/runs.ts";
+import { backfill, coveredDays, occurrence, run, status } from "../queries/shapes/runs.ts";
 import { settings } from "../queries/shapes/tasks.ts";
 
-const names = z.array(givenName).min(1).max(MOST_NAMES);
+const names = z.array(givenName).min(1).max(MAX_NAMES);
 const downstream = z.enum(DOWNSTREAMS).optional();
 
 export const previewable = z.strictObject({
   preview: z.boolean().optional().describe("Answer with what it would touch, and change nothing."),
+  confirm: z
+    .string()
+    .regex(/^[0-9a-f]{20}$/, "must be the fingerprint of a preview")
+    .optional()
+    .describe("The `fingerprint` of its preview. It is refused with 409 if it would now do something else."),
 });
 
+const fuzzy = z.boolean().optional().describe("Let a filter's `q` also take the names that only resemble it.");
+
 /** Give `tasks` or `filter`. With both, a task must be in both. */
-const tasks = { tasks: names.optional(), filter: taskFilter.optional() };
+const tasks = { tasks: names.optional(), filter: taskFilter.optional(), fuzzy };
 export type TaskSelection = z.infer<z.ZodObject<typeof tasks>>;
 
 /** Give `runs`, or `tasks` and `period`, or `filter`. The last two take only runs that are their period's state. */
@@ -36,6 +43,7 @@ const runs = {
   taskFilter: taskFilter.optional().describe("In place of `tasks`, or narrowing them."),
   period: givenPeriod.optional(),
   filter: runFilter.optional(),
+  fuzzy,
 };
 export type RunSelection = z.infer<z.ZodObject<typeof runs>>;
 
@@ -57,7 +65,10 @@ export const retryOptions = previewable.extend({
   params: jsonObject.optional(),
   downstream,
   checkInputs: z.boolean().optional(),
-  force: z.boolean().optional().describe("Start a run that never started without waiting for its inputs."),
+  force: z
+    .boolean()
+    .optional()
+    .describe("Do not wait for inputs, though the run never started or an input has failed, and keep stale outputs."),
 });
 
 export const terminateOptions = previewable.extend({ reason: givenText.optional() });
@@ -101,6 +112,7 @@ export const requests = {
     params: jsonObject.optional(),
     downstream,
     downstreamTasks: names.optional().describe('The only tasks that `downstream: "all"` runs again.'),
+    force: z.boolean().optional().describe("Also run the periods whose input is on record as failed."),
   }),
   "cancel-backfill": previewable.extend({ backfills: names }),
   send: previewable.extend({
@@ -113,9 +125,9 @@ export const requests = {
         }),
       )
       .min(1)
-      .max(MOST_NAMES),
+      .max(MAX_NAMES),
   }),
-  revoke: previewable.extend({ occurrences: z.array(givenText).min(1).max(MOST_NAMES).describe("Their ids.") }),
+  revoke: previewable.extend({ occurrences: z.array(givenText).min(1).max(MAX_NAMES).describe("Their ids.") }),
   "override-event": previewable.extend({
     events: names,
     validFor: z.string().max(40).nullish().describe('A duration, or "forever". `null` goes back to the declared one.'),
@@ -125,25 +137,71 @@ export const requests = {
 export type ActionName = keyof typeof requests;
 export type ActionRequest<Name extends ActionName> = z.infer<(typeof requests)[Name]>;
 
+const eventSettings = z.object({ validForMs: z.number().nullable(), description: z.string() });
+
 export const actionResult = z.object({
   preview: z.boolean(),
-  done: count.describe("How many items it acted on."),
-  runs: z.array(run).describe(`The run that each item led to. Each list here stops at ${MOST_ITEMS}.`),
-  backfills: z.array(backfill),
+  fingerprint: z.string().describe("Stands for what it does. Give a preview's as `confirm`."),
+  done: count.describe("How many items it acted on, without those that are `unchanged` or `refused`."),
+  runs: z.array(run).describe(`The run that each item led to. Each list here stops at ${MAX_ITEMS}.`),
+  backfills: z.array(
+    backfill.extend({
+      was: backfill.pick({ status: true, concurrency: true, order: true }).nullable().describe("`null` for a new one."),
+    }),
+  ),
+  backfillCount: count,
+  covered: z
+    .array(z.object({ project: z.string(), task: z.string(), period: z.string(), covers: coveredDays }))
+    .describe("The dates that each period of a backfill covers, if its schedule has `covers`."),
+  coveredCount: count,
   occurrences: z.array(occurrence),
+  occurrenceCount: count,
+  unchanged: z
+    .array(z.object({ subject: z.string(), detail: z.string() }))
+    .describe("Items that were already as asked, so that nothing was done to them."),
+  unchangedCount: count,
   refused: z
     .array(z.object({ subject: z.string(), detail: z.string(), fix: z.string().nullable() }))
     .describe("Items that were left alone. If all are, the answer is a problem instead."),
+  refusedCount: count,
+  blocked: z
+    .array(
+      z.object({
+        project: z.string(),
+        task: z.string(),
+        period: z.string(),
+        failedRun: run.nullable().describe("`null` if this token may not see it."),
+      }),
+    )
+    .describe("Periods that a backfill will not run without `force`, since an input is on record as failed."),
+  blockedCount: count,
   touched: z.object({
-    runs: z.array(run.extend({ was: status.nullable().describe("`null` for a new run.") })),
+    runs: z.array(
+      run.extend({
+        was: status.nullable().describe("`null` for a new run."),
+        becomes: status.describe("Its status or, if it has been told to stop, the one that it will end with."),
+        note: z.string().nullable().describe("A change that its status does not show."),
+      }),
+    ),
     runCount: count,
-    tasks: z.array(reference.extend({ before: settings, after: settings })),
+    moreRuns: z.boolean().describe("Too many triggers were woken to judge them all at once, so more runs may start."),
+    tasks: z.array(
+      reference.extend({
+        before: settings,
+        after: settings,
+        paused: z.array(z.string()).describe("Periods without a run that it pauses."),
+        resumed: z.array(z.string()).describe("Periods that were paused before they had a run, and that it resumes."),
+      }),
+    ),
     taskCount: count,
+    events: z.array(reference.extend({ before: eventSettings, after: eventSettings })),
+    eventCount: count,
   }),
   waiting: z
     .array(z.object({ project: z.string(), task: z.string(), period: z.string(), status: status.nullable() }))
     .describe(
       "Downstream periods that need these runs and have not started, and that `downstream: none` will not wake.",
     ),
+  moreWaiting: z.boolean().describe(`Only the first ${MAX_ITEMS} downstream periods were looked at.`),
 });
 export type ActionResult = z.infer<typeof actionResult>;

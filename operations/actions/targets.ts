@@ -1,34 +1,44 @@
 // Turns "these tasks" or "these runs" into the steps of a batch.
 import { liveTaskOf } from "../../rules/actions/run.ts";
-import type { Task } from "../../rules/catalog.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { periodNamed, taskWithId } from "../../rules/catalog/lookup.ts";
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Run } from "../../rules/ledger/records.ts";
-import { periodNamed, taskWithId } from "../../rules/lookup.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import { periodOfRun } from "../../rules/runs/create.ts";
+import { periodOfRun } from "../../rules/runs/period.ts";
+import { failedInQueue, hasQueue } from "../../rules/runs/shared-period.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
-import { findRuns } from "../../store/queries/runs.ts";
+import { findRuns, UNFINISHED } from "../../store/queries/runs.ts";
 import { findTask, liveTasks, projectsIn, type Scope, taskOfRun } from "../access/scope.ts";
 import { runConditions } from "../queries/match-runs.ts";
 import { matchTasks } from "../queries/match-tasks.ts";
 import { runWithId } from "../queries/runs.ts";
-import type { Outcome, Step } from "./perform.ts";
 import type { RunSelection, TaskSelection } from "./shapes.ts";
+import type { Outcome, Step } from "./step.ts";
 
-export const MOST_STEPS = 50_000;
+export const MAX_STEPS = 50_000;
 
-/** `run` is the one named, or else the period's state. */
-export type PeriodAct = (ledger: Ledger, task: Task, period: Period, run: Run | undefined) => Outcome | undefined;
+/**
+ * `run` is the one named, or else the period's state. `only` is the one named if the task has a queue, whose runs
+ * share a period but each stand for their own occurrence.
+ */
+export type PeriodAct = (
+  ledger: Ledger,
+  task: Task,
+  period: Period,
+  run: Run | undefined,
+  only?: Run,
+) => Outcome | undefined;
 
-export async function selectTasks(scope: Scope, { tasks: names, filter }: TaskSelection): Promise<Task[]> {
+export async function selectTasks(scope: Scope, { tasks: names, filter, fuzzy }: TaskSelection): Promise<Task[]> {
   if (!names && !filter) throw unsaid("tasks", 'Give "tasks", or a "filter". An empty filter takes every task.');
   if (names) projectsIn(scope, filter?.project);
   else keepToOneProject(scope, filter?.project);
   const tasks = names ? [...new Set(names.map((name) => findTask(scope, name)))] : liveTasks(scope);
   const chosen = filter ? matchTasks(scope, tasks, filter, await taskOverrides(scope.services.store.sql)) : tasks;
-  return chosen.sort(upstreamFirst);
+  return chosen.filter(meantBy(scope, filter, fuzzy)).sort(upstreamFirst);
 }
 
 export async function onTasks(
@@ -39,24 +49,27 @@ export async function onTasks(
   return (await selectTasks(scope, selection)).map((task) => stepOn(task, task.name, act));
 }
 
+/** With `failureFirst`, a period of a queue means its failed run, if it has one. */
 export async function onRuns(
   scope: Scope,
-  { runs, tasks: names, taskFilter, period, filter }: RunSelection,
+  { runs, tasks: names, taskFilter, period, filter, fuzzy }: RunSelection,
   act: PeriodAct,
+  { failureFirst = false } = {},
 ): Promise<Step[]> {
   const tasks = names ?? taskFilter;
   const ways = [runs, tasks, filter].filter(Boolean).length;
   if (ways !== 1 || (tasks === undefined) !== (period === undefined))
     throw unsaid(tasks && ways === 1 ? "period" : "runs", 'Give just one of: "runs"; "tasks" and "period"; "filter".');
   if (tasks && period !== undefined) {
-    return (await selectTasks(scope, { tasks: names, filter: taskFilter })).map((chosen) =>
+    return (await selectTasks(scope, { tasks: names, filter: taskFilter, fuzzy })).map((chosen) =>
       stepOn(chosen, `${chosen.name} ${period}`, (ledger, task) => {
         const named = periodNamed(task, period);
-        return act(ledger, task, named, ledger.stateOf(task.id, named.key));
+        const failed = failureFirst ? failedInQueue(ledger, task, named.key) : undefined;
+        return act(ledger, task, named, failed ?? ledger.stateOf(task.id, named.key), failed);
       }),
     );
   }
-  const found = filter && (await matchingRuns(scope, filter));
+  const found = filter && (await matchingRuns(scope, filter, fuzzy));
   const chosen = [...new Set(found?.keys() ?? runs)].map((id) => ({ id, task: taskOfRun(scope, id) }));
   return chosen
     .sort((a, b) => upstreamFirst(a.task, b.task))
@@ -69,7 +82,7 @@ export async function onRuns(
           throw new Refusal("conflict", `Run ${id} has meanwhile become ${run.status}.`);
         // A removed task's running run can still be terminated.
         const task = run.stage === "running" ? ledger.taskOf(run) : liveTaskOf(ledger, run);
-        return act(ledger, task, periodOfRun(run), run);
+        return act(ledger, task, periodOfRun(run), run, hasQueue(task) ? run : undefined);
       },
     }));
 }
@@ -87,15 +100,35 @@ export function stepOn(task: Task, subject: string, act: (ledger: Ledger, task: 
 }
 
 export function tooMany(what: string): Refusal {
-  return new Refusal("too-large", `That is over ${MOST_STEPS} ${what}.`, { fix: "Narrow it, and act in parts." });
+  return new Refusal("too-large", `That is over ${MAX_STEPS} ${what}.`, { fix: "Narrow it, and act in parts." });
 }
 
-async function matchingRuns(scope: Scope, filter: NonNullable<RunSelection["filter"]>): Promise<Set<string>> {
+async function matchingRuns(
+  scope: Scope,
+  filter: NonNullable<RunSelection["filter"]>,
+  fuzzy: boolean | undefined,
+): Promise<Set<string>> {
   keepToOneProject(scope, filter.project);
-  const conditions = await runConditions(scope, { newest: true, ...filter });
-  const runs = await findRuns(scope.services.store.sql, conditions, { order: "asc", limit: MOST_STEPS + 1 });
-  if (runs.length > MOST_STEPS) throw tooMany("runs");
+  // A run that has not ended still runs, though a later one has replaced it.
+  const isOpen = filter.status?.every((status) => UNFINISHED.includes(status));
+  const conditions = await runConditions(scope, isOpen ? filter : { newest: true, ...filter });
+  const isMeant = meantBy(scope, filter, fuzzy);
+  conditions.taskIds = conditions.taskIds?.filter((id) => isMeant(taskWithId(scope.catalog, id)));
+  const runs = await findRuns(scope.services.store.sql, conditions, { order: "asc", limit: MAX_STEPS + 1 });
+  if (runs.length > MAX_STEPS) throw tooMany("runs");
   return new Set(runs.map(runId));
+}
+
+/**
+ * A search for `feed-a` also finds `feed-b`. Unless asked to be fuzzy, an action takes only the task of that name or,
+ * if there is none, those whose names hold it.
+ */
+function meantBy(scope: Scope, filter: TaskSelection["filter"], fuzzy: boolean | undefined): (task: Task) => boolean {
+  if (filter?.q === undefined || fuzzy) return () => true;
+  const typed = filter.q.normalize().toLowerCase();
+  const isNamed = ({ name }: Task): boolean => name.toLowerCase() === typed;
+  if (liveTasks({ ...scope, project: filter.project ?? scope.project }).some(isNamed)) return isNamed;
+  return ({ name }) => name.toLowerCase().includes(typed);
 }
 
 /** Projects share tags, owners and folder names, so a filter that is meant for one would catch another's tasks. */

@@ -1,29 +1,28 @@
 // Projects, plans, schedules and calendars. A token that is limited to folders sees those that its tasks use.
-import type { Project, Task } from "../../rules/catalog.ts";
-import { runId } from "../../rules/ledger/ids.ts";
-import type { GroupSpec, PlanSpec } from "../../rules/manifest.ts";
-import { nextFirings } from "../../rules/next-firings.ts";
+
+import type { Project } from "../../rules/catalog/catalog.ts";
+import { withOverride } from "../../rules/catalog/settings.ts";
+import type { PlanSpec } from "../../rules/manifest.ts";
+import { nextFirings } from "../../rules/periods/next-firings.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import { withOverride } from "../../rules/settings.ts";
 import { DAY } from "../../rules/time/days.ts";
 import { periodOfKey } from "../../rules/time/period.ts";
 import { frequencyOf, scheduleInWords } from "../../rules/time/words.ts";
-import { periodsInSpan } from "../../rules/windows.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
 import { allNamed, onlyOne, projectsIn, type Scope } from "../access/scope.ts";
-import { inspect } from "../transact.ts";
+import { pacer } from "../runtime/pacing.ts";
+import { inspect } from "../runtime/transact.ts";
 import { anyKey } from "./match-runs.ts";
 import type { Overrides } from "./match-tasks.ts";
 import { byName, mapPage, sortedPage } from "./paging.ts";
-import { waitingFor } from "./reasons.ts";
+import { groupViews, type SeenGroup } from "./plan-groups.ts";
 import type { Page, Paging } from "./shapes/common.ts";
 import type { CalendarView, PlanDetail, PlanView, ProjectView, ScheduleView } from "./shapes/declarations.ts";
-import { currentPeriod } from "./task-facts.ts";
-import { firingView, millis, triggerView } from "./views.ts";
+import { firingView, millis } from "./views.ts";
 
 interface Plan extends PlanSpec {
   project: string;
-  groups: (GroupSpec & { seen: Task[] })[];
+  groups: SeenGroup[];
 }
 
 interface ScheduleQuery extends Paging {
@@ -32,6 +31,8 @@ interface ScheduleQuery extends Paging {
   to?: string | undefined;
   firings: number;
 }
+
+const MAX_FIRINGS = 200_000;
 
 export function listProjects(scope: Scope, paging: Paging): Page<ProjectView> {
   const projects = projectsIn(scope, scope.project).map(({ name, tasks, deployment }) => ({
@@ -56,30 +57,11 @@ export async function planDetail(scope: Scope, name: string, asked: string | und
   const { timeZone } = project.deployment;
   const span = asked === undefined ? undefined : periodOfKey(anyKey(asked, "period"), timeZone);
   const overrides = await taskOverrides(scope.services.store.sql);
-  const groups = await inspect(scope.services, (ledger) =>
-    plan.groups.map(({ name, description, tasks, seen }) => {
-      const trigger = project.triggers.get(`${plan.name}/${name}`);
-      const timeline = trigger?.timeline ?? seen[0]?.timeline;
-      const period =
-        timeline &&
-        (span ? (periodsInSpan(timeline, span, timeZone).at(-1) ?? span) : currentPeriod(timeline, ledger.now));
-      const states = seen.map((task) => ({ task, run: period && ledger.stateOf(task.id, period.key) }));
-      const held = states.find(({ run }) => !run || run.status === "waiting");
-      return {
-        ...{ name, description, period: period?.key ?? null, hidden: tasks.length - seen.length },
-        trigger: trigger ? triggerView(scope, trigger) : null,
-        tasks: states.map(({ task, run }) => ({
-          ...{ name: task.name, mode: withOverride(task.spec, overrides.get(task.id)).mode },
-          ...{ status: run?.status ?? null, runId: run ? runId(run) : null },
-        })),
-        waitingFor: held && period ? waitingFor(scope, ledger, held.task, period) : null,
-      };
-    }),
-  );
+  const groups = await inspect(scope.services, (ledger) => groupViews(scope, ledger, { ...plan, project }, span));
   return { ...planView(plan, overrides), groups };
 }
 
-export function listSchedules(scope: Scope, query: ScheduleQuery): Page<ScheduleView> {
+export async function listSchedules(scope: Scope, query: ScheduleQuery): Promise<Page<ScheduleView>> {
   const [from, to] = [millis(query.from), millis(query.to)];
   if ((from === undefined) !== (to === undefined))
     throw new Refusal("invalid", "A range needs both from and to.", { field: from === undefined ? "from" : "to" });
@@ -89,20 +71,32 @@ export function listSchedules(scope: Scope, query: ScheduleQuery): Page<Schedule
       return tasks > 0 && (query.name ?? name) === name ? { project: project.name, name, tasks, schedule } : [];
     }),
   );
-  return mapPage(sortedPage(schedules, query, byName), ({ schedule: { spec, timetable }, ...named }) => {
+  const page = sortedPage(schedules, query, byName);
+  const giveWay = pacer();
+  const items: ScheduleView[] = [];
+  let listed = 0;
+  for (const { schedule, ...named } of page.items) {
+    const { spec, timetable } = schedule;
     const [next] = nextFirings([timetable], Date.now(), 1);
     const firings = [];
     for (const due of from === undefined ? [] : timetable.firings(from, withinTenYears(from, to as number))) {
       if (firings.push(firingView(due)) > query.firings) break;
     }
-    return {
+    listed += Math.min(firings.length, query.firings);
+    if (listed > MAX_FIRINGS)
+      throw new Refusal("too-large", `One answer can list at most ${MAX_FIRINGS.toLocaleString("en")} firings.`, {
+        fix: "Lower limit or firings, or shorten the range.",
+      });
+    items.push({
       ...named,
       ...{ description: spec.description, words: scheduleInWords(spec), frequency: frequencyOf(spec) },
       ...{ timeZone: spec.timeZone, calendar: spec.calendar?.name ?? null, next: next ? firingView(next) : null },
       firings: firings.slice(0, query.firings),
       moreFirings: firings.length > query.firings,
-    };
-  });
+    });
+    await giveWay();
+  }
+  return { ...page, items };
 }
 
 export function listCalendars(scope: Scope, paging: Paging): Page<CalendarView> {

@@ -1,13 +1,14 @@
-import type { Event } from "../../rules/catalog.ts";
+import type { Event } from "../../rules/catalog/catalog.ts";
+import { validForMs } from "../../rules/catalog/settings.ts";
 import { occurrenceId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import { validForMs } from "../../rules/settings.ts";
+import { shownJson } from "../../rules/redaction.ts";
 import { readKey } from "../../rules/time/period.ts";
 import { findOccurrences } from "../../store/queries/records.ts";
 import { runsReleasedBy } from "../../store/queries/runs.ts";
 import { consumersOf } from "../access/caller.ts";
 import { findEvent, type Scope, visibleEvents } from "../access/scope.ts";
-import { inspect } from "../transact.ts";
+import { inspect } from "../runtime/transact.ts";
 import { byName, mapPage, pageFrom, readCursor, sortedPage } from "./paging.ts";
 import type { Page, Paging } from "./shapes/common.ts";
 import type { EventView, OccurrenceDetail } from "./shapes/declarations.ts";
@@ -48,7 +49,7 @@ export async function listOccurrences(
     consumers.get(run.input)?.push(...runViews(scope, [run]));
   return mapPage(page, (each) => ({
     ...occurrenceView(each, validForMs(event.spec, override), cycle !== null && each.renewed),
-    payload: each.payload ?? null,
+    payload: shownJson(each.payload ?? null, each.secrets),
     consumers: consumers.get(occurrenceId(each)) ?? [],
   }));
 }

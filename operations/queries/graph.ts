@@ -1,30 +1,27 @@
-import type { Event, Task } from "../../rules/catalog.ts";
-import { runId } from "../../rules/ledger/ids.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { periodNamed } from "../../rules/catalog/lookup.ts";
+import { settingsOf } from "../../rules/catalog/settings.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import { periodNamed } from "../../rules/lookup.ts";
-import { expiryOf, settingsOf } from "../../rules/settings.ts";
-import type { Period } from "../../rules/time/period.ts";
-import { periodsInSpan } from "../../rules/windows.ts";
+import { isTask, readLimit, standingOver } from "../../rules/why/needed-periods.ts";
 import { findTask, type Scope } from "../access/scope.ts";
-import { inspect } from "../transact.ts";
+import { inspect } from "../runtime/transact.ts";
+import { type Hop, type Side, type Subject, spreadPeriods } from "./graph-periods.ts";
 import type { Graph } from "./shapes/tasks.ts";
 import { frequencyOfTask, plansOf } from "./task-facts.ts";
+import { standingView } from "./views.ts";
 
-const MOST_VERTICES = 2000;
-const MOST_EDGES = 20_000;
+const MAX_VERTICES = 2000;
+const MAX_EDGES = 20_000;
 
-type Subject = Task | Event;
-type Side = "up" | "down";
-type Neighbour = { subject: Subject; on: Graph["edges"][number]["on"] };
+type Neighbour = Omit<Hop, "side">;
 type Vertex = Graph["vertices"][number];
 
-const isTask = (subject: Subject): subject is Task => "triggers" in subject;
 const idOf = (subject: Subject): string => `${isTask(subject) ? "task" : "event"}:${subject.project}/${subject.name}`;
 
 export async function taskGraph(
   scope: Scope,
   name: string,
-  query: Record<Side, number> & { period?: string | undefined },
+  query: Record<Side, number> & { period?: string | undefined; expand?: string[] | undefined },
 ): Promise<Graph> {
   const root = findTask(scope, name);
   const period = query.period === undefined ? undefined : periodNamed(root, query.period);
@@ -36,25 +33,44 @@ export async function taskGraph(
   const hidden = new Set<Subject>();
   let truncated = false;
 
+  const sides = new Map<Subject, Side>();
+  const hops = new Map<Subject, Hop[]>();
+
+  /** Adds the neighbours on one side, and gives those that are new. */
+  const visit = (near: Subject, side: Side): Subject[] => {
+    const added: Subject[] = [];
+    const own = hops.get(near) ?? [];
+    hops.set(near, own);
+    for (const { subject, source } of truncated ? [] : neighbours(near, side)) {
+      if (!sees(subject)) hidden.add(subject);
+      else if (edges.size >= MAX_EDGES || (levels.size >= MAX_VERTICES && !levels.has(subject))) truncated = true;
+      else {
+        if (!levels.has(subject)) {
+          // Only the root has level 0, even where an expansion turns back.
+          const step = side === "up" ? -1 : 1;
+          levels.set(subject, (levels.get(near) as number) + step || step);
+          sides.set(subject, side);
+          added.push(subject);
+        }
+        if (sides.get(subject) === side) own.push({ subject, side, source });
+        const on = source?.input.on ?? "invokes";
+        const [from, to] = side === "up" ? [idOf(subject), idOf(near)] : [idOf(near), idOf(subject)];
+        edges.set(`${from} ${to} ${on}`, { from, to, on });
+      }
+    }
+    return added;
+  };
+
   // Level by level on both sides, so that the limits cut off what is furthest away.
   const fronts: Record<Side, Subject[]> = { up: [root], down: [root] };
   for (let level = 1; level <= Math.max(query.up, query.down); level++) {
-    for (const side of (["up", "down"] as const).filter((each) => level <= query[each])) {
-      for (const near of fronts[side].splice(0)) {
-        for (const { subject, on } of truncated ? [] : neighbours(near, side)) {
-          if (!sees(subject)) hidden.add(subject);
-          else if (edges.size >= MOST_EDGES || (levels.size >= MOST_VERTICES && !levels.has(subject))) truncated = true;
-          else {
-            if (!levels.has(subject)) {
-              levels.set(subject, side === "up" ? -level : level);
-              fronts[side].push(subject);
-            }
-            const [from, to] = side === "up" ? [idOf(subject), idOf(near)] : [idOf(near), idOf(subject)];
-            edges.set(`${from} ${to} ${on}`, { from, to, on });
-          }
-        }
-      }
-    }
+    for (const side of (["up", "down"] as const).filter((each) => level <= query[each]))
+      fronts[side] = fronts[side].flatMap((near) => visit(near, side));
+  }
+  for (const expansion of new Set(query.expand)) {
+    const side = expansion.startsWith("up:") ? "up" : "down";
+    const near = [...levels.keys()].find((subject) => expansion === `${side}:${idOf(subject)}`);
+    if (near) visit(near, side);
   }
 
   const hasMore = (subject: Subject, side: Side): boolean => {
@@ -63,19 +79,20 @@ export async function taskGraph(
   };
   const shapes = [...levels].map(([subject, level]) => ({
     subject,
-    own: period && periodFor(subject, period, root),
     vertex: {
       ...{ id: idOf(subject), project: subject.project, name: subject.name, level },
       ...{ description: subject.spec.description, moreUp: hasMore(subject, "up"), moreDown: hasMore(subject, "down") },
     },
   }));
-  const vertices = await inspect(scope.services, (ledger) =>
-    shapes.map(({ subject, own, vertex }) => ({
+  const vertices = await inspect(scope.services, (ledger) => {
+    const periods = period && spreadPeriods(ledger, root, period, hops);
+    const maxReads = readLimit([...(periods?.values() ?? [])].map(({ size }) => size));
+    return shapes.map(({ subject, vertex }) => ({
       ...vertex,
-      period: own?.key ?? null,
-      ...stateOf(ledger, subject, own),
-    })),
-  );
+      ...factsOf(ledger, subject),
+      ...standingView(standingOver(ledger, subject, periods?.get(subject)?.values() ?? [], maxReads)),
+    }));
+  });
   return { vertices, edges: [...edges.values()], hidden: hidden.size, truncated };
 }
 
@@ -90,45 +107,22 @@ function neighboursIn({ catalog }: Scope): (subject: Subject, side: Side) => Ite
   }
   return function* (near, side) {
     if (side === "down") {
-      for (const { trigger, input } of near.dependants)
-        for (const subject of trigger.tasks) yield { subject, on: input.on };
-      for (const subject of isTask(near) ? invoked(near) : []) yield { subject, on: "invokes" };
+      for (const source of near.dependants) for (const subject of source.trigger.tasks) yield { subject, source };
+      for (const subject of isTask(near) ? invoked(near) : []) yield { subject, source: null };
     } else if (isTask(near)) {
       for (const { sources } of near.triggers)
-        for (const { task, event, input } of sources) yield { subject: task ?? event, on: input.on };
-      for (const subject of invokers.get(near) ?? []) yield { subject, on: "invokes" };
+        for (const source of sources) yield { subject: source.task ?? source.event, source };
+      for (const subject of invokers.get(near) ?? []) yield { subject, source: null };
     }
   };
 }
 
-/** Its own period that goes with the root's: the one that holds it, or the last one within it. */
-function periodFor(subject: Subject, period: Period, root: Task): Period | undefined {
-  return subject === root ? period : periodsInSpan(subject.timeline, period, root.cadence.timeZone).at(-1);
-}
-
-function stateOf(
-  ledger: Ledger,
-  subject: Subject,
-  period: Period | undefined,
-): Pick<Vertex, "kind" | "owner" | "mode" | "plans" | "frequency" | "status" | "runId"> {
-  if (!isTask(subject)) {
-    const occurrence = period && ledger.occurrences.by.period.find(subject.id, period.key);
-    const live = occurrence?.revokedAt === null && expiryOf(ledger, subject, occurrence) > ledger.now;
-    const frequency = subject.spec.cycle ?? "none";
-    return {
-      kind: "event",
-      owner: null,
-      mode: null,
-      plans: [],
-      frequency,
-      status: live ? "succeeded" : null,
-      runId: null,
-    };
-  }
+function factsOf(ledger: Ledger, subject: Subject): Pick<Vertex, "kind" | "owner" | "mode" | "plans" | "frequency"> {
+  if (!isTask(subject))
+    return { kind: "event", owner: null, mode: null, plans: [], frequency: subject.spec.cycle ?? "none" };
   const { owner, mode } = settingsOf(ledger, subject);
-  const run = period && ledger.stateOf(subject.id, period.key);
   return {
-    ...{ kind: "task", owner, mode, status: run?.status ?? null, runId: run ? runId(run) : null },
+    ...{ kind: "task", owner, mode },
     plans: plansOf(ledger.catalog, subject),
     frequency: frequencyOfTask(ledger.catalog, subject),
   };

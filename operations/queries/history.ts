@@ -1,7 +1,9 @@
 import { createPatch, FILE_HEADERS_ONLY } from "diff";
-import { describeManifest, type Facts } from "../../definitions/diff/facts.ts";
-import { emptyManifest } from "../../definitions/empty-manifest.ts";
-import type { Task } from "../../rules/catalog.ts";
+import { describeManifest } from "../../definitions/diff/describe.ts";
+import { type Facts, factsOf } from "../../definitions/diff/facts.ts";
+import { emptyManifest } from "../../definitions/manifest/empty.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { codeReachedBy } from "../../rules/deploy/code.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { DeployRecord } from "../../store/declarations.ts";
 import { auditEntries, deploysOf, type StoredVersion, versionsOf } from "../../store/queries/history.ts";
@@ -11,9 +13,13 @@ import { mapPage, pageFrom, readCursor, sortedPage } from "./paging.ts";
 import type { Page, Paging } from "./shapes/common.ts";
 import type { AuditView, DeployView, VersionDiff } from "./shapes/declarations.ts";
 import type { TaskVersion } from "./shapes/tasks.ts";
-import { iso, veil } from "./views.ts";
+import { iso, redactHiddenInputs } from "./views.ts";
 
+/** For all the parts together, after which each gets only the least. */
 const DIFF_TIMEOUT_MS = 200;
+const LEAST_TIMEOUT_MS = 3;
+/** Of the pieces of code that differ between two versions. The rest are only named. */
+const MAX_PIECES_SHOWN = 100;
 
 type Optional<Field extends string, Value> = Partial<Record<Field, Value | undefined>>;
 
@@ -71,11 +77,15 @@ export async function taskDiff(
   const to = numbered("to") ?? (all[0] as StoredVersion);
   const from = numbered("from") ?? all[all.indexOf(to) + 1];
   const [olds, news] = await Promise.all([partsAt(scope, task, from), partsAt(scope, task, to)]);
-  const parts = [...new Set([...news.keys(), ...olds.keys()])].flatMap((part) => {
+  const differing = [...new Set([...news.keys(), ...olds.keys()])].filter((part) => olds.get(part) !== news.get(part));
+  const unshown = new Set(differing.filter((part) => part.startsWith("code ")).slice(MAX_PIECES_SHOWN));
+  if (unshown.size > 0) news.set("more code", `${[...unshown].join("\n")}\n`);
+  const deadline = performance.now() + DIFF_TIMEOUT_MS;
+  const parts = [...differing, "more code"].flatMap((part) => {
     const [before, after] = [olds.get(part) ?? "", news.get(part) ?? ""];
-    if (before === after) return [];
+    if (before === after || unshown.has(part)) return [];
     const patch = createPatch(part, before, after, undefined, undefined, {
-      timeout: DIFF_TIMEOUT_MS,
+      timeout: Math.max(deadline - performance.now(), LEAST_TIMEOUT_MS),
       headerOptions: FILE_HEADERS_ONLY,
     });
     return { name: part, before, after, patch: patch ?? "The two differ too much to be compared line by line.\n" };
@@ -102,20 +112,30 @@ async function partsAt(scope: Scope, task: Task, version: StoredVersion | undefi
   const manifest = version && (await scope.services.store.manifestAt(task.project, version.id));
   if (!version || !manifest) return parts;
   const triggers = manifest.triggers.filter(({ tasks }) => tasks.includes(version.name));
+  const tasks = manifest.tasks.filter(({ name }) => name === version.name);
   const own = {
     ...emptyManifest(task.project),
     triggers,
-    tasks: manifest.tasks.filter(({ name }) => name === version.name),
+    tasks: tasks.map(({ code: _code, ...task }) => task),
     schedules: manifest.schedules.filter(({ name }) => triggers.some(({ on }) => on.includes(name))),
   };
-  for (const { kind, name, facts } of describeManifest(own, String).values()) {
+  for (const described of describeManifest(own, String).values()) {
+    const { kind, name } = described;
+    const facts = factsOf(described);
     if (kind === "task") parts.set("settings", lines({ name, ...facts }));
     else if (kind === "node") parts.set(`node ${name.slice(version.name.length + 1)}`, lines(facts));
     else if (kind !== "project")
       parts.set(
         "triggers",
-        (parts.get("triggers") ?? "") + veil(scope, task.triggers, lines({ [kind]: name, ...facts })),
+        (parts.get("triggers") ?? "") + redactHiddenInputs(scope, task.triggers, lines({ [kind]: name, ...facts })),
       );
+  }
+  if (tasks[0]?.code?.source) parts.set("code", `${tasks[0].code.source}\n`);
+  for (const { name, hash, source } of codeReachedBy(tasks, manifest.code)) {
+    if (source === "") continue;
+    // Where some of the text is not held, only the hash can show a change.
+    const text = source === null || source.includes("[redacted]") ? `${source ?? ""}\nhash: ${hash}` : source;
+    parts.set(`code ${name}`, `${text.trim()}\n`);
   }
   return parts;
 }

@@ -53,7 +53,9 @@ export async function runConditions(scope: Scope, filter: RunFilter): Promise<Ru
     taskIds = matches.map(({ id }) => id);
   }
   return {
-    ...{ taskIds, period, from, through, status, cause, stale, newest, backfill },
+    ...{ taskIds, period, from, through, status, cause, stale, backfill },
+    current: newest,
+    endedFrom: millis(filter.endedFrom),
     createdFrom: millis(filter.createdFrom),
     createdTo: millis(filter.createdTo),
   };

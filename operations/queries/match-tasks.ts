@@ -1,8 +1,8 @@
 import { distance } from "fastest-levenshtein";
-import type { Task } from "../../rules/catalog.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { withOverride } from "../../rules/catalog/settings.ts";
 import type { TaskOverride } from "../../rules/ledger/records.ts";
-import { withOverride } from "../../rules/settings.ts";
-import { folderPath, isInFolder } from "../access/caller.ts";
+import { folderPath } from "../access/caller.ts";
 import type { Scope } from "../access/scope.ts";
 import type { TaskFilter } from "./shapes/filters.ts";
 import { frequencyOfTask, kindsOf, plansOf } from "./task-facts.ts";
@@ -31,13 +31,22 @@ export function nameFit(typed: string): (name: string) => number | undefined {
   };
 }
 
+/** A folder and all those above it, up to the top folder, "". */
+function foldersAround(folder: string): string[] {
+  const parts = folder.split("/");
+  return ["", ...parts.map((_, at) => parts.slice(0, at + 1).join("/"))];
+}
+
 export function matchTasks(scope: Scope, tasks: Task[], filter: TaskFilter, overrides: Overrides): Task[] {
   const { catalog, caller } = scope;
   const closeness = filter.q === undefined ? undefined : nameFit(filter.q);
   const [from = 0, to = Number.POSITIVE_INFINITY] = [millis(filter.updatedFrom), millis(filter.updatedTo)];
   const folders = filter.folder?.map(folderPath);
+  // As sets, long lists cost no more for each task than short ones.
+  const lists = [folders, ...Object.values(filter)].filter((value) => Array.isArray(value));
+  const sets = new Map<string[], Set<string | null>>(lists.map((list) => [list, new Set(list)]));
   const has = (wanted: string[] | undefined, values: () => (string | null)[]): boolean =>
-    wanted === undefined || values().some((value) => value !== null && wanted.includes(value));
+    wanted === undefined || values().some((value) => sets.get(wanted)?.has(value));
   return tasks.filter((task) => {
     const settings = withOverride(task.spec, overrides.get(task.id));
     return (
@@ -45,7 +54,7 @@ export function matchTasks(scope: Scope, tasks: Task[], filter: TaskFilter, over
       (filter.mine === undefined || filter.mine === (settings.owner === caller.grant.owner)) &&
       task.updatedAt >= from &&
       task.updatedAt <= to &&
-      (folders?.some((folder) => isInFolder(task.spec.folder, folder)) ?? true) &&
+      has(folders, () => foldersAround(task.spec.folder)) &&
       has(filter.owner, () => [settings.owner]) &&
       has(filter.mode, () => [settings.mode]) &&
       has(filter.priority, () => [settings.priority]) &&

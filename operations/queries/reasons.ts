@@ -1,15 +1,17 @@
 // `why`, cut down to what a token may see.
-import type { Task } from "../../rules/catalog.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { taskWithId } from "../../rules/catalog/lookup.ts";
+import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import { taskWithId } from "../../rules/lookup.ts";
+import type { Run } from "../../rules/ledger/records.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { explain } from "../../rules/why/explain.ts";
 import type { Reason } from "../../rules/why/reason.ts";
 import { findTask, type Scope } from "../access/scope.ts";
-import { why } from "../why.ts";
 import type { ExplanationView, ReasonView } from "./shapes/runs.ts";
 import { currentPeriod } from "./task-facts.ts";
-import { seesSource, veil } from "./views.ts";
+import { redactHiddenInputs, seesSource } from "./views.ts";
+import { why } from "./why.ts";
 
 const HIDDEN: ReasonView = {
   ...{ code: "hidden", subject: null, period: null, runId: null, status: null, because: [], omitted: 0 },
@@ -20,7 +22,8 @@ const HIDDEN: ReasonView = {
 export async function whyTask(scope: Scope, name: string, period: string | undefined): Promise<ExplanationView> {
   const task = findTask(scope, name);
   const key = period ?? currentPeriod(task.timeline, Date.now()).key;
-  const explanation = await why(scope.services, (ledger) => taskWithId(ledger.catalog, task.id), key);
+  const maySee = (other: Task): boolean => !scope.caller.limited || seesSource(scope, { task: other, event: null });
+  const explanation = await why(scope.services, (ledger) => taskWithId(ledger.catalog, task.id), key, maySee);
   const roots = new Set(explanation.rootCauses);
   const rootCauses = new Set<ReasonView>();
   const shown = (reason: Reason): ReasonView => {
@@ -30,7 +33,12 @@ export async function whyTask(scope: Scope, name: string, period: string | undef
     const event = (subject.kind === "event" && project?.events.get(subject.name)) || null;
     const isSeen = !scope.caller.limited || seesSource(scope, { task: own, event });
     const view = isSeen
-      ? { ...rest, subject, summary: veil(scope, own?.triggers ?? [], rest.summary), because: rest.because.map(shown) }
+      ? {
+          ...rest,
+          subject,
+          summary: redactHiddenInputs(scope, own?.triggers ?? [], rest.summary),
+          because: rest.because.map(shown),
+        }
       : HIDDEN;
     if (!isSeen || roots.has(reason)) rootCauses.add(view);
     return view;
@@ -39,7 +47,9 @@ export async function whyTask(scope: Scope, name: string, period: string | undef
 }
 
 /** The first sentence of `why`. */
-export function waitingFor(scope: Scope, ledger: Ledger, { id }: Task, period: Period): string {
+export function waitingFor(scope: Scope, ledger: Ledger, { id }: Task, period: Period, run?: Run): string {
   const task = taskWithId(ledger.catalog, id);
-  return veil(scope, task.triggers, explain(ledger, task, period, 1).reason.summary);
+  // A run's place in a queue is found by identity, so it must be the ledger's own record.
+  const record = run?.status === "queued" ? (ledger.run(runId(run)) ?? run) : run;
+  return redactHiddenInputs(scope, task.triggers, explain(ledger, task, period, 1, record).reason.summary);
 }

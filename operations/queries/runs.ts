@@ -2,17 +2,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, NodeRun, Occurrence, Run } from "../../rules/ledger/records.ts";
 import type { Json, LogLevel, NodeSpec } from "../../rules/manifest.ts";
+import { shownJson } from "../../rules/redaction.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { taskVersion } from "../../store/declarations.ts";
 import { outputsOf } from "../../store/node-data.ts";
 import { findBackfills } from "../../store/queries/records.ts";
 import { dirtyRows, logLines, nodesOf } from "../../store/queries/run-parts.ts";
-import { findRuns, type RunKey, runKey, runsReleasedBy } from "../../store/queries/runs.ts";
+import { findRuns, type RunKey, replacedAmong, runKey, runsReleasedBy } from "../../store/queries/runs.ts";
 import { noSuchRun, type Scope, taskOfRun } from "../access/scope.ts";
-import { inspect } from "../transact.ts";
+import { inspect } from "../runtime/transact.ts";
 import { runConditions, taskIdsIn } from "./match-runs.ts";
 import { mapPage, pageFrom, readCursor, writeCursor } from "./paging.ts";
-import { MOST_ITEMS, type Page, type Paging } from "./shapes/common.ts";
+import { MAX_ITEMS, type Page, type Paging } from "./shapes/common.ts";
 import type { RunFilter } from "./shapes/filters.ts";
 import type { OccurrenceView, RunDetail, RunView } from "./shapes/runs.ts";
 import { type BackfillView, type DirtyRowView, type LogPage, logLevel, type NodeRunView } from "./shapes/runs.ts";
@@ -31,7 +32,11 @@ export async function listRuns(
   const after = readCursor<RunKey>(cursor, [0, "", 0]);
   const rows = await findRuns(scope.services.store.sql, conditions, { order, after, limit: limit + 1 });
   const { items, next } = pageFrom(rows, limit, (run) => runKey(conditions, run));
-  return { items: runViews(scope, items), next };
+  const replaced = await replacedAmong(scope.services.store.sql, items);
+  return {
+    items: runViews(scope, items).map((run) => (replaced.has(run.id) ? { ...run, replaced: true } : run)),
+    next,
+  };
 }
 
 export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
@@ -39,7 +44,7 @@ export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
   const task = taskOfRun(scope, id);
   const { run, releasedBy } = await inspect(scope.services, (ledger) => {
     const run = runWithId(ledger, id);
-    const inputs = run.releaseId === null ? [] : ledger.releases.by.release.list(run.releaseId, "", MOST_ITEMS);
+    const inputs = run.releaseId === null ? [] : ledger.releases.by.release.list(run.releaseId, "", MAX_ITEMS);
     const runs = runViews(
       scope,
       inputs.flatMap(({ input }) => ledger.run(input) ?? []),
@@ -50,20 +55,24 @@ export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
       releasedBy: { runs, occurrences: occurrences.flatMap((each) => seenOccurrence(scope, ledger, each)) },
     };
   });
-  const [spec, nodes, released] = await Promise.all([
+  const [spec, nodes, released, replaced] = await Promise.all([
     (run.version ?? task.version) === task.version
       ? task.spec
       : taskVersion(sql, task.project, task.id, run.version as string),
     nodesOf(sql, id),
-    runsReleasedBy(sql, [id], MOST_ITEMS),
+    runsReleasedBy(sql, [id], MAX_ITEMS),
+    replacedAmong(sql, [run]),
   ]);
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const { params = {}, waived = [], until = null, backfill = null, retriedAs = null, invoker } = run.details;
   return {
     ...runView(scope, run),
-    ...{ params, waived, until, backfill, retriedAs, version: run.version, workflowId: run.workflowId },
-    periodStart: iso(run.periodStart),
-    periodEnd: iso(run.periodEnd),
+    ...(replaced.has(id) && { replaced: true }),
+    failedNode: failedNode(run, (spec ?? task.spec).nodes, nodes),
+    params: shownJson(params, run.details.secrets),
+    ...{ waived: [...waived], until, backfill, retriedAs, version: run.version, workflowId: run.workflowId },
+    periodStart: iso(run.details.covers?.start ?? run.periodStart),
+    periodEnd: iso(run.details.covers?.end ?? run.periodEnd),
     timeZone: task.cadence.timeZone,
     invoker: seenRunId(scope, invoker),
     nodes: (spec ?? task.spec).nodes.map((node) => nodeView(scope, run, node, byName.get(node.name))),
@@ -114,7 +123,8 @@ export async function nodeOutput(scope: Scope, id: string, name: string): Promis
   if (node?.status !== "succeeded")
     throw new Refusal("not-found", `No node "${name}" has succeeded in run ${id}.`, { field: "node" });
   const outputs = await outputsOf(scope.services.store.sql, [{ runId: node.keptFrom ?? id, node: name }]);
-  return { output: outputs.get(name) ?? null };
+  const { output = null, secrets } = outputs.get(name) ?? {};
+  return { output: shownJson(output, secrets) };
 }
 
 export async function listBackfills(
@@ -156,6 +166,16 @@ function seenOccurrence(scope: Scope, ledger: Ledger, occurrence: Occurrence): O
   return event && scope.caller.seesEvent(event) ? [occurrenceNow(ledger, event, occurrence)] : [];
 }
 
+/** The first node that failed and was not optional, or else one that was stopped with the run. */
+function failedNode(run: Run, specs: NodeSpec[], nodes: NodeRun[]): string | null {
+  const optional = new Set(specs.filter((spec) => spec.optional).map(({ name }) => name));
+  const inOrder = nodes.toSorted((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0));
+  const failed = inOrder.find(({ name, status }) => status === "failed" && !optional.has(name));
+  const stopped = inOrder.filter(({ status }) => status === "terminated");
+  const interrupted = stopped.find(({ attemptAt }) => attemptAt !== null) ?? stopped[0];
+  return (run.details.stop ? (interrupted ?? failed) : (failed ?? interrupted))?.name ?? null;
+}
+
 function nodeView(
   scope: Scope,
   run: Run,
@@ -166,8 +186,11 @@ function nodeView(
     ...each,
     startedAt: iso(each.startedAt),
     endedAt: iso(each.endedAt),
+    lost: each.lost ?? null,
   }));
-  const startedAt = node?.endedAt === null ? iso(node.attemptAt) : null;
+  // An attempt is recorded when it gives a result, so one that is under way or was stopped is not among them.
+  const startedAt = node?.endedAt === null || node?.status === "terminated" ? iso(node.attemptAt) : null;
+  const endedAt = iso(node?.endedAt ?? null);
   const status = node?.status ?? "waiting";
   return {
     ...{ name, kind, after },
@@ -175,9 +198,9 @@ function nodeView(
     status: status === "waiting" && run.stage === null ? "skipped" : status,
     reason: node?.reason ?? null,
     timedOut: node?.timedOut ?? false,
-    attempts: startedAt === null ? attempts : [...attempts, { startedAt, endedAt: null, error: null }],
+    attempts: startedAt === null ? attempts : [...attempts, { startedAt, endedAt, error: null, lost: null }],
     readyAt: iso(node?.readyAt ?? null),
-    endedAt: iso(node?.endedAt ?? null),
+    endedAt,
     chose: node?.chose ?? null,
     keptFrom: node?.keptFrom ?? null,
     invoked: seenRunId(scope, node?.invoked),

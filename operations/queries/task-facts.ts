@@ -1,10 +1,10 @@
 // What lists, filters and graphs say about a task, worked out from its declaration.
-import type { Catalog, Project, Task } from "../../rules/catalog.ts";
-import type { Timeline } from "../../rules/expected.ts";
-import { projectNamed } from "../../rules/lookup.ts";
+import type { Catalog, Project, Task } from "../../rules/catalog/catalog.ts";
+import { projectNamed } from "../../rules/catalog/lookup.ts";
+import type { Timeline } from "../../rules/periods/expected.ts";
+import { nearestPeriod, nextDue } from "../../rules/periods/windows.ts";
 import { type Period, periodAt } from "../../rules/time/period.ts";
 import { frequencyOf } from "../../rules/time/words.ts";
-import { nearestPeriod, nextDue } from "../../rules/windows.ts";
 import { frequency } from "./shapes/filters.ts";
 import type { TaskView } from "./shapes/tasks.ts";
 

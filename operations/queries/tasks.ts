@@ -1,16 +1,19 @@
-import type { Task } from "../../rules/catalog.ts";
+import { setOptionsOf } from "../../definitions/diff/facts.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { periodNamed } from "../../rules/catalog/lookup.ts";
+import { withOverride } from "../../rules/catalog/settings.ts";
 import type { Run, TaskOverride } from "../../rules/ledger/records.ts";
-import { periodNamed } from "../../rules/lookup.ts";
 import { PRIORITIES } from "../../rules/manifest.ts";
-import { nextFirings } from "../../rules/next-firings.ts";
-import { periodOfRun } from "../../rules/runs/create.ts";
-import { withOverride } from "../../rules/settings.ts";
+import { nextFirings } from "../../rules/periods/next-firings.ts";
+import { nearestPeriod, nextDue } from "../../rules/periods/windows.ts";
+import { periodOfRun } from "../../rules/runs/period.ts";
+import { hasQueue } from "../../rules/runs/shared-period.ts";
 import { comparePeriods, type Period } from "../../rules/time/period.ts";
-import { nearestPeriod, nextDue } from "../../rules/windows.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
-import { findRuns, lastRuns } from "../../store/queries/runs.ts";
+import { FAILURES, findRuns, lastRuns } from "../../store/queries/runs.ts";
 import { findTask, liveTasks, type Scope, tasksNamed } from "../access/scope.ts";
-import { inspect } from "../transact.ts";
+import { pacer } from "../runtime/pacing.ts";
+import { inspect } from "../runtime/transact.ts";
 import { matchTasks, nameFit } from "./match-tasks.ts";
 import { byName, pageFrom, readCursor, type SortKey, sortedPage } from "./paging.ts";
 import type { Page, Paging } from "./shapes/common.ts";
@@ -19,6 +22,8 @@ import type { TaskPage, TaskSearch, TaskView } from "./shapes/tasks.ts";
 import { type PeriodCell, settings, type TaskDetail, type TaskFacets } from "./shapes/tasks.ts";
 import { currentPeriod, frequencyOfTask, kindsOf, plansOf } from "./task-facts.ts";
 import { firingView, iso, runView, settingsView, triggerView } from "./views.ts";
+
+const MAX_FAILURES_READ = 10_000;
 
 const FIRINGS_SHOWN = 10;
 
@@ -96,9 +101,12 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
   return {
     ...taskView(scope, task, override, last),
     ...{ overlap, afterPrevious, timeoutMs, deadline, params },
+    otherOptions: setOptionsOf(task.spec),
     declared: settingsView(task.spec),
-    heldPeriods: override?.heldPeriods ?? [],
-    nodes: nodes.map(({ invokes: _invokes, quick: _quick, idempotent: _idempotent, ...shown }) => shown),
+    heldPeriods: [...(override?.heldPeriods ?? [])],
+    nodes: nodes.map(
+      ({ invokes: _invokes, quick: _quick, idempotent: _idempotent, isolate: _isolate, ...shown }) => shown,
+    ),
     triggers: task.triggers.map((trigger) => triggerView(scope, trigger)),
     nextFirings: nextFirings(timetables, now, FIRINGS_SHOWN).map(firingView),
     currentPeriod: currentPeriod(task.timeline, now).key,
@@ -120,10 +128,12 @@ export async function taskPeriods(
   const isBelow = (period: Period): boolean => comparePeriods(period, { key, start }) < 0;
 
   const periods = new Map<string, Period>();
+  const giveWay = pacer();
   for (let near = nearestPeriod(timeline, start + 1, "before"); near && periods.size <= limit; ) {
     for (const each of timeline.periods({ start: near.start, end: near.start + 1 }).filter(isBelow))
       periods.set(each.key, each);
     near = nearestPeriod(timeline, near.start, "before");
+    await giveWay();
   }
   const bounded = after !== undefined || through !== undefined;
   const recorded = await findRuns(
@@ -136,14 +146,24 @@ export async function taskPeriods(
 
   const newestFirst = [...periods.values()].sort((a, b) => comparePeriods(b, a));
   const { items, next } = pageFrom(newestFirst, limit, (period) => [period.start, period.key]);
-  const cell = (period: Period, run = states.get(period.key)): PeriodCell => ({
+  const failures = await failuresInQueue(scope, task, items);
+  const cell = (period: Period, run = failures.get(period.key) ?? states.get(period.key)): PeriodCell => ({
     period: period.key,
     start: iso(period.start),
     dueAt: iso(timeline.find(period.key)?.at ?? null),
-    runs: run?.number ?? 0,
+    runs: states.get(period.key)?.number ?? 0,
     run: run ? runView(scope, run) : null,
   });
   return { items: items.map((period) => cell(period)), next };
+}
+
+/** By period. Each run of a queue is for its own occurrence, so a later success does not hide a failure. */
+async function failuresInQueue(scope: Scope, task: Task, newestFirst: Period[]): Promise<Map<string, Run>> {
+  if (!hasQueue(task) || newestFirst.length === 0) return new Map();
+  const [from, through] = [newestFirst.at(-1)?.key, newestFirst[0]?.key];
+  const conditions = { taskIds: [task.id], status: FAILURES, current: true, from, through };
+  const runs = await findRuns(scope.services.store.sql, conditions, { order: "desc", limit: MAX_FAILURES_READ });
+  return new Map(runs.toReversed().map((run) => [run.period, run]));
 }
 
 function taskView(scope: Scope, task: Task, override: TaskOverride | undefined, last: Run | undefined): TaskView {

@@ -1,14 +1,16 @@
 // Records and declarations as answers show them.
 
-import type { Event, Source, Task, Trigger } from "../../rules/catalog.ts";
+import type { Event, Source, Task, Trigger } from "../../rules/catalog/catalog.ts";
+import { projectNamed, taskWithId } from "../../rules/catalog/lookup.ts";
+import { type TaskSettings, validForMs } from "../../rules/catalog/settings.ts";
 import { occurrenceId, runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, Occurrence, Run } from "../../rules/ledger/records.ts";
-import { projectNamed, taskWithId } from "../../rules/lookup.ts";
-import { type TaskSettings, validForMs } from "../../rules/settings.ts";
 import { scheduleInWords } from "../../rules/time/words.ts";
+import { dateAt } from "../../rules/time/zone.ts";
+import type { WindowStanding } from "../../rules/why/needed-periods.ts";
 import type { Scope } from "../access/scope.ts";
-import type { BackfillView, OccurrenceView, RunView } from "./shapes/runs.ts";
+import type { BackfillView, OccurrenceView, RunView, StandingView } from "./shapes/runs.ts";
 import type { TriggerView } from "./shapes/tasks.ts";
 
 const HIDDEN = "(hidden)";
@@ -28,7 +30,7 @@ export function seesSource({ caller }: Scope, source: Pick<Source, "task" | "eve
 }
 
 /** A sentence about what has these triggers, without the names of inputs that the token may not see. */
-export function veil(scope: Scope, triggers: Trigger[], text: string): string {
+export function redactHiddenInputs(scope: Scope, triggers: Trigger[], text: string): string {
   return scope.caller.limited ? withoutNames(text, hiddenInputs(scope, triggers)) : text;
 }
 
@@ -46,9 +48,12 @@ export function withoutNames(text: string, hidden: Set<string>): string {
 export function runView(scope: Scope, run: Run): RunView {
   const task = taskWithId(scope.catalog, run.taskId);
   const { project, period, number, status, cause, downstream, stale, dry } = run;
+  const { covers } = run.details;
+  const { timeZone } = task.cadence;
   return {
     ...{ id: runId(run), project, task: task.name, period, number, status, cause, downstream, stale, dry },
-    reason: run.reason && veil(scope, task.triggers, run.reason),
+    ...(covers && { covers: { from: dateAt(covers.start, timeZone), through: dateAt(covers.end - 1, timeZone) } }),
+    reason: run.reason && redactHiddenInputs(scope, task.triggers, run.reason),
     by: run.details.by ?? null,
     scheduledAt: iso(run.scheduledAt),
     createdAt: iso(run.createdAt),
@@ -61,6 +66,12 @@ export function runView(scope: Scope, run: Run): RunView {
 /** Leaves out those of tasks that the token may not see, or that were deployed since the request began. */
 export function runViews(scope: Scope, runs: Run[]): RunView[] {
   return runs.flatMap((run) => (seesTaskId(scope, run.taskId) ? runView(scope, run) : []));
+}
+
+export function standingView(standing: WindowStanding | undefined): StandingView {
+  const { period = null, state = null, window = null, run } = standing ?? {};
+  const status = run?.status ?? (state === "live" ? "succeeded" : null);
+  return { period, state, status, window, runId: run ? runId(run) : null };
 }
 
 export function seesTaskId({ catalog, caller }: Scope, id: number): boolean {
@@ -87,7 +98,10 @@ export function backfillView({ catalog }: Scope, backfill: Backfill): BackfillVi
   return {
     ...{ id, project, task: taskWithId(catalog, backfill.taskId).name, status },
     ...{ from: backfill.firstPeriod, through: backfill.lastPeriod, order, concurrency, downstream, params },
-    ...{ total, succeeded, unsuccessful, underWay: backfill.underWay, createdBy: backfill.createdBy },
+    ...{ total, succeeded, unsuccessful, underWay: [...backfill.underWay], createdBy: backfill.createdBy },
+    force: backfill.force,
+    blocked: backfill.blocked,
+    blockedPeriods: [...backfill.blockedPeriods],
     createdAt: iso(backfill.createdAt),
     endedAt: iso(backfill.endedAt),
   };

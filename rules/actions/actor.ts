@@ -1,4 +1,4 @@
-import type { Task } from "../catalog.ts";
+import type { Task } from "../catalog/catalog.ts";
 
 /** Who asks for an action. */
 export interface Actor {

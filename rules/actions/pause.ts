@@ -1,11 +1,15 @@
 // Settings that operators change, and holding runs back.
-import type { Event, Task } from "../catalog.ts";
+import type { Event, Task } from "../catalog/catalog.ts";
+import { modeOnResume, settingsOf } from "../catalog/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { EventOverride, Run, TaskOverride } from "../ledger/records.ts";
 import { Refusal } from "../refusal.ts";
+import { createRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { pauseRun, queueRun, requeue } from "../runs/queue.ts";
-import { settingsOf } from "../settings.ts";
+import { renewRelease } from "../runs/release.ts";
+import { hasQueue } from "../runs/shared-period.ts";
 import type { Period } from "../time/period.ts";
 import { addWake } from "../triggers/wake.ts";
 import type { Actor } from "./actor.ts";
@@ -15,57 +19,78 @@ export type Held = "none" | "latest" | "all";
 export type TaskChange = Partial<Pick<TaskOverride, "mode" | "priority" | "owner" | "resourceGroup">>;
 export type EventChange = Partial<Omit<EventOverride, "event">>;
 
-export function overrideTask(ledger: Ledger, task: Task, change: TaskChange): void {
-  ledger.taskOverrides.update(overrideOf(ledger, task), change);
+/** Returns whether anything changed, as the other actions in this file do. */
+export function overrideTask(ledger: Ledger, task: Task, change: TaskChange): boolean {
+  const isNew = differs(ledger.taskOverrides.by.task.find(task.id), change);
+  const queued = change.mode === "paused" ? ledger.runs.by.stage.list(task.id, "serial") : [];
   // Runs that an earlier resume let go on are held again.
-  for (const run of change.mode === "paused" ? ledger.runs.by.stage.list(task.id, "serial") : []) {
-    const { resumed, ...details } = run.details;
-    if (resumed) ledger.runs.update(run, { details });
+  const resumed = queued.filter(({ details }) => details.resumed);
+  if (!isNew && resumed.length === 0) return false;
+  const override = overrideOf(ledger, task);
+  if (change.mode !== undefined && change.mode !== override.mode)
+    ledger.taskOverrides.update(override, { modeBeforePause: change.mode === "paused" ? override.mode : null });
+  ledger.taskOverrides.update(override, change);
+  for (const run of resumed) {
+    const { resumed: _resumed, ...details } = run.details;
+    ledger.runs.update(run, { details });
   }
   requeue(ledger, task);
+  return true;
 }
 
-/** Lifts a task's pause; one that is declared dry-run stays dry. Its paused runs stay so, unless `held` says which go on. */
-export function resumeTask(ledger: Ledger, task: Task, held: Held = "none"): void {
-  if (settingsOf(ledger, task).mode === "paused")
-    overrideTask(ledger, task, { mode: task.spec.mode === "paused" ? "normal" : null });
+/** Puts a paused task back in the mode that it had. Its paused runs stay so, unless `held` says which go on. */
+export function resumeTask(ledger: Ledger, task: Task, held: Held = "none"): boolean {
+  const isPaused = settingsOf(ledger, task).mode === "paused";
+  if (isPaused) {
+    const override = ledger.taskOverrides.by.task.find(task.id);
+    const mode = modeOnResume(task.spec, override);
+    const isDeclared = mode === task.spec.mode && !override?.modeBeforePause;
+    overrideTask(ledger, task, { mode: isDeclared ? null : mode });
+  }
   const paused = held === "none" ? [] : ledger.runs.by.stage.list(task.id, "paused");
   for (const run of paused) {
     if (held === "all" || run === paused.at(-1)) resume(ledger, run);
     else endRun(ledger, run, "skipped", "It was paused, and only the latest period was resumed.");
   }
+  return isPaused || paused.length > 0;
 }
 
-/** Holds one period back, whether or not it has a run yet. */
-export function pausePeriod(ledger: Ledger, actor: Actor, task: Task, period: Period): void {
-  const run = ledger.stateOf(task.id, period.key);
+/** Holds one period back, whether or not it has a run yet. With `only`, just that run of a queue. */
+export function pausePeriod(ledger: Ledger, actor: Actor, task: Task, period: Period, only?: Run): boolean {
+  const run = only ?? ledger.stateOf(task.id, period.key);
   const hold = `${actor.name} paused it.`;
   if (!run) {
     const override = overrideOf(ledger, task);
-    ledger.taskOverrides.update(override, { heldPeriods: [...new Set([...override.heldPeriods, period.key])] });
+    if (override.heldPeriods.includes(period.key)) return false;
+    ledger.taskOverrides.update(override, { heldPeriods: [...override.heldPeriods, period.key] });
   } else if (run.stage === null || run.stage === "running") {
     throw new Refusal("conflict", `${task.name} ${period.key} cannot be paused: it is ${run.status}.`, {
       fix: run.stage === null ? "It has ended already." : "Terminate it instead.",
     });
   } else if (run.status === "queued") pauseRun(ledger, run, hold);
-  else if (run.status === "waiting") ledger.addDetails(run, { hold });
+  else if (run.status === "waiting" && run.details.hold === undefined) ledger.addDetails(run, { hold });
+  else return false;
+  return true;
 }
 
-export function resumePeriod(ledger: Ledger, task: Task, period: Period): void {
-  forgetHold(ledger, task, period.key);
-  for (const run of ledger.runs.by.period.list(task.id, period.key).toReversed()) {
+export function resumePeriod(ledger: Ledger, task: Task, period: Period, only?: Run): boolean {
+  const wasHeld = forgetHold(ledger, task, period.key);
+  const isHeld = ({ stage, details }: Run): boolean =>
+    stage === "paused" || (stage !== null && details.hold !== undefined);
+  const held = (only ? [only] : ledger.runs.by.period.list(task.id, period.key)).filter(isHeld);
+  for (const run of held.toReversed()) {
     if (run.stage === "paused") resume(ledger, run);
-    else if (run.details.hold !== undefined && run.stage !== null)
-      ledger.runs.update(run, { details: withoutHold(run) });
+    else ledger.runs.update(run, { details: withoutHold(run) });
   }
+  return wasHeld || held.length > 0;
 }
 
-export function overrideEvent(ledger: Ledger, event: Event, change: EventChange): void {
-  const override =
-    ledger.eventOverrides.by.event.find(event.id) ??
-    ledger.eventOverrides.insert({ event: event.id, validity: null, description: null });
+export function overrideEvent(ledger: Ledger, event: Event, change: EventChange): boolean {
+  const known = ledger.eventOverrides.by.event.find(event.id);
+  if (!differs(known, change)) return false;
+  const override = known ?? ledger.eventOverrides.insert({ event: event.id, validity: null, description: null });
   ledger.eventOverrides.update(override, change);
-  if (change.validity === undefined) return;
+  if (change.validity === undefined) return true;
   // A longer validity can bring back an occurrence that something still waits for.
   for (const { trigger } of event.dependants) {
     if (trigger.queue) continue;
@@ -73,22 +98,47 @@ export function overrideEvent(ledger: Ledger, event: Event, change: EventChange)
     else
       for (const { period } of ledger.judgments.by.open.list(trigger.id)) addWake(ledger, trigger, period, ledger.now);
   }
+  return true;
+}
+
+function differs<Override extends object>(override: Override | undefined, change: Partial<Override>): boolean {
+  const fields = Object.keys(change) as (keyof Override)[];
+  return fields.some((field) => JSON.stringify(change[field]) !== JSON.stringify(override?.[field] ?? null));
 }
 
 function resume(ledger: Ledger, run: Run): void {
   forgetHold(ledger, ledger.taskOf(run), run.period);
   ledger.runs.update(run, { details: { ...withoutHold(run), resumed: true } });
-  queueRun(ledger, run);
+  queueRun(ledger, isOvertaken(ledger, run) ? reissue(ledger, run) : run);
+}
+
+/** A later run of the period has started meanwhile. An invoker or a backfill follows its run by id, so those stay. */
+function isOvertaken(ledger: Ledger, run: Run): boolean {
+  const { until, invoker, backfill } = run.details;
+  if (hasQueue(ledger.taskOf(run)) || (until ?? invoker ?? backfill) !== undefined) return false;
+  const state = ledger.stateOf(run.taskId, run.period);
+  return state?.stage === null || state?.stage === "running";
+}
+
+/** Only the newest run counts, so the one that runs last must have the highest number. */
+function reissue(ledger: Ledger, run: Run): Run {
+  const { cause, downstream, triggerId, scheduledAt, details } = run;
+  const fields = { cause, downstream, triggerId, scheduledAt, details };
+  const next = createRun(ledger, ledger.taskOf(run), periodOfRun(run), fields);
+  if (run.releaseId !== null) renewRelease(ledger, next, run);
+  endRun(ledger, run, "skipped", `It was resumed as run ${next.number}.`);
+  return next;
 }
 
 function withoutHold({ details: { hold: _hold, ...details } }: Run): Run["details"] {
   return details;
 }
 
-function forgetHold(ledger: Ledger, task: Task, period: string): void {
+function forgetHold(ledger: Ledger, task: Task, period: string): boolean {
   const override = ledger.taskOverrides.by.task.find(task.id);
-  if (!override?.heldPeriods.includes(period)) return;
+  if (!override?.heldPeriods.includes(period)) return false;
   ledger.taskOverrides.update(override, { heldPeriods: override.heldPeriods.filter((each) => each !== period) });
+  return true;
 }
 
 function overrideOf(ledger: Ledger, { id: taskId }: Task): TaskOverride {
@@ -97,6 +147,7 @@ function overrideOf(ledger: Ledger, { id: taskId }: Task): TaskOverride {
     ledger.taskOverrides.insert({
       taskId,
       mode: null,
+      modeBeforePause: null,
       priority: null,
       owner: null,
       resourceGroup: null,

@@ -1,15 +1,17 @@
-// Runs that operators ask for: run, retry and mark-success.
-import type { Task, Trigger } from "../catalog.ts";
+// Runs that operators ask for: run, mark-success and waive.
+import type { Task, Trigger } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
 import type { JsonObject } from "../manifest.ts";
-import { keptNodes, nodeNamed } from "../nodes/graph.ts";
+import { nodeNamed } from "../nodes/graph.ts";
 import { Refusal } from "../refusal.ts";
-import { createRun, periodOfRun, waitingRun } from "../runs/create.ts";
+import { createRun, waitingRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { queueRun, releaseRun } from "../runs/queue.ts";
 import { type Fact, isRun, lastEnded, renewRelease, shareRelease } from "../runs/release.ts";
+import { hasQueue, openRuns } from "../runs/shared-period.ts";
 import type { Period } from "../time/period.ts";
 import { claimPeriod } from "../triggers/fire.ts";
 import { examine, findingsOf } from "../triggers/inputs.ts";
@@ -22,13 +24,6 @@ export interface RunOptions {
   downstream?: Downstream | undefined;
   /** Wait for the task's inputs, as a triggered run does. */
   checkInputs?: boolean | undefined;
-}
-
-export interface RetryOptions extends RunOptions {
-  /** Where to start again: by default from the beginning. The other nodes keep their outputs. */
-  from?: "failed" | { node: string } | undefined;
-  /** Start a run that never started without waiting for its inputs. */
-  force?: boolean | undefined;
 }
 
 export function runTask(
@@ -72,58 +67,60 @@ export function runPeriod(
     );
   ledger.addDetails(state, details);
   if (options.downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
-  if (!options.checkInputs) forceRelease(ledger, task, state);
+  if (!options.checkInputs) forceRelease(ledger, task, state, cause);
   return state;
 }
 
-/** Asked twice, it returns the first retry. */
-export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryOptions): Run {
-  const task = liveTaskOf(ledger, run);
-  const earlier = run.details.retriedAs && ledger.run(run.details.retriedAs);
-  if (earlier) return earlier;
-  const period = periodOfRun(run);
-  if (run.status === "waiting")
-    return runPeriod(ledger, actor, task, period, "run", { ...options, checkInputs: !options.force }, {});
-  if (run.stage !== null) throw stillUnderWay(task, run);
-
-  const { until } = run.details;
-  const params = options.params ? { ...run.details.params, ...options.params } : run.details.params;
-  const nodes = options.from ? keptNodes(ledger, task.spec, run, options.from) : [];
-  const details = {
-    by: actor.name,
-    ...(params && { params }),
-    ...(until !== undefined && { until }),
-    ...(nodes.length > 0 && { keep: { run: runId(run), nodes } }),
-  };
-  const checkInputs = until === undefined && (options.checkInputs || (run.startedAt === null && !options.force));
-  const downstream = until === undefined ? (options.downstream ?? "waiting") : "none";
-  const retry = makeRun(ledger, actor, task, period, "retry", { downstream, checkInputs }, details, run);
-  ledger.addDetails(run, { retriedAs: runId(retry) });
-  return retry;
-}
-
-/** Makes the period's state `succeeded`. A run that has ended stays as it was, and a new one says so. */
+/**
+ * Makes the period's state `succeeded`. A run that has ended stays as it was, and a new one says so.
+ * With `only`, it marks that run of a queue and leaves the other occurrences' runs in its minute as they are.
+ */
 export function markSuccess(
   ledger: Ledger,
   actor: Actor,
   task: Task,
   period: Period,
   downstream: Downstream = "waiting",
+  only?: Run,
 ): Run {
-  const state = ledger.stateOf(task.id, period.key);
+  const state = runToMark(ledger, task, period, only);
   if (state?.status === "succeeded" && !state.stale) {
     // It may have run with downstream "none". A wake that is not needed does nothing.
     if (downstream !== "none") wakeDependants(ledger, task.dependants, period, state);
     return state;
   }
   if (state?.status === "running") throw stillUnderWay(task, state);
-  const run = state && state.stage !== null ? state : createRun(ledger, task, period, { cause: "mark-success" });
+  if (state && !hasQueue(task)) skipOlderRuns(ledger, actor, task, state);
+  const run =
+    state && state.stage !== null
+      ? state
+      : createRun(ledger, task, period, { cause: "mark-success", details: only && state && { marks: state.number } });
   ledger.runs.update(run, { downstream });
   ledger.addDetails(run, { by: actor.name });
   recordInputs(ledger, task, run);
   if (downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
   endRun(ledger, run, "succeeded", `${actor.name} marked it as succeeded.`);
   return run;
+}
+
+/** They would go on behind a period that counts as succeeded, and nothing would show if they failed. */
+function skipOlderRuns(ledger: Ledger, actor: Actor, task: Task, state: Run): void {
+  const older = openRuns(ledger, task, state.period).filter((run) => run !== state && run.cause !== "invoke");
+  const running = older.find(({ status }) => status === "running");
+  if (running) throw stillUnderWay(task, running);
+  for (const run of older.filter(({ status }) => status === "queued"))
+    endRun(ledger, run, "skipped", `${actor.name} marked its period as succeeded.`);
+}
+
+/** The period's state or, for one run of a queue, its last retry or the run that marked it. */
+export function runToMark(ledger: Ledger, task: Task, period: Period, only: Run | undefined): Run | undefined {
+  if (!only) return ledger.stateOf(task.id, period.key);
+  const { retriedAs } = only.details;
+  const next =
+    retriedAs === undefined
+      ? ledger.runs.by.period.find(task.id, period.key, ({ details }) => details.marks === only.number)
+      : ledger.run(retriedAs);
+  return next ? runToMark(ledger, task, period, next) : only;
 }
 
 /** Lets one run go on without one of its inputs. A period that has no record yet gets one. */
@@ -177,7 +174,7 @@ function inputsNow(ledger: Ledger, trigger: Trigger, period: Period): Fact[] {
   });
 }
 
-function makeRun(
+export function makeRun(
   ledger: Ledger,
   actor: Actor,
   task: Task,
@@ -216,15 +213,17 @@ function makeRun(
   return run;
 }
 
-function forceRelease(ledger: Ledger, task: Task, run: Run): void {
+function forceRelease(ledger: Ledger, task: Task, run: Run, cause: "run" | "backfill"): void {
   if (run.stage === "inputs") {
     claimPeriod(ledger, run);
     recordInputs(ledger, task, run);
   }
-  queueRun(ledger, run);
+  // A backfill keeps to `afterPrevious`, as it does for the runs that it makes. Only `run` goes past it.
+  if (cause === "backfill") releaseRun(ledger, run);
+  else queueRun(ledger, run);
 }
 
-function stillUnderWay(task: Task, run: Run): Refusal {
+export function stillUnderWay(task: Task, run: Run): Refusal {
   return new Refusal("conflict", `${task.name} ${run.period} is still ${run.status}.`, {
     fix: run.status === "paused" ? "Resume it instead." : "Wait for it to end, or terminate it first.",
   });

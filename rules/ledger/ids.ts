@@ -1,4 +1,5 @@
-// Ids are made of what they name, so a transition needs no counter and gives the same ids each time it is run.
+// An id is built from what it names, such as a task, a period and a run's number. So a transition needs no counter, and
+// gives the same ids each time it is run.
 import type { Occurrence, Run } from "./records.ts";
 
 export function runId({ taskId, period, number }: Pick<Run, "taskId" | "period" | "number">): string {

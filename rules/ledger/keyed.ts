@@ -35,7 +35,7 @@ export class Keyed<Value> {
   }
 }
 
-/** Stand-ins have negative ids. */
+/** Placeholders for other projects' tasks have negative ids. */
 function isId(key: PartitionKey): key is number {
   return typeof key === "number" && key >= 0;
 }

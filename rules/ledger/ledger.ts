@@ -1,4 +1,4 @@
-import type { Catalog, Task, Trigger } from "../catalog.ts";
+import type { Catalog, Task, Trigger } from "../catalog/catalog.ts";
 import { Refusal } from "../refusal.ts";
 import { parseOccurrenceId, parseRunId, runId } from "./ids.ts";
 import type {
@@ -22,7 +22,10 @@ import type {
 } from "./records.ts";
 import { type IndexDefinition, type Journal, Table } from "./table.ts";
 
-/** What must happen outside once a transition is committed. Each can be lost or repeated without harm. */
+/**
+ * What a committed transition asks of Temporal, such as to start a run's workflow. Repeating one is harmless, and the
+ * sweep makes up for one that is lost.
+ */
 export type Effect =
   | { kind: "start" | "stop" | "resume"; run: Run }
   | { kind: "judge"; trigger: Trigger }
@@ -36,22 +39,24 @@ export interface Appended {
 }
 
 /**
- * What the items of one action would each do again, which between two large groups would grow with the square.
- * It stays true because an action takes its items upstream first.
+ * Work that the items of one action share. Without it each item would repeat that work, which takes quadratic time
+ * between two large groups. The entries stay valid because an action handles upstream items first.
  */
 export interface SharedWork {
-  /** The run whose release others can share, or `null` if there was nothing to record. */
+  /** By key: the run whose release record other runs can reuse, or `null` if there was nothing to record. */
   releases: Map<string, Run | null>;
-  /** The periods of triggers that have their waiting reruns, as has all that is downstream of them. */
+  /** The triggers' periods that already have a waiting rerun. So has everything downstream of them. */
   reruns: Set<string>;
 }
 
+export type TableName = { [Name in keyof Ledger]: Ledger[Name] extends { by: object } ? Name : never }[keyof Ledger];
+
 const FEW_RUNS = 16;
-const MOST_ROWS = 2_000_000;
+const MAX_ROWS = 2_000_000;
 
 export class Overloaded extends Refusal {
   constructor() {
-    super("too-large", `That would read or change over ${MOST_ROWS.toLocaleString("en")} records.`, {
+    super("too-large", `That would read or change over ${MAX_ROWS.toLocaleString("en")} records.`, {
       fix: "Act on fewer periods, or on one group of tasks, at a time.",
     });
   }
@@ -73,7 +78,7 @@ export class Ledger {
   now: number;
   effects: Effect[] = [];
   appended: Appended = { outputs: [], notices: [], audit: [] };
-  /** Leaves out what released each run and what each judgment waits for. No run's timing depends on either. */
+  /** Skips recording what released each run and what each judgment waits for. Set by simulations that need neither. */
   terse = false;
   /** Tasks in which some run may now start, with the periods that changed. `admit` works through them. */
   turns = new Map<Task, string[]>();
@@ -128,6 +133,12 @@ export class Ledger {
           (a.queuedAt as number) - (b.queuedAt as number) ||
           acrossTasks(a, b),
         follows: ["status", "stage", "pool", "priority", "queuedAt"],
+      },
+      poolAge: {
+        key: (run) => (run.status === "queued" ? run.pool : null),
+        subkey: (run) => run.project,
+        order: (a, b) => (a.queuedAt as number) - (b.queuedAt as number) || acrossTasks(a, b),
+        follows: ["status", "pool", "queuedAt"],
       },
       poolSlots: {
         key: (run) => (run.status === "running" ? run.pool : null),
@@ -198,16 +209,21 @@ export class Ledger {
     this.receipts = table<Receipt>("receipts")({ key: { key: (each) => each.key } });
   }
 
-  /** Few items can still reach many rows, through wide inputs or all that is downstream, and memory is finite. */
+  /** The transition has read rows that are not loaded. The store will undo it, load them, and run it again. */
+  get isIncomplete(): boolean {
+    return this.#journal !== null && this.#journal.gaps.size > 0;
+  }
+
+  /** Limits memory. Even an action on a few items can touch many rows, through wide inputs or everything downstream. */
   refuseIfOverloaded(): void {
-    if (this.#journal && this.#journal.changes.length + this.#journal.gaps.size > MOST_ROWS) throw new Overloaded();
+    if (this.#journal && this.#journal.changes.length + this.#journal.gaps.size > MAX_ROWS) throw new Overloaded();
   }
 
   run(id: string): Run | undefined {
     const parts = parseRunId(id);
     if (!parts) return undefined;
     const { taskId, period, number } = parts;
-    // Most callers go on to read the period's runs, but a burst in a queue puts thousands in one period.
+    // Loading the whole period suits most callers. But a queue can put thousands of runs in one, so old ones go by id.
     const newest = this.runs.by.period.find(taskId, period);
     if (newest && newest.number - number > FEW_RUNS) return this.runs.by.id.find(runId(parts));
     return this.runs.by.period.find(taskId, period, (run) => run.number === number);

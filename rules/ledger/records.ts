@@ -1,4 +1,5 @@
 // The facts that the rules read and write. Instants are milliseconds since the epoch.
+// Every field is `readonly`: only `Table.update` changes a row, so that the journal sees each write.
 import type { Json, JsonObject, Mode, NoticeKind, Priority } from "../manifest.ts";
 
 export const STATUSES = [
@@ -31,280 +32,311 @@ export type Cause = (typeof CAUSES)[number];
 export const DOWNSTREAMS = ["none", "waiting", "all"] as const;
 export type Downstream = (typeof DOWNSTREAMS)[number];
 
-/** The line that a queued run stands in: one at a time, side by side, or behind both of those. */
+/** Where a queued run waits. Serial runs start one at a time, parallel ones side by side, and backfills after both. */
 export type Lane = "serial" | "parallel" | "backfill";
 /** Where an unfinished run is: waiting for its inputs or its previous period, paused, in a lane, or running. */
 export type Stage = "inputs" | "previous" | "paused" | Lane | "running";
 
 export interface Run {
-  project: string;
-  taskId: number;
-  period: string;
-  number: number;
-  periodStart: number;
-  periodEnd: number;
-  status: Status;
+  readonly project: string;
+  readonly taskId: number;
+  readonly period: string;
+  readonly number: number;
+  readonly periodStart: number;
+  readonly periodEnd: number;
+  readonly status: Status;
   /** `null` once it has ended. */
-  stage: Stage | null;
-  cause: Cause;
-  reason: string | null;
-  /** Set on the run that a period's firing makes or releases. No two runs of a task and period share one. */
-  generation: number | null;
-  triggerId: number | null;
-  downstream: Downstream;
-  /** Names the runs and occurrences that released it. */
-  releaseId: string | null;
-  stale: boolean;
-  dry: boolean;
+  readonly stage: Stage | null;
+  readonly cause: Cause;
+  readonly reason: string | null;
+  /**
+   * Numbers the period's firings, from 0. Only a run that a firing makes or releases has one, and it is unique within
+   * the task and period.
+   */
+  readonly generation: number | null;
+  readonly triggerId: number | null;
+  readonly downstream: Downstream;
+  /** The id of the record that lists the runs and occurrences that released it. */
+  readonly releaseId: string | null;
+  readonly stale: boolean;
+  readonly dry: boolean;
   /** The version of the task that it started with. */
-  version: string | null;
+  readonly version: string | null;
   /** From 1, the highest, to 5. */
-  priority: number;
+  readonly priority: number;
   /** The pool in which it waits for a slot or holds one. */
-  pool: string | null;
-  scheduledAt: number | null;
-  createdAt: number;
-  queuedAt: number | null;
-  startedAt: number | null;
-  endedAt: number | null;
+  readonly pool: string | null;
+  readonly scheduledAt: number | null;
+  readonly createdAt: number;
+  readonly queuedAt: number | null;
+  readonly startedAt: number | null;
+  readonly endedAt: number | null;
   /** When its wait, or its time to run, is over. */
-  limitAt: number | null;
-  workflowId: string | null;
-  nodesLeft: number;
-  details: RunDetails;
+  readonly limitAt: number | null;
+  readonly workflowId: string | null;
+  readonly nodesLeft: number;
+  readonly details: RunDetails;
 }
 
 /** What only some runs have. */
 export interface RunDetails {
   /** Who made or released it by hand. */
-  by?: string;
-  params?: JsonObject;
+  readonly by?: string;
+  readonly params?: JsonObject;
+  /** The secrets in `params`, if a node gave them. */
+  readonly secrets?: readonly string[];
+  /** The week, month or year that its schedule `covers`. `periodStart` and `periodEnd` are those of its key. */
+  readonly covers?: { start: number; end: number };
   /** It runs this node and its ancestors only, and never counts as the period's state. */
-  until?: string;
+  readonly until?: string;
   /** Nodes whose results it takes from an earlier run. */
-  keep?: { run: string; nodes: string[] };
-  retriedAs?: string;
-  backfill?: string;
+  readonly keep?: Readonly<{ run: string; nodes: readonly string[] }>;
+  readonly retriedAs?: string;
+  /** The number of the one run of a queue that it marks as succeeded. */
+  readonly marks?: number;
+  readonly backfill?: string;
   /** Names of inputs that it does not wait for. */
-  waived?: string[];
+  readonly waived?: readonly string[];
   /** It is paused when it would be queued, for this reason. */
-  hold?: string;
+  readonly hold?: string;
   /** It was paused, and an operator let it go on. */
-  resumed?: true;
-  /** Judgments that found it under way. Its end repeats them, even with `downstream: "none"`. */
-  heldUp?: { triggerId: number; period: string }[];
+  readonly resumed?: true;
+  /** The judgments that waited for this run to end. They are repeated when it does, even with `downstream: "none"`. */
+  readonly heldUp?: readonly Readonly<{ triggerId: number; period: string }>[];
   /** The run whose node invoked it. */
-  invoker?: string;
-  /** The run whose slot it takes. */
-  lender?: string;
-  /** Invoked runs that take turns in its slot. */
-  borrowers?: string[];
-  resourceGroup?: string;
+  readonly invoker?: string;
+  /** For an invoked run: the invoking run whose pool slot it uses. */
+  readonly lender?: string;
+  /** The invoked runs that use this run's pool slot, one at a time. */
+  readonly borrowers?: readonly string[];
+  /** How many runs have overtaken it in its pool's queue since it had waited `AGED_AFTER_MS`. */
+  readonly passes?: number;
+  /** Its `timeout`, how long it has waited for workers, and when a node of it was last at work. */
+  readonly timeout?: Readonly<{ allowedMs: number; waitedMs: number; workedAt: number }>;
+  readonly resourceGroup?: string;
   /** How it ends once its nodes have stopped. */
-  stop?: { status: "terminated" | "failed"; reason: string };
+  readonly stop?: Readonly<{ status: "terminated" | "failed"; reason: string }>;
   /** The first node that failed it. */
-  failure?: { reason: string; timedOut: boolean };
+  readonly failure?: Readonly<{ reason: string; timedOut: boolean }>;
 }
 
 export type NodeStatus = "waiting" | "ready" | "running" | "succeeded" | "failed" | "terminated" | "skipped";
 
 export interface Attempt {
-  startedAt: number;
-  endedAt: number;
-  error: string | null;
+  readonly startedAt: number;
+  readonly endedAt: number;
+  readonly error: string | null;
+  /** It ended with its worker, or with a process that it shared. It does not count against `retry`. */
+  readonly lost?: "worker" | "process";
 }
 
-/** A node within one run. It has no record until an edge into it is settled. */
+/** A node within one run. It has no record until it is ready, or a node that it waits for has ended. */
 export interface NodeRun {
-  runId: string;
-  name: string;
-  status: NodeStatus;
-  edgesTaken: number;
-  edgesLost: number;
+  readonly runId: string;
+  readonly name: string;
+  readonly status: NodeStatus;
+  readonly edgesTaken: number;
+  readonly edgesLost: number;
   /** The attempts that have ended. */
-  attempts: Attempt[];
-  /** Counts hand-outs to workers. Only the holder of the newest can record. */
-  lease: number;
+  readonly attempts: readonly Attempt[];
+  /** Goes up each time the node is handed to a worker. Only the worker with the newest number can record a result. */
+  readonly lease: number;
   /** Workers lost during the current attempt. */
-  losses: number;
+  readonly losses: number;
   /** When it may start, or start again. */
-  readyAt: number | null;
+  readonly readyAt: number | null;
   /** When the current attempt began. */
-  attemptAt: number | null;
-  endedAt: number | null;
+  readonly attemptAt: number | null;
+  readonly endedAt: number | null;
   /** The error, why it was skipped, or why it has not started. */
-  reason: string | null;
-  timedOut: boolean;
+  readonly reason: string | null;
+  readonly timedOut: boolean;
   /** The case that a branch chose. */
-  chose: string | null;
+  readonly chose: string | null;
   /** The run that holds its output, if that is not this one. */
-  keptFrom: string | null;
+  readonly keptFrom: string | null;
   /** The run that the current attempt invoked. */
-  invoked: string | null;
+  readonly invoked: string | null;
 }
 
 export interface Occurrence {
   /** `project/name`. */
-  event: string;
-  period: string;
-  number: number;
-  periodStart: number;
-  receivedAt: number;
-  revokedAt: number | null;
-  sentBy: string;
-  /** Of the payload: a renewal with the same one makes nothing stale. */
-  digest: string;
+  readonly event: string;
+  readonly period: string;
+  readonly number: number;
+  readonly periodStart: number;
+  readonly receivedAt: number;
+  readonly revokedAt: number | null;
+  readonly sentBy: string;
+  /** A hash of the payload. Sending the event again with the same payload makes no run stale. */
+  readonly digest: string;
   /** Written, but not loaded with the rest. */
-  payload?: Json;
+  readonly payload?: Json;
+  /** The secrets in the payload, if a node sent it. Not loaded either. */
+  readonly secrets?: readonly string[];
 }
 
 /** One run or occurrence among those that released some runs. */
 export interface ReleaseInput {
-  releaseId: string;
-  input: string;
+  readonly releaseId: string;
+  readonly input: string;
 }
 
 /** Where a trigger with inputs stands for one period. */
 export interface Judgment {
-  triggerId: number;
-  period: string;
-  periodStart: number;
-  periodEnd: number;
-  /** `skipped`: the join was lost, and a later wake may still fire it. `settled`: wakes are ignored. */
-  state: "open" | "skipped" | "settled";
+  readonly triggerId: number;
+  readonly period: string;
+  readonly periodStart: number;
+  readonly periodEnd: number;
+  /**
+   * `skipped`: an input cannot be met, but the trigger may still fire if that input is run again. `settled`: wakes are
+   * ignored.
+   */
+  readonly state: "open" | "skipped" | "settled";
   /** It fired, or was closed. Either way it makes no more runs of its own. */
-  outcome: "fired" | "closed" | null;
+  readonly outcome: "fired" | "closed" | null;
   /** The scheduled time, once it has come. */
-  tickAt: number | null;
+  readonly tickAt: number | null;
   /** When an operator last made runs wait on it. From then on it ignores `ifNotReady`. */
-  reopenedAt: number | null;
-  /** What holds it up: a source's index, plus the number of sources times the index of one of its periods. */
-  watch: number | null;
+  readonly reopenedAt: number | null;
+  /**
+   * The one unmet input that it watches, packed as `sourceIndex + periodIndex * sourceCount`. See `triggers/watch.ts`.
+   */
+  readonly watch: number | null;
   /** What it waits for, or why it was skipped. */
-  reason: string | null;
+  readonly reason: string | null;
 }
 
-/** A judgment that is owed. */
+/** A note that a trigger must judge a period again. */
 export interface Wake {
-  triggerId: number;
-  at: number;
+  readonly triggerId: number;
+  readonly at: number;
   /** Empty for `match: "latest"`. */
-  period: string;
+  readonly period: string;
   /** 0 for a tick; the occurrence's number for a queue; otherwise 1. */
-  ordinal: number;
+  readonly ordinal: number;
 }
 
 /** What a `match: "latest"` trigger last fired on. */
 export interface Use {
-  triggerId: number;
-  /** By source. */
-  inputs: Record<string, string>;
+  readonly triggerId: number;
+  /** For each source, the run or occurrence that it used. */
+  readonly inputs: Readonly<Record<string, string>>;
 }
 
 export interface Cursor {
-  project: string;
-  schedule: string;
+  readonly project: string;
+  readonly schedule: string;
   /** The first firing that has made no runs yet. */
-  nextAt: number | null;
+  readonly nextAt: number | null;
 }
 
 /** What operators have set in place of the declared values; `null` leaves the declared one. */
 export interface TaskOverride {
-  taskId: number;
-  mode: Mode | null;
-  priority: Priority | null;
-  owner: string | null;
-  resourceGroup: string | null;
+  readonly taskId: number;
+  readonly mode: Mode | null;
+  /** While `mode` is `paused`: the one that it replaced, to which resuming goes back. */
+  readonly modeBeforePause: Mode | null;
+  readonly priority: Priority | null;
+  readonly owner: string | null;
+  readonly resourceGroup: string | null;
   /** Periods that were paused before they had a run. */
-  heldPeriods: string[];
+  readonly heldPeriods: readonly string[];
 }
 
 export interface EventOverride {
-  event: string;
-  validity: { forMs: number | null } | null;
-  description: string | null;
+  readonly event: string;
+  readonly validity: Readonly<{ forMs: number | null }> | null;
+  readonly description: string | null;
 }
 
 export interface Backfill {
-  id: string;
-  project: string;
-  taskId: number;
-  status: "running" | "finished" | "cancelled";
-  firstPeriod: string;
-  lastPeriod: string;
-  order: "oldest" | "newest";
-  concurrency: number;
-  downstream: Downstream;
-  params: JsonObject | null;
+  readonly id: string;
+  readonly project: string;
+  readonly taskId: number;
+  readonly status: "running" | "finished" | "cancelled";
+  readonly firstPeriod: string;
+  readonly lastPeriod: string;
+  readonly order: "oldest" | "newest";
+  readonly concurrency: number;
+  readonly downstream: Downstream;
+  readonly params: JsonObject | null;
+  /** It also runs the periods whose input is on record as failed. */
+  readonly force: boolean;
   /** The only tasks that `downstream: "all"` may run again, by id. */
-  downstreamTasks: number[] | null;
+  readonly downstreamTasks: readonly number[] | null;
   /** The starts of the periods that have no run yet lie from `leftFrom` up to, but not at, `leftTo`. */
-  leftFrom: number;
-  leftTo: number;
-  total: number;
+  readonly leftFrom: number;
+  readonly leftTo: number;
+  readonly total: number;
   /** Its runs that have not ended. */
-  underWay: string[];
-  succeeded: number;
-  unsuccessful: number;
-  createdBy: string;
-  createdAt: number;
-  endedAt: number | null;
+  readonly underWay: readonly string[];
+  readonly succeeded: number;
+  readonly unsuccessful: number;
+  /** How many periods it did not run for a failed input, and the keys of the first of them. */
+  readonly blocked: number;
+  readonly blockedPeriods: readonly string[];
+  readonly createdBy: string;
+  readonly createdAt: number;
+  readonly endedAt: number | null;
 }
 
 /** The earliest period of a task whose deadline is still to be checked. */
 export interface DeadlineWatch {
-  taskId: number;
-  project: string;
-  period: string;
-  deadlineAt: number;
-  checkAt: number;
-  warned: boolean;
+  readonly taskId: number;
+  readonly project: string;
+  readonly period: string;
+  readonly deadlineAt: number;
+  readonly checkAt: number;
+  readonly warned: boolean;
 }
 
 /** The answer given to a request with an idempotency key. */
 export interface Receipt {
-  key: string;
-  /** Of the request. */
-  digest: string;
-  answer: Json;
-  createdAt: number;
+  readonly key: string;
+  /** A hash of the request, to tell a repeat from another request with the same key. */
+  readonly digest: string;
+  readonly answer: Json;
+  readonly createdAt: number;
 }
 
 /** How far retention has removed a task's runs, or an event's occurrences. */
 export interface Horizon {
   /** The id of the task or the event. */
-  subject: string;
+  readonly subject: string;
   /** The start of the latest period that was removed. */
-  through: number;
+  readonly through: number;
   /** The highest number that was removed. */
-  number: number;
+  readonly number: number;
 }
 
 export interface Notice {
-  project: string;
-  channel: string;
-  kind: NoticeKind | "message";
-  taskId: number;
-  period: string;
-  runId: string | null;
-  title: string;
-  text: string;
-  createdAt: number;
+  readonly project: string;
+  readonly channel: string;
+  readonly kind: NoticeKind | "message";
+  readonly taskId: number;
+  readonly period: string;
+  readonly runId: string | null;
+  readonly title: string;
+  readonly text: string;
+  readonly createdAt: number;
 }
 
 export interface Output {
-  runId: string;
-  node: string;
-  output: Json;
+  readonly runId: string;
+  readonly node: string;
+  readonly output: Json;
+  /** The secrets in the output, to hide where it is shown. */
+  readonly secrets?: readonly string[];
 }
 
 export interface AuditEntry {
-  at: number;
-  project: string;
-  actor: string;
-  action: string;
-  taskId: number | null;
+  readonly at: number;
+  readonly project: string;
+  readonly actor: string;
+  readonly action: string;
+  readonly taskId: number | null;
   /** The run, event, backfill or token acted on. */
-  subject: string | null;
-  details: JsonObject;
+  readonly subject: string | null;
+  readonly details: JsonObject;
 }

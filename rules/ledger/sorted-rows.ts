@@ -1,11 +1,11 @@
-const LARGEST_CHUNK = 64;
+const MAX_CHUNK_ROWS = 64;
 
 export type Test<Row, Given> = (row: Row, given: Given) => boolean;
 
 /** Rows in order, kept in short chunks, so that adding or removing one moves few others. */
 export class SortedRows<Row> {
   readonly #order: (a: Row, b: Row) => number;
-  /** None is empty. */
+  /** No chunk is empty. */
   readonly #chunks: Row[][];
 
   constructor(order: (a: Row, b: Row) => number, first: Row) {
@@ -42,7 +42,7 @@ export class SortedRows<Row> {
     if (at === chunk.length) chunk.push(row);
     else if (this.#order(chunk[at] as Row, row) === 0) return chunk[at];
     else chunk.splice(at, 0, row);
-    if (chunk.length > LARGEST_CHUNK) this.#chunks.splice(index + 1, 0, chunk.splice(LARGEST_CHUNK / 2));
+    if (chunk.length > MAX_CHUNK_ROWS) this.#chunks.splice(index + 1, 0, chunk.splice(MAX_CHUNK_ROWS / 2));
     return undefined;
   }
 

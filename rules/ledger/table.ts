@@ -15,7 +15,7 @@ export interface IndexDefinition<Row> {
 }
 
 /** Rows that were read but are not loaded: the first `limit` of a partition. */
-export interface Gap {
+export interface MissingRange {
   table: string;
   index: string;
   key: PartitionKey;
@@ -35,18 +35,18 @@ export interface Change {
 /** What a partly loaded ledger notes while a transition runs. */
 export interface Journal {
   /** At most one for each partition. */
-  gaps: Map<object, Gap>;
+  gaps: Map<object, MissingRange>;
   changes: Change[];
 }
 
 const FIRST_LIMIT = 4;
 const NO_ROWS: never[] = [];
 
-/** Most partitions hold one row, which then stands for itself. */
+/** Most partitions hold one row, which is stored bare to save a container. */
 type Partition<Row> = Row | SortedRows<Row> | undefined;
 
 /** How much of a partition is loaded. */
-interface Reach<Row> {
+interface LoadedRange<Row> {
   /** 0 until it is loaded. */
   limit: number;
   /** The last row loaded, or `null` if the partition is loaded whole. */
@@ -60,7 +60,7 @@ export class Index<Row extends object> {
   readonly #order: (a: Row, b: Row) => number;
   readonly #journal: Journal | null;
   readonly #partitions = new Map<string, Keyed<Partition<Row>>>();
-  readonly #reaches = new Map<PartitionKey, Map<string, Reach<Row>>>();
+  readonly #loadedRanges = new Map<PartitionKey, Map<string, LoadedRange<Row>>>();
   #build: (() => void) | null;
 
   constructor(
@@ -77,23 +77,26 @@ export class Index<Row extends object> {
     this.#build = build;
   }
 
-  /** The first row of a partition, or the first that passes `test`. Handing that `given` spares a hot caller a closure. */
+  /**
+   * The first row of a partition, or the first that passes `test`. `given` is passed to `test`, so that frequent
+   * callers need not allocate a closure.
+   */
   find<Given>(key: PartitionKey, subkey = "", test?: Test<Row, Given>, given?: Given): Row | undefined {
     const row = firstOf(this.#partition(key, subkey), test, given as Given);
     if (!this.#journal) return row;
-    const reach = this.#reach(key, subkey);
-    if (reach.last === null || (row && this.#isLoaded(row, reach))) return row;
-    this.#noteGap(reach, key, subkey, FIRST_LIMIT);
+    const range = this.#loadedRange(key, subkey);
+    if (range.last === null || (row && this.#isLoaded(row, range))) return row;
+    this.#noteGap(range, key, subkey, FIRST_LIMIT);
     return undefined;
   }
 
   list(key: PartitionKey, subkey = "", limit = Number.POSITIVE_INFINITY): Row[] {
     const rows = rowsOf(this.#partition(key, subkey), limit);
     if (!this.#journal) return rows;
-    const reach = this.#reach(key, subkey);
-    if (reach.last === null) return rows;
-    const loaded = rows.filter((row) => this.#isLoaded(row, reach));
-    if (loaded.length < limit) this.#noteGap(reach, key, subkey, limit);
+    const range = this.#loadedRange(key, subkey);
+    if (range.last === null) return rows;
+    const loaded = rows.filter((row) => this.#isLoaded(row, range));
+    if (loaded.length < limit) this.#noteGap(range, key, subkey, limit);
     return loaded;
   }
 
@@ -131,14 +134,14 @@ export class Index<Row extends object> {
     const partitions = this.#partitions.get(this.#definition.subkey?.(row) ?? "");
     const rows = partitions?.get(key);
     if (rows instanceof SortedRows) rows.remove(row);
-    // The key stays: most come back, and a map that keeps losing and gaining keys keeps being rebuilt.
+    // Keep the key. Most are used again, and a map that keeps losing and gaining keys keeps being rebuilt.
     if (rows === row || (rows instanceof SortedRows && rows.isEmpty)) partitions?.set(key, undefined);
   }
 
-  markLoaded({ key, subkey, limit }: Gap, rows: Row[]): void {
-    const reach = this.#reach(key, subkey);
-    reach.limit = limit;
-    reach.last = rows.length < limit ? null : { ...(rows.at(-1) as Row) };
+  markLoaded({ key, subkey, limit }: MissingRange, rows: Row[]): void {
+    const range = this.#loadedRange(key, subkey);
+    range.limit = limit;
+    range.last = rows.length < limit ? null : { ...(rows.at(-1) as Row) };
   }
 
   #partition(key: PartitionKey, subkey: string): Partition<Row> {
@@ -150,29 +153,29 @@ export class Index<Row extends object> {
     return this.#partitions.get(subkey)?.get(key);
   }
 
-  #reach(key: PartitionKey, subkey: string): Reach<Row> {
-    let reaches = this.#reaches.get(key);
-    if (!reaches) {
-      reaches = new Map();
-      this.#reaches.set(key, reaches);
+  #loadedRange(key: PartitionKey, subkey: string): LoadedRange<Row> {
+    let ranges = this.#loadedRanges.get(key);
+    if (!ranges) {
+      ranges = new Map();
+      this.#loadedRanges.set(key, ranges);
     }
-    const known = reaches.get(subkey);
+    const known = ranges.get(subkey);
     if (known) return known;
-    const reach = { limit: 0, last: undefined };
-    reaches.set(subkey, reach);
-    return reach;
+    const range = { limit: 0, last: undefined };
+    ranges.set(subkey, range);
+    return range;
   }
 
   /** In a partly loaded partition, rows that sort after the last one loaded may have unloaded rows before them. */
-  #isLoaded(row: Row, { last }: Reach<Row>): boolean {
+  #isLoaded(row: Row, { last }: LoadedRange<Row>): boolean {
     return last !== undefined && this.#order(row, last as Row) <= 0;
   }
 
-  #noteGap(reach: Reach<Row>, key: PartitionKey, subkey: string, wanted: number): void {
+  #noteGap(range: LoadedRange<Row>, key: PartitionKey, subkey: string, wanted: number): void {
     const { gaps } = this.#journal as Journal;
     const { table, index } = this.#name;
-    const limit = Math.max(wanted, FIRST_LIMIT, reach.limit * 8, gaps.get(reach)?.limit ?? 0);
-    gaps.set(reach, { table, index, key, subkey, limit });
+    const limit = Math.max(wanted, FIRST_LIMIT, range.limit * 8, gaps.get(range)?.limit ?? 0);
+    gaps.set(range, { table, index, key, subkey, limit });
   }
 }
 
@@ -191,10 +194,8 @@ export class Table<Row extends object, Name extends string> {
   readonly #name: string;
   readonly #journal: Journal | null;
   readonly #primary: Index<Row>;
-  /** The other indexes that are in use. One that nothing reads costs nothing. */
+  /** The secondary indexes that have been read. The others are not built or kept up to date. */
   readonly #others: Index<Row>[] = [];
-  /** By field, a bit for each of those that follows it. */
-  readonly #followers = new Map<keyof Row, number>();
 
   /** The first index holds every row, and its key and order identify a row. */
   constructor(name: string, journal: Journal | null, definitions: Record<Name, IndexDefinition<Row>>) {
@@ -203,8 +204,6 @@ export class Table<Row extends object, Name extends string> {
     const indexes = Object.entries<IndexDefinition<Row>>(definitions).map(([indexName, definition], position) => {
       const build = (): void => {
         for (const row of this.#primary.rows()) index.add(row);
-        for (const field of index.follows)
-          this.#followers.set(field, (this.#followers.get(field) ?? 0) | (1 << this.#others.length));
         this.#others.push(index);
       };
       const index: Index<Row> = new Index(
@@ -257,8 +256,8 @@ export class Table<Row extends object, Name extends string> {
     return this.#primary.rows();
   }
 
-  /** Takes the stored rows of a gap. The ledger must have no changes. */
-  fill(gap: Gap, rows: Row[]): void {
+  /** Adds the rows that the store loaded for a missing range. The ledger must have no uncommitted changes. */
+  fill(gap: MissingRange, rows: Row[]): void {
     for (const row of rows) this.#add(row);
     this.by[gap.index as Name].markLoaded(gap, rows);
   }
@@ -275,11 +274,9 @@ export class Table<Row extends object, Name extends string> {
   }
 
   #assign(row: Row, patch: Partial<Row>): void {
-    const others = this.#others;
-    let moved = 0;
-    for (const field in patch) moved |= this.#followers.get(field) ?? 0;
-    for (let at = 0; moved >> at; at++) if ((moved >> at) & 1) others[at]?.remove(row);
+    const moved = this.#others.filter(({ follows }) => follows.some((field) => field in patch));
+    for (const index of moved) index.remove(row);
     Object.assign(row, patch);
-    for (let at = 0; moved >> at; at++) if ((moved >> at) & 1) others[at]?.add(row);
+    for (const index of moved) index.add(row);
   }
 }

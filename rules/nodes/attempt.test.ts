@@ -1,15 +1,20 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compile } from "../../definitions/compile.ts";
-import { task } from "../../index.ts";
+import { compile } from "../../definitions/compile/compile.ts";
+import { channel, task } from "../../index.ts";
 import { unlimited } from "../actions/actor.ts";
-import { retryRun, runTask } from "../actions/run.ts";
-import { catalogOf } from "../catalog.ts";
+import { retryRun } from "../actions/retry.ts";
+import { runTask } from "../actions/run.ts";
+import { periodNamed } from "../catalog/lookup.ts";
+import { catalogOf } from "../deploy/redeploy.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { periodNamed } from "../lookup.ts";
 import { admit } from "../runs/admission.ts";
-import { beginAttempt, endAttempt, LONGEST_WAIT_FOR_CODE_MS } from "./attempt.ts";
+import { stopRun } from "../runs/end.ts";
+import { enforceLimits } from "../triggers/limits.ts";
+import { beginAttempt, endAttempt, MAX_WAIT_FOR_CODE_MS } from "./attempt.ts";
 import { invokeTask } from "./invoke.ts";
-import { openNodes } from "./step.ts";
+import { jobFor } from "./job.ts";
+import { closeRun, openNodes } from "./step.ts";
 
 const run = () => undefined;
 const operator = unlimited("An operator");
@@ -76,9 +81,9 @@ test("attempts count the first try, and delays back off up to their limit", () =
 
 test("the wait for code is counted from the first worker that lacked it", () => {
   const { begin, ledger } = started([task("a", { run })]);
-  ledger.now += 2 * LONGEST_WAIT_FOR_CODE_MS;
+  ledger.now += 2 * MAX_WAIT_FOR_CODE_MS;
   expect(begin("run", false).kind).toBe("leave");
-  ledger.now += 2 * LONGEST_WAIT_FOR_CODE_MS;
+  ledger.now += 2 * MAX_WAIT_FOR_CODE_MS;
   expect(begin("run", false).step.end.status).toBe("failed");
 });
 
@@ -121,4 +126,100 @@ test("an attempt that is handed out before its delay is over waits for the rest 
   expect(begin("run")).toEqual({ kind: "done", step: { next: [{ node: "run", delayMs: 6000 }] } });
   ledger.now += 6000;
   expect(begin("run").lease.attempt).toBe(2);
+});
+
+test.each([
+  [undefined, "running", 10_000],
+  [{ afterMs: 1000 }, "running", 10_000],
+  [{ afterMs: 7_200_000 }, "running", 7_200_000],
+  [{ afterMs: 86_400_001 }, "failed", undefined],
+  [false, "failed", undefined],
+])("a failure that advises %j leaves the run %s, with a delay of %s", (retry, status, delayMs) => {
+  const { begin, end, subject } = started([task("a", { run, retry: { attempts: 3 } })]);
+  begin("run");
+  const { next } = end("run", 1, { ...FAILURE, retry });
+  expect([subject.status, next[0]?.delayMs]).toEqual([status, delayMs]);
+});
+
+test("lost workers and interruptions are on record, and use up no attempt", () => {
+  const { begin, end, subject, ledger } = started([task("a", { run, retry: { attempts: 2, delay: "0s" } })]);
+  begin("run");
+  expect(begin("run").loss).toMatchObject({ attempt: 1, message: expect.stringContaining("worker was lost") });
+  expect(end("run", 2, { status: "interrupted", reason: "shared" }).next).toEqual([{ node: "run" }]);
+  const { lease } = begin("run");
+  expect(jobFor(ledger, subject, ledger.taskOf(subject).spec, "run", lease)).toMatchObject({
+    attempt: 1,
+    isSuspect: true,
+  });
+  end("run", 3, FAILURE);
+  expect(begin("run").lease.attempt).toBe(2);
+  end("run", 4, FAILURE);
+  expect(subject.status).toBe("failed");
+  const [{ attempts }] = ledger.nodes.rows();
+  expect(attempts.map(({ lost }) => lost)).toEqual(["worker", "process", undefined, undefined]);
+});
+
+test.each([
+  [false, ["a 2027-03-01 was terminated"]],
+  [true, []],
+])("the notices of a terminated run, if an operator asked for it: %s", (asked, titles) => {
+  const notify = channel("ops", { kind: "slack", urlEnv: "OPS_URL" });
+  const { subject, ledger } = started([task("a", { run, notify })]);
+  if (asked) stopRun(ledger, subject, "terminated", "An operator terminated it.");
+  closeRun(ledger, subject, "Its workflow was terminated in Temporal.");
+  expect(ledger.appended.notices.map(({ title }) => title)).toEqual(titles);
+});
+
+test("a run's timeout counts work and a retry's delay, but no wait for a worker", () => {
+  const retry = { attempts: 2, delay: "10s" };
+  const { ledger, subject, begin, end } = started([
+    task("a", { timeout: "1m", nodes: (node) => void node("only", { retry, timeout: "45s", run }) }),
+  ]);
+  const pass = (seconds) => {
+    ledger.now += seconds * 1000;
+    enforceLimits(ledger, "default");
+    return subject.details.stop?.reason;
+  };
+  expect(pass(3600)).toBeUndefined();
+  expect(begin("only").lease.timeLeftMs).toBe(45_000);
+  pass(20);
+  end("only", 1, FAILURE);
+  expect(pass(3600)).toBeUndefined();
+  begin("only");
+  expect(pass(29)).toBeUndefined();
+  expect(pass(1)).toMatch(/^It timed out after 1 ?m/);
+});
+
+test("a run times out during a retry's delay that outlasts its timeout", () => {
+  const { ledger, subject, begin, end } = started([
+    task("a", { timeout: "1m", nodes: (node) => void node("only", { retry: { attempts: 2, delay: "2m" }, run }) }),
+  ]);
+  begin("only");
+  end("only", 1, FAILURE);
+  ledger.now += 180_000;
+  enforceLimits(ledger, "default");
+  expect(subject.details.stop.status).toBe("failed");
+});
+
+test("however long its nodes wait for workers, a chain times out only if their work fills its timeout", () => {
+  const timed = task("a", {
+    timeout: "1m",
+    nodes: (node) =>
+      void node("third", { after: { second: node("second", { after: { first: node("first", { run }) }, run }) }, run }),
+  });
+  const step = fc.record({ waitMs: fc.nat(200_000), workMs: fc.nat(40_000) });
+  const property = fc.property(fc.tuple(step, step, step), (steps) => {
+    const { ledger, subject, begin, end } = started([timed]);
+    for (const [index, node] of ["first", "second", "third"].entries()) {
+      ledger.now += steps[index].waitMs;
+      enforceLimits(ledger, "default");
+      begin(node);
+      ledger.now += steps[index].workMs;
+      enforceLimits(ledger, "default");
+      end(node, 1, SUCCESS);
+    }
+    const workMs = steps.reduce((sum, each) => sum + each.workMs, 0);
+    expect(subject.details.stop !== undefined).toBe(workMs >= 60_000);
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });

@@ -1,18 +1,23 @@
 // One attempt at a node: handing it to a worker, and taking its result.
+
+import { notify } from "../alerts/notices.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { NodeRun, Run } from "../ledger/records.ts";
+import type { Attempt, NodeRun, Run } from "../ledger/records.ts";
 import type { Json, NodeSpec, TaskSpec } from "../manifest.ts";
-import { notify } from "../notices.ts";
 import { durationInWords } from "../time/words.ts";
 import type { Step } from "./dispatch.ts";
 import { graphOf } from "./graph.ts";
+import { endWaitForWorker, noteWork } from "./run-timeout.ts";
 import { dispatchOf, settleNode, stepOf, stopInvoked } from "./step.ts";
 
-/** A node that takes this many workers down with it is not handed to another. */
-export const MOST_LOSSES = 20;
-export const LONGEST_WAIT_FOR_CODE_MS = 3_600_000;
-const LONGEST_REASON = 2000;
+/** After this many workers were lost while running a node, it is not handed to another. */
+export const MAX_LOSSES = 20;
+export const MAX_WAIT_FOR_CODE_MS = 3_600_000;
+const MAX_REASON_LENGTH = 2000;
+const WORKER_LOST = "Its worker was lost while it ran.";
+/** A node that is told to wait longer than this fails, as its run would hold a slot all that time. */
+const MAX_RETRY_AFTER_MS = 86_400_000;
 
 /** What a worker has of the node's task. */
 export interface WorkerCode {
@@ -27,11 +32,24 @@ export interface Lease {
   timeLeftMs: number | null;
 }
 
-export type Begun = { kind: "go"; lease: Lease } | { kind: "leave"; reason: string } | { kind: "done"; step: Step };
+/** A worker that was found to be lost, for the run's log. */
+export interface Loss {
+  attempt: number;
+  message: string;
+}
+
+export type Begun =
+  | { kind: "go"; lease: Lease; loss?: Loss }
+  | { kind: "leave"; reason: string }
+  | { kind: "done"; step: Step; loss?: Loss };
+
+/** What a failed attempt says of the next: `false` that there must be none, or how long to wait at least. */
+export type RetryAdvice = false | { afterMs: number };
 
 export type AttemptEnd =
-  | { status: "succeeded"; output: Json | undefined; dirtyRows?: number }
-  | { status: "failed"; error: { message: string; timedOut: boolean } }
+  | { status: "succeeded"; output: Json | undefined; secrets?: string[]; dirtyRows?: number }
+  | { status: "failed"; error: { message: string; timedOut: boolean }; retry?: RetryAdvice }
+  | { status: "interrupted"; reason: string }
   | { status: "suspended" };
 
 export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: string, code: WorkerCode): Begun {
@@ -49,22 +67,26 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   // The worker that recorded a failure may have been lost before it could pass the delay on.
   if ((record.readyAt ?? now) > now && record.status === "ready")
     return { kind: "done", step: stepOf(run, [dispatchOf(ledger, run, node, record)]) };
+  endWaitForWorker(ledger, run);
   const fail = (message: string, how: "retry" | "final", timedOut = false): Begun => ({
     kind: "done",
     step: failAttempt(ledger, run, spec, record, { message, timedOut }, how),
   });
 
   const lost = record.status === "running";
-  const timeLeftMs = node.timeoutMs === null ? null : (record.attemptAt ?? now) + node.timeoutMs - now;
-  if (lost && !node.idempotent) {
-    return fail(
-      "Its worker was lost while it ran. It is not idempotent, so it was not run again: check its effects.",
-      "final",
-    );
+  // The time since the invoked run ended was spent waiting for a worker, so it does not count towards the timeout.
+  const usedUntil = (record.invoked === null ? null : ledger.run(record.invoked)?.endedAt) ?? now;
+  const timeLeftMs = node.timeoutMs === null ? null : (record.attemptAt ?? now) + node.timeoutMs - usedUntil;
+  const attempt = attemptsUsed(record) + 1;
+  if (lost) noteWork(ledger, run);
+  if (lost && (!node.idempotent || record.losses + 1 >= MAX_LOSSES)) {
+    const message = node.idempotent
+      ? `${MAX_LOSSES} workers were lost while running it.`
+      : `${WORKER_LOST} It is not idempotent, so it was not run again: check its effects.`;
+    const step = failAttempt(ledger, run, spec, record, { message, timedOut: false }, "final");
+    return { kind: "done", step, loss: { attempt, message } };
   }
-  if (lost && record.losses + 1 >= MOST_LOSSES)
-    return fail(`${MOST_LOSSES} workers were lost while running it.`, "final");
-  // A lost worker uses up no attempt, and so no time; waiting for an invoked run does.
+  // An attempt whose worker was lost gets its whole timeout again. Time spent waiting for an invoked run does count.
   if (!lost && timeLeftMs !== null && timeLeftMs <= 0)
     return fail(`It timed out after ${durationInWords(node.timeoutMs as number)}.`, "retry", true);
 
@@ -76,8 +98,8 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   const outdated = code.digest !== null && task.code.indexOf(code.digest) > 0 && run.version === task.version;
   if (!code.hasNode || outdated) {
     const reason = `It waits for a worker that has the deployed code of task "${task.name}".`;
-    if (record.reason === reason && now - (record.readyAt ?? now) > LONGEST_WAIT_FOR_CODE_MS) {
-      return fail(`No worker had its deployed code within ${durationInWords(LONGEST_WAIT_FOR_CODE_MS)}.`, "final");
+    if (record.reason === reason && now - (record.readyAt ?? now) > MAX_WAIT_FOR_CODE_MS) {
+      return fail(`No worker had its deployed code within ${durationInWords(MAX_WAIT_FOR_CODE_MS)}.`, "final");
     }
     if (record.reason !== reason) ledger.nodes.update(record, { reason, readyAt: now });
     return { kind: "leave", reason };
@@ -87,13 +109,15 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
     status: "running",
     lease: record.lease + 1,
     losses: record.losses + Number(lost),
+    ...(lost && { attempts: attemptsWith(ledger, record, WORKER_LOST, "worker") }),
     attemptAt: lost ? now : (record.attemptAt ?? now),
     readyAt: now,
     reason: null,
   });
   return {
     kind: "go",
-    lease: { lease: record.lease, attempt: record.attempts.length + 1, timeLeftMs: lost ? node.timeoutMs : timeLeftMs },
+    lease: { lease: record.lease, attempt, timeLeftMs: lost ? node.timeoutMs : timeLeftMs },
+    ...(lost && { loss: { attempt, message: `${WORKER_LOST} It starts again, and no attempt is used up.` } }),
   };
 }
 
@@ -117,8 +141,15 @@ export function endAttempt(
     return run.stage === null || ledger.nodes.by.name.find(name, runId(run))?.lease === lease
       ? repeated(run)
       : undefined;
-  if (end.status === "failed") return failAttempt(ledger, run, spec, record, end.error, "retry");
+  noteWork(ledger, run);
+  if (end.status === "failed")
+    return failAttempt(ledger, run, spec, record, end.error, end.retry === false ? "final" : (end.retry ?? "retry"));
   const node = graphOf(spec).nodes.get(name) as NodeSpec;
+  if (end.status === "interrupted") {
+    const attempts = attemptsWith(ledger, record, end.reason, "process");
+    ledger.nodes.update(record, { status: "ready", attempts, attemptAt: null });
+    return stepOf(run, [dispatchOf(ledger, run, node, record)]);
+  }
   if (end.status === "suspended") {
     const invoked = ledger.run(record.invoked ?? "");
     ledger.nodes.update(record, {
@@ -128,8 +159,8 @@ export function endAttempt(
     return stepOf(run, [{ ...dispatchOf(ledger, run, node, record), ...(invoked?.stage && { suspended: true }) }]);
   }
 
-  const { output, dirtyRows } = end;
-  if (output !== undefined) ledger.appended.outputs.push({ runId: record.runId, node: name, output });
+  const { output, secrets, dirtyRows } = end;
+  if (output !== undefined) ledger.appended.outputs.push({ runId: record.runId, node: name, output, secrets });
   if (dirtyRows)
     notify(
       ledger,
@@ -156,20 +187,21 @@ function failAttempt(
   spec: TaskSpec,
   record: NodeRun,
   error: { message: string; timedOut: boolean },
-  how: "retry" | "final",
+  how: "retry" | "final" | { afterMs: number },
 ): Step {
   const node = graphOf(spec).nodes.get(record.name) as NodeSpec;
-  const reason = error.message.slice(0, LONGEST_REASON);
+  const reason = error.message.slice(0, MAX_REASON_LENGTH);
+  const used = attemptsUsed(record) + 1;
   const attempts = attemptsWith(ledger, record, reason);
   const ended = { attempts, reason, timedOut: error.timedOut };
   stopInvoked(ledger, record);
   const { retry } = node;
-  if (how === "final" || attempts.length >= retry.attempts || run.details.stop) {
+  const askedMs = typeof how === "object" && how.afterMs > 0 ? how.afterMs : 0;
+  if (how === "final" || askedMs > MAX_RETRY_AFTER_MS || used >= retry.attempts || run.details.stop) {
     return settleNode(ledger, run, spec, record, { status: "failed", ...ended });
   }
-  const delayMs = Math.round(
-    Math.min(retry.delayMs * retry.backoff ** (attempts.length - 1), Math.max(retry.maxDelayMs, retry.delayMs)),
-  );
+  const backoffMs = Math.min(retry.delayMs * retry.backoff ** (used - 1), Math.max(retry.maxDelayMs, retry.delayMs));
+  const delayMs = Math.round(Math.max(backoffMs, askedMs));
   ledger.nodes.update(record, {
     status: "ready",
     ...ended,
@@ -178,16 +210,25 @@ function failAttempt(
     losses: 0,
     invoked: null,
   });
-  const text = `Attempt ${attempts.length} of ${retry.attempts} at node "${node.name}" failed: ${reason}`;
+  const text = `Attempt ${used} of ${retry.attempts} at node "${node.name}" failed: ${reason}`;
   notify(ledger, ledger.taskOf(run), ["retry"], run, "is being retried", text);
   return stepOf(run, [dispatchOf(ledger, run, node, record)]);
 }
 
-function attemptsWith({ now }: Ledger, record: NodeRun, error: string | null): NodeRun["attempts"] {
-  return [...record.attempts, { startedAt: record.attemptAt ?? now, endedAt: now, error }];
+function attemptsWith(
+  { now }: Ledger,
+  record: NodeRun,
+  error: string | null,
+  lost?: Attempt["lost"],
+): NodeRun["attempts"] {
+  return [...record.attempts, { startedAt: record.attemptAt ?? now, endedAt: now, error, ...(lost && { lost }) }];
 }
 
-/** The answer to a call that was already answered, when that answer may not have arrived. */
+function attemptsUsed({ attempts }: NodeRun): number {
+  return attempts.filter(({ lost }) => !lost).length;
+}
+
+/** Gives the same answer again to a repeated call, since the first answer may not have arrived. */
 function repeated(run: Run): Step {
   const step = stepOf(run, []);
   return step.end || run.details.stop ? step : { ...step, more: true };

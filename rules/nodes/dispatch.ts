@@ -9,8 +9,6 @@ export interface Dispatch {
   delayMs?: number;
   /** It waits for a run that it invoked: try it again when the workflow is told that one has ended. */
   suspended?: true;
-  /** No other worker could take it, so it need not go through the task queue. */
-  eager?: true;
 }
 
 export interface Step {
@@ -22,7 +20,10 @@ export interface Step {
 }
 
 /** A step names at most this many nodes, and a workflow runs at most this many at once. */
-export const MOST_DISPATCHES = 500;
+export const MAX_DISPATCHES = 500;
+
+/** The last of Temporal's five priorities, at which backfills run. */
+export const LOWEST_PRIORITY = 5;
 
 /** The type of the failure by which a node's activity shows a failed attempt. Its one detail is the next step. */
 export const NODE_FAILED = "Node failed";

@@ -1,15 +1,18 @@
 import { recordInputs } from "../actions/run.ts";
-import type { Event, Task } from "../catalog.ts";
+import type { Event, Task } from "../catalog/catalog.ts";
+import { periodNamed } from "../catalog/lookup.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { NodeRun, Run } from "../ledger/records.ts";
-import { periodNamed } from "../lookup.ts";
 import type { JsonObject } from "../manifest.ts";
+import { periodInZone } from "../periods/windows.ts";
 import { Refusal } from "../refusal.ts";
-import { createRun, periodOfRun } from "../runs/create.ts";
+import { createRun } from "../runs/create.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { releaseRun } from "../runs/queue.ts";
+import { isSameCoverage } from "../time/coverage.ts";
+import { dateOfDay } from "../time/days.ts";
 import { coarser, grainOf, type Period, periodAt } from "../time/period.ts";
-import { laidIn } from "../windows.ts";
 
 /** The run that the node's current attempt invoked, made on the first call. */
 export function invokeTask(
@@ -17,13 +20,20 @@ export function invokeTask(
   parent: Run,
   record: NodeRun,
   task: Task,
-  request: { period?: string | undefined; params: JsonObject },
+  request: { period?: string | undefined; params: JsonObject; secrets?: string[] },
 ): Run {
   const earlier = record.invoked === null ? undefined : ledger.run(record.invoked);
   if (earlier) return earlier;
   const period = periodNamed(task, request.period ?? periodHolding(task, periodOfRun(parent)));
+  if (request.period === undefined) checkCoversSame(parent, ledger.taskOf(parent), task, period.key);
   const lender = lenderFor(ledger, parent, task);
-  const details = { params: request.params, invoker: runId(parent), ...(lender && { lender: runId(lender) }) };
+  const { params, secrets } = request;
+  const details = {
+    params,
+    ...(secrets && { secrets }),
+    invoker: runId(parent),
+    ...(lender && { lender: runId(lender) }),
+  };
   const run = createRun(ledger, task, period, { cause: "invoke", details });
   if (lender) ledger.addDetails(lender, { borrowers: [...(lender.details.borrowers ?? []), runId(run)] });
   ledger.nodes.update(record, { invoked: runId(run) });
@@ -32,7 +42,20 @@ export function invokeTask(
   return run;
 }
 
-/** The nearest of the invoking runs that holds a slot in the task's pool. It only waits, so it lends that slot. */
+/** The key of February's close may be 4 March, which to another task means that day, or March. */
+function checkCoversSame(parent: Run, caller: Task, task: Task, key: string): void {
+  const covered = caller.timeline.coverage(parent.period);
+  if (!covered || isSameCoverage(covered, task.timeline.coverage(key))) return;
+  const days = `${dateOfDay(covered.firstDay)} to ${dateOfDay(covered.endDay - 1)}`;
+  throw new Refusal("invalid", `This run covers ${days}, and the period ${key} of "${task.name}" does not.`, {
+    fix: "Say which period is meant.",
+  });
+}
+
+/**
+ * The nearest invoking run that holds a slot in the task's pool. That run is only waiting, so the new one can use its
+ * slot.
+ */
 function lenderFor(ledger: Ledger, parent: Run, task: Task): Run | undefined {
   if (task.spec.pool === null) return undefined;
   let run: Run | undefined = parent;
@@ -44,7 +67,7 @@ function lenderFor(ledger: Ledger, parent: Run, task: Task): Run | undefined {
 /** The period of a task or an event that holds a run's period. */
 export function periodHolding({ name, timeline: { grain, timeZone } }: Task | Event, period: Period): string {
   if (coarser(grain, grainOf(period.key)) === grain) {
-    return periodAt(laidIn(period, timeZone).start, grain, timeZone).key;
+    return periodAt(periodInZone(period, timeZone).start, grain, timeZone).key;
   }
   throw new Refusal("invalid", `"${name}" has ${grain} periods, and ${period.key} holds several.`, {
     fix: "Say which period is meant.",

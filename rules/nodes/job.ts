@@ -2,7 +2,7 @@ import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import type { JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
-import { periodOfRun } from "../runs/create.ts";
+import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
 import type { Lease } from "./attempt.ts";
 import { nodeNamed } from "./graph.ts";
@@ -16,11 +16,17 @@ export interface JobFacts {
   period: Period;
   timeZone: string;
   attempt: number;
+  /** How many times the node has been handed to a worker in this run, from 1. A lost worker counts too. */
+  lease: number;
   /** The same for every attempt of this node in this run. */
   idempotencyKey: string;
   /** Only what an operator or an invoking node gave; the task's schema adds the defaults. */
   params: JsonObject;
+  /** The secrets in `params`. */
+  secrets?: string[];
   logLevel: LogLevel;
+  /** It was interrupted in a process that it shared, and may have been the cause. So it now shares none. */
+  isSuspect?: boolean;
   /** How long this attempt may still take. */
   timeLeftMs: number | null;
   /** The ended nodes that its edges come from. `outputIn` is the run that holds the output. */
@@ -48,13 +54,16 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     task: task.name,
     node,
     runId: id,
-    period: periodOfRun(run),
+    period: { ...periodOfRun(run), ...run.details.covers },
     timeZone: task.cadence.timeZone,
     attempt: lease.attempt,
-    // The time of creation keeps it apart from the same run id in a database that was started afresh.
+    lease: lease.lease,
+    // The creation time makes the key differ from that of the same run id in a database that was recreated.
     idempotencyKey: `${run.project}/${id}/${run.createdAt.toString(36)}/${node}`,
     params: run.details.params ?? {},
+    secrets: run.details.secrets?.slice(),
     logLevel: spec.logLevel,
+    isSuspect: ledger.nodes.by.name.find(node, id)?.attempts.some(({ lost }) => lost === "process"),
     timeLeftMs: lease.timeLeftMs,
     predecessors,
   };

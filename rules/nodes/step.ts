@@ -1,11 +1,12 @@
 // Stepping a run's node graph. Each ended node touches only its successors, so a step's cost does not grow with the graph.
+
+import { settingsOf } from "../catalog/settings.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { NodeRun, Run } from "../ledger/records.ts";
 import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
 import { endRun, stopRun } from "../runs/end.ts";
-import { settingsOf } from "../settings.ts";
-import { type Dispatch, MOST_DISPATCHES, type Step } from "./dispatch.ts";
+import { type Dispatch, MAX_DISPATCHES, type Step } from "./dispatch.ts";
 import { graphOf, nodesUntil } from "./graph.ts";
 
 export type NodeEnd = Pick<NodeRun, "status"> & Partial<NodeRun>;
@@ -34,7 +35,7 @@ export function settleNode(ledger: Ledger, run: Run, spec: TaskSpec, record: Nod
 export function readyNodes(ledger: Ledger, run: Run, spec: TaskSpec, active: string[]): Step {
   if (run.stage === null || run.details.stop) return stepOf(run, []);
   const known = new Set(active);
-  const records = ledger.nodes.by.unfinished.list(runId(run), "", active.length + MOST_DISPATCHES + 1);
+  const records = ledger.nodes.by.unfinished.list(runId(run), "", active.length + MAX_DISPATCHES + 1);
   const { nodes } = graphOf(spec);
   return stepOf(
     run,
@@ -74,7 +75,7 @@ export function dispatchOf(ledger: Ledger, run: Run, node: NodeSpec, record: Nod
 export function stepOf(run: Run, next: Dispatch[]): Step {
   if (run.stage === null) return { next: [], end: { status: run.status, reason: run.reason } };
   if (run.details.stop) return { next: [] };
-  return next.length > MOST_DISPATCHES ? { next: next.slice(0, MOST_DISPATCHES), more: true } : { next };
+  return next.length > MAX_DISPATCHES ? { next: next.slice(0, MAX_DISPATCHES), more: true } : { next };
 }
 
 class Stepper {
@@ -95,7 +96,7 @@ class Stepper {
     this.#kept = new Set(keep?.nodes);
   }
 
-  /** Its join is met. */
+  /** Called once the node's join is met. The node becomes ready, unless it is skipped or its earlier result is kept. */
   release(node: NodeSpec, record: NodeRun): void {
     const { until, keep } = this.#run.details;
     const earlier = this.#kept.has(node.name) ? this.#ledger.nodes.by.name.find(node.name, keep?.run) : undefined;

@@ -1,19 +1,21 @@
-// Which queued runs start: first each task's own order, then its pool's.
-import type { Task } from "../catalog.ts";
+// Decides which queued runs start. A run must first be next in its task's queue, and then get a slot in its pool.
+import type { Task } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
+import { countPass, nextInPool } from "./pool-order.ts";
 import { followsOverlap, queueRun, unmetPrevious } from "./queue.ts";
 import { renewRelease } from "./release.ts";
-import { fellowBorrowers } from "./turns.ts";
+import { hasReplacedInput, returnToWaiting } from "./replaced-inputs.ts";
+import { runsSharingSlot } from "./turns.ts";
 
 /** Starts every run whose turn has come. It is the last step of each transition. */
 export function admit(ledger: Ledger): void {
-  // Admitting can add turns; iteration reaches those too.
+  // Starting a run can add entries to `turns`. The loop visits those too.
   for (const [task, periods] of ledger.turns) {
     ledger.turns.delete(task);
     admitTask(ledger, task, periods);
   }
-  // An emptied map that has grown old leaves its garbage where only a full collection finds it.
+  // A new map is cheaper than `clear()`, which on a long-lived map leaves garbage until V8's next full collection.
   ledger.turns = new Map();
   for (const key of ledger.poolTurns) {
     ledger.poolTurns.delete(key);
@@ -27,7 +29,7 @@ export function admit(ledger: Ledger): void {
 export function runAhead(ledger: Ledger, run: Run): Run | undefined {
   const { stage } = ledger.runs.by;
   const { taskId } = run;
-  const borrower = fellowBorrowers(ledger, run).find(({ stage }) => stage === "running");
+  const borrower = runsSharingSlot(ledger, run).find(({ stage }) => stage === "running");
   if (borrower) return borrower;
 
   const sideBySide = ledger.taskOf(run).spec.overlap === "parallel";
@@ -65,13 +67,15 @@ function isSerial(run: Run): boolean {
 function admitTask(ledger: Ledger, task: Task, periods: string[]): void {
   const { stage, period } = ledger.runs.by;
   if (task.spec.afterPrevious) releaseSuccessors(ledger, task, periods);
-  offer(ledger, task, stage.find(task.id, "serial"));
+  startOrQueueInPool(ledger, task, stage.find(task.id, "serial"));
   if (task.spec.overlap === "parallel") {
     for (const key of stage.find(task.id, "parallel") ? new Set(periods) : []) {
-      for (const run of period.list(task.id, key).toReversed()) if (run.stage === "parallel") offer(ledger, task, run);
+      for (const run of period.list(task.id, key).toReversed())
+        if (run.stage === "parallel") startOrQueueInPool(ledger, task, run);
     }
-  } else if (task.spec.pool !== null) for (const run of stage.list(task.id, "parallel")) offer(ledger, task, run);
-  for (const run of stage.list(task.id, "backfill")) offer(ledger, task, run);
+  } else if (task.spec.pool !== null)
+    for (const run of stage.list(task.id, "parallel")) startOrQueueInPool(ledger, task, run);
+  for (const run of stage.list(task.id, "backfill")) startOrQueueInPool(ledger, task, run);
 }
 
 function releaseSuccessors(ledger: Ledger, task: Task, periods: string[]): void {
@@ -81,16 +85,28 @@ function releaseSuccessors(ledger: Ledger, task: Task, periods: string[]): void 
     if (changed?.status !== "succeeded" && changed?.status !== "skipped") continue;
     const next = ledger.runs.by.stage.find(task.id, "previous", ({ periodStart }) => periodStart > changed.periodStart);
     if (!next || blocked.has(next)) continue;
-    if (unmetPrevious(ledger, task, next)) blocked.add(next);
-    else {
-      for (const run of ledger.runs.by.period.list(task.id, next.period).toReversed())
-        if (run.stage === "previous") queueRun(ledger, run);
+    if (unmetPrevious(ledger, task, next)) {
+      blocked.add(next);
+      continue;
     }
+    const runs = ledger.runs.by.period.list(task.id, next.period);
+    // The list must hold `next`, so if it is empty its rows are not loaded yet.
+    if (runs.length === 0 && (changed.dry || changed.status === "skipped")) readWaitingPeriods(ledger, task);
+    for (const run of runs.toReversed()) if (run.stage === "previous") queueRun(ledger, run);
   }
 }
 
-function offer(ledger: Ledger, task: Task, run: Run | undefined): void {
+/**
+ * Dry and skipped runs end at once, and each releases the next. Reading them all here makes the store load the whole
+ * chain in one round trip.
+ */
+function readWaitingPeriods(ledger: Ledger, task: Task): void {
+  for (const { period } of ledger.runs.by.stage.list(task.id, "previous")) ledger.runs.by.period.list(task.id, period);
+}
+
+function startOrQueueInPool(ledger: Ledger, task: Task, run: Run | undefined): void {
   if (!run || run.pool !== null || runAhead(ledger, run)) return;
+  if (hasReplacedInput(ledger, run)) return returnToWaiting(ledger, run);
   const { pool } = task.spec;
   if (pool === null || run.details.lender) return start(ledger, task, run);
   ledger.runs.update(run, { pool });
@@ -100,10 +116,12 @@ function offer(ledger: Ledger, task: Task, run: Run | undefined): void {
 function fillPool(ledger: Ledger, project: string, pool: string): void {
   let free = slotsOf(ledger, project, pool) - ledger.runs.by.poolSlots.list(pool, project).length;
   while (free > 0) {
-    const run = ledger.runs.by.poolQueue.find(pool, project);
+    const run = nextInPool(ledger, project, pool);
     if (!run) return;
     if (runAhead(ledger, run)) ledger.runs.update(run, { pool: null });
+    else if (hasReplacedInput(ledger, run)) returnToWaiting(ledger, run);
     else {
+      countPass(ledger, run);
       start(ledger, ledger.taskOf(run), run);
       free--;
     }
@@ -111,7 +129,7 @@ function fillPool(ledger: Ledger, project: string, pool: string): void {
 }
 
 function start(ledger: Ledger, task: Task, run: Run): void {
-  // An input that was replaced while the run queued is read in its newest form.
+  // If an input was run again while this run was queued, this run reads the new one.
   if (run.stale) renewRelease(ledger, run, run);
   const { timeoutMs } = task.spec;
   const wasSerial = run.stage === "serial";
@@ -123,6 +141,6 @@ function start(ledger: Ledger, task: Task, run: Run): void {
     limitAt: timeoutMs === null ? null : ledger.now + timeoutMs,
   });
   ledger.effects.push({ kind: "start", run });
-  // A backfill that gave way to this run only while it queued can go on beside it.
+  // A backfill run waited while this run was queued. Now that this one is running, the two may overlap.
   if (wasSerial && task.spec.overlap === "parallel") ledger.turns.set(task, ledger.turns.get(task) ?? []);
 }

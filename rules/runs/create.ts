@@ -1,8 +1,9 @@
-import type { Task } from "../catalog.ts";
-import { horizonOver } from "../horizon.ts";
+import type { Task } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
+import { horizonOver } from "../retention/horizon.ts";
+import { coveredSpan } from "../time/coverage.ts";
 import type { Period } from "../time/period.ts";
 import { stopWatching } from "../triggers/watch.ts";
 import { markStale } from "./release.ts";
@@ -22,6 +23,7 @@ const NO_DETAILS: RunDetails = Object.freeze({});
 export function createRun(ledger: Ledger, task: Task, period: Period, fields: NewRun): Run {
   const newest = ledger.runs.by.period.find(task.id, period.key);
   const replaced = newest && ledger.stateOf(task.id, period.key);
+  const coverage = task.timeline.coverage(period.key);
   const run = ledger.runs.insert({
     project: task.project,
     taskId: task.id,
@@ -50,15 +52,13 @@ export function createRun(ledger: Ledger, task: Task, period: Period, fields: Ne
     limitAt: null,
     workflowId: null,
     nodesLeft: 0,
-    details: fields.details ?? NO_DETAILS,
+    details: coverage
+      ? { ...fields.details, covers: coveredSpan(coverage, task.cadence.timeZone) }
+      : (fields.details ?? NO_DETAILS),
   });
   if (replaced && countsAsState(run)) markStale(ledger, runId(replaced));
   if (run.downstream === "none") stopWatching(ledger, run);
   return run;
-}
-
-export function periodOfRun(run: Pick<Run, "period" | "periodStart" | "periodEnd">): Period {
-  return { key: run.period, start: run.periodStart, end: run.periodEnd };
 }
 
 /** The newest run that a firing of the period has made, or will release. */

@@ -1,11 +1,11 @@
+import { notify } from "../alerts/notices.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Run } from "../ledger/records.ts";
-import { notify } from "../notices.ts";
 import { repeatJudgment, wakeDependants } from "../triggers/wake.ts";
 import { stopWatching } from "../triggers/watch.ts";
-import { periodOfRun } from "./create.ts";
-import { fellowBorrowers, takeTurn } from "./turns.ts";
+import { periodOfRun } from "./period.ts";
+import { runsSharingSlot, takeTurn } from "./turns.ts";
 
 /** The one way in which a run ends, whether or not it ever started. */
 export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: string | null): void {
@@ -34,7 +34,7 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
 
   const parent = invoker && ledger.run(invoker);
   if (parent && parent.stage === "running") ledger.effects.push({ kind: "resume", run: parent });
-  for (const other of fellowBorrowers(ledger, run)) if (other.status === "queued") takeTurn(ledger, other);
+  for (const other of runsSharingSlot(ledger, run)) if (other.status === "queued") takeTurn(ledger, other);
 
   if (task.spec.notify.length === 0) return;
   if (status === "failed") {
@@ -47,6 +47,9 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
       timedOut ? "timed out" : "failed",
       reason ?? "",
     );
+  } else if (status === "terminated" && run.startedAt !== null && run.details.stop === undefined) {
+    // It was terminated from outside Tidegate, as in Temporal's UI, so its owners must be told.
+    notify(ledger, task, ["failure"], run, "was terminated", reason ?? "");
   } else if (status === "succeeded" && run.startedAt !== null && !run.dry) {
     notify(ledger, task, ["success"], run, "succeeded", `Run ${run.number} succeeded.`);
   }

@@ -1,13 +1,14 @@
 // What happens to a run once its inputs are met: it waits for its previous period, is paused or skipped, or queues.
-import type { Task } from "../catalog.ts";
+import type { Task } from "../catalog/catalog.ts";
+import { modeOnResume, settingsOf } from "../catalog/settings.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Lane, Run, Status } from "../ledger/records.ts";
 import { PRIORITIES } from "../manifest.ts";
-import { settingsOf } from "../settings.ts";
+import { nearestPeriod } from "../periods/windows.ts";
 import type { Period } from "../time/period.ts";
-import { nearestPeriod } from "../windows.ts";
-import { periodOfRun } from "./create.ts";
+import { calendarEndFault } from "./calendar-end.ts";
 import { endRun } from "./end.ts";
+import { periodOfRun } from "./period.ts";
 import { takeTurn } from "./turns.ts";
 
 export const LANES: Lane[] = ["serial", "parallel", "backfill"];
@@ -24,7 +25,7 @@ export function unmetPrevious(ledger: Ledger, task: Task, run: Run): Period | un
   const lowest = ledger.runs.by.oldest.find(task.id, "", countsAsState)?.periodStart ?? run.periodStart;
   const before = (start: number): Period | undefined => {
     if (start <= lowest) return undefined;
-    if (!firesAtWill(task)) return nearestPeriod(task.timeline, start, "before");
+    if (!hasNoExpectedPeriods(task)) return nearestPeriod(task.timeline, start, "before");
     const earlier = ledger.runs.by.newest.find(task.id, "", (each) => each.periodStart < start && countsAsState(each));
     return earlier && periodOfRun(earlier);
   };
@@ -43,8 +44,8 @@ export function unmetPrevious(ledger: Ledger, task: Task, run: Run): Period | un
   }
 }
 
-/** Queues, and `latest` triggers without a schedule, fire when something comes. They owe no period a run. */
-export function firesAtWill({ triggers }: Task): boolean {
+/** Queues, and `latest` triggers without a schedule, fire whenever an input comes, so no period is expected of them. */
+export function hasNoExpectedPeriods({ triggers }: Task): boolean {
   return (
     triggers.length > 0 &&
     triggers.every(({ queue, timetable, spec }) => queue || (!timetable && spec.match === "latest"))
@@ -53,7 +54,7 @@ export function firesAtWill({ triggers }: Task): boolean {
 
 export function queueRun(ledger: Ledger, run: Run): void {
   const task = ledger.taskOf(run);
-  if (divert(ledger, task, run)) return;
+  if (pauseOrDryRun(ledger, task, run)) return;
   const { overlap } = task.spec;
   if (followsOverlap(run) && (overlap === "skip" || overlap === "newest")) {
     const ahead = overlap === "skip" ? firstUnderWay(ledger, task) : displaceOlder(ledger, task, run);
@@ -61,13 +62,15 @@ export function queueRun(ledger: Ledger, run: Run): void {
       return endRun(ledger, run, "skipped", `Overlap is "${overlap}", and ${ahead.period} was ${ahead.status}.`);
   }
   enterLane(ledger, task, run);
+  const fault = calendarEndFault(ledger, task, run);
+  if (fault) endRun(ledger, run, "failed", fault);
 }
 
 /** Places a task's queued runs again, after its settings or its definition changed. */
 export function requeue(ledger: Ledger, task: Task): void {
   for (const run of LANES.flatMap((lane) => ledger.runs.by.stage.list(task.id, lane))) {
     if (run.pool !== null) ledger.poolTurns.add(`${run.project}/${run.pool}`);
-    if (!divert(ledger, task, run)) enterLane(ledger, task, run);
+    if (!pauseOrDryRun(ledger, task, run)) enterLane(ledger, task, run);
   }
 }
 
@@ -76,29 +79,31 @@ export function pauseRun(ledger: Ledger, run: Run, reason: string): void {
   takeTurn(ledger, run);
 }
 
-/** Applies holds and the task's mode. True if the run is not to be queued. */
-function divert(ledger: Ledger, task: Task, run: Run): boolean {
+/** Pauses the run or ends it as a dry run, if a hold or the task's mode says so. Returns true if it did either. */
+function pauseOrDryRun(ledger: Ledger, task: Task, run: Run): boolean {
   const { mode } = settingsOf(ledger, task);
-  const hold = holdOn(ledger, task, run, mode === "paused");
+  const hold = reasonToPause(ledger, task, run, mode === "paused");
+  // If an operator starts a run of a paused task whose mode was dry-run, that run is still dry.
+  const runMode = mode === "paused" ? modeOnResume(task.spec, ledger.taskOverrides.by.task.find(task.id)) : mode;
   if (hold) pauseRun(ledger, run, hold);
-  else if (mode === "dry-run") {
+  else if (runMode === "dry-run") {
     ledger.runs.update(run, { dry: true, startedAt: ledger.now, version: task.version });
     endRun(ledger, run, "succeeded", "A dry run: no code was run.");
   }
-  return hold !== undefined || mode === "dry-run";
+  return hold !== undefined || runMode === "dry-run";
 }
 
-function holdOn(ledger: Ledger, task: Task, run: Run, taskIsPaused: boolean): string | undefined {
+function reasonToPause(ledger: Ledger, task: Task, run: Run, taskIsPaused: boolean): string | undefined {
   const { hold, resumed, by } = run.details;
   if (hold !== undefined) return hold;
-  // A rerun was asked of another task, so it does not override this one's pause.
+  // The operator asked to rerun a task upstream, not this one, so this task's pause still applies.
   if (resumed || (by !== undefined && run.cause !== "rerun")) return undefined;
   if (ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(run.period)) return "The period was paused.";
   return taskIsPaused ? "The task was paused." : undefined;
 }
 
 function enterLane(ledger: Ledger, task: Task, run: Run): void {
-  // A run with a borrowed slot must not stand behind runs that wait for that very slot.
+  // An invoked run uses its invoker's slot. It would deadlock behind runs that are waiting for that slot.
   const isParallel =
     (run.details.lender !== undefined && task.spec.pool !== null) ||
     (task.spec.overlap === "parallel" && (followsOverlap(run) || run.cause === "invoke"));
@@ -114,7 +119,10 @@ function enterLane(ledger: Ledger, task: Task, run: Run): void {
   takeTurn(ledger, run);
 }
 
-/** Runs made by operators, catch-up or queue events always queue, and displace nothing. */
+/**
+ * Whether the task's `overlap` applies. Runs made by operators, catch-up or queue events always queue, and never cause
+ * another to be skipped.
+ */
 export function followsOverlap({ cause, details }: Run): boolean {
   return (cause === "schedule" || cause === "inputs") && details.by === undefined && !details.resumed;
 }

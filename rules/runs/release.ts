@@ -32,12 +32,14 @@ export function shareRelease(ledger: Ledger, run: Run, key: string, find: () => 
   ledger.shared?.releases.set(key, facts.length > 0 ? run : null);
 }
 
-/** Records for `run` what released `earlier`, in its newest form. */
+/** Gives `run` the same inputs as `earlier`, using the newest run or occurrence of each. */
 export function renewRelease(ledger: Ledger, run: Run, earlier: Run): void {
   shareRelease(ledger, run, earlier.releaseId ?? "", () => currentRelease(ledger, earlier));
 }
 
-/** The facts that released a run, each replaced by the newest of its period that came to the same end. */
+/**
+ * The runs and occurrences that released a run. Each is replaced by the newest of its period that ended the same way.
+ */
 function currentRelease(ledger: Ledger, run: Run): Fact[] {
   if (run.releaseId === null) return [];
   return ledger.releases.by.release.list(run.releaseId).flatMap(({ input }): Fact[] => {
@@ -56,7 +58,7 @@ function lastLike(ledger: Ledger, { taskId, period, status }: Run): Run | undefi
   return ledger.runs.by.period.find(taskId, period, (run) => run.status === status && countsAsState(run));
 }
 
-/** Flags the runs that a replaced run or occurrence released, and those that they released in turn. */
+/** Marks as stale the runs that a replaced run or occurrence released, and those that they released in turn. */
 export function markStale(ledger: Ledger, replaced: string): void {
   const inputs = [replaced];
   const seen = new Set<string>();
@@ -81,8 +83,8 @@ function isOutdated(ledger: Ledger, fact: Fact): boolean {
 function renewalOf(ledger: Ledger, occurrence: Occurrence): Occurrence | undefined {
   const { event, period } = occurrence;
   const [project = "", name = ""] = event.split("/");
-  // The occurrences of a queue stand each for itself.
-  if (ledger.catalog.projects.get(project)?.events.get(name)?.spec.cycle === null) return occurrence;
-  const newest = ledger.occurrences.by.period.find(event, period);
+  // In a queue, a later occurrence does not replace an earlier one.
+  const isQueue = ledger.catalog.projects.get(project)?.events.get(name)?.spec.cycle === null;
+  const newest = isQueue ? occurrence : ledger.occurrences.by.period.find(event, period);
   return newest?.revokedAt === null ? newest : undefined;
 }

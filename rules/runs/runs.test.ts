@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { event } from "../../index.ts";
+import { event, schedule } from "../../index.ts";
 import { at, daily, every, job, start, told } from "../../simulation/stories.fixture.ts";
 
 const DAY_1 = "2027-03-01";
@@ -144,6 +144,16 @@ describe("pools", () => {
     expect(starts).toEqual(["00:00", "00:12", "00:10", "00:11", "00:13"]);
   });
 
+  test("in a pool that is never idle, a backfill ages and moves, and most slots still go by priority", () => {
+    const on = schedule("often", { every: "minute" });
+    const busy = job("busy", { on, pool: "p", overlap: "parallel", priority: "high" });
+    const old = job("old", { pool: "p" });
+    const sim = start([busy, old], "00:00", { pools: { p: 1 } }).advance("90s");
+    sim.backfill(old, { from: "2027-02-01", through: "2027-02-03", concurrency: 3 }).advance("1h");
+    const starts = told(sim, old).map((line) => line.slice(6));
+    expect(starts).toEqual(["succeeded 00:15", "succeeded 00:19", "succeeded 00:23"]);
+  });
+
   test("a deploy that adds slots starts what was queued", () => {
     const tasks = ["a", "b"].map((name) => job(name, { on: daily("00:00"), pool: "p" }));
     const sim = start(tasks, "00:00", { pools: { p: 1 } })
@@ -172,12 +182,20 @@ describe("stale runs", () => {
   });
 
   test.each([
-    [false, { stale: false, releasedBy: [{ number: 2 }] }],
-    [true, { stale: true, releasedBy: [{ number: 1 }] }],
-  ])("a held run reads its input's rerun unless that failed (%s)", (fails, run) => {
-    const a = job("a", { on: daily("00:00") });
-    const b = job("b", { after: a, mode: "paused" });
-    const sim = start([b]).behave(a, { number: 2, fails }).advance("1h").run(a, DAY_1).advance("1h");
-    expect(sim.resume(b, { period }).advance("1h").runs(b)).toMatchObject([run]);
+    ["has succeeded", {}, 2],
+    ["is still running", { takes: "90m" }, 2],
+    ["has failed", { fails: true }, 3],
+  ])("a held run reads only the successful rerun of its input, which %s when it is resumed", (_, how, number) => {
+    for (const pool of [undefined, "one"]) {
+      const a = job("a", { on: daily("00:00") });
+      const b = job("b", { after: a, mode: "paused", pool });
+      const sim = start([b], "00:00", { pools: { one: 1 } }).behave(a, { number: 2, ...how });
+      sim.advance("1h").run(a, DAY_1).advance("1h").resume(b, { period }).advance("1h");
+      if (how.fails) {
+        expect(sim.runs(b)).toMatchObject([{ status: "waiting" }]);
+        sim.retry(a, DAY_1).advance("1h");
+      }
+      expect(sim.runs(b)).toMatchObject([{ status: "succeeded", stale: false, releasedBy: [{ number }] }]);
+    }
   });
 });

@@ -1,7 +1,9 @@
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 
-/** Notes that this run, or one behind it, may be able to move on. `admit` decides, once all else has happened. */
+/**
+ * Notes that this run, or one queued behind it, may now be able to start. `admit` decides at the end of the transition.
+ */
 export function takeTurn(ledger: Ledger, run: Run): void {
   const task = ledger.taskOf(run);
   const periods = ledger.turns.get(task);
@@ -10,7 +12,7 @@ export function takeTurn(ledger: Ledger, run: Run): void {
 }
 
 /** The runs that take turns in the slot that this one has borrowed. */
-export function fellowBorrowers(ledger: Ledger, { details: { lender } }: Run): Run[] {
+export function runsSharingSlot(ledger: Ledger, { details: { lender } }: Run): Run[] {
   const ids = lender === undefined ? undefined : ledger.run(lender)?.details.borrowers;
   return ids?.flatMap((id) => ledger.run(id) ?? []) ?? [];
 }

@@ -1,5 +1,6 @@
 import { CronPattern } from "croner";
-import { mostDaysIn, partsOfDay, range, weekdayOf } from "./days.ts";
+import { rewriteHint, unixFields } from "./cron-spellings.ts";
+import { maxDaysIn, partsOfDay, range, weekdayOf } from "./days.ts";
 
 export interface Cron {
   minutes: number[];
@@ -10,6 +11,7 @@ export interface Cron {
   weekdays: number[];
   /** Unix cron takes a day that matches either day field, unless one of them starts with `*`. */
   eitherDay: boolean;
+  /** Its hour is `*`, so it fires in every hour that the clocks show, a repeated one too. */
   followsRealTime: boolean;
   minuteStep: number;
   hourStep: number;
@@ -22,13 +24,9 @@ const FIELD_VALUES = ["0-59", "0-23", "1-31", "1-12 or jan-dec", "0-7 or sun-sat
 const VALUE = String.raw`(\d+|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|sun|mon|tue|wed|thu|fri|sat)`;
 const UNIX_TERM = new RegExp(String.raw`^(${VALUE}|(\*|${VALUE}-${VALUE})(/\d+)?)$`, "i");
 
-export function fieldsOf(text: string): string[] {
-  return text.trim().split(/\s+/);
-}
-
 /** For text that has no `cronFault`. */
 export function readCron(text: string): Cron {
-  const fields = fieldsOf(text);
+  const fields = unixFields(text);
   const [minute = "", hour = "", monthDay = "", , weekday = ""] = fields;
   const pattern = new CronPattern(fields.join(" "));
   const minutes = valuesOf(pattern.minute, 0);
@@ -67,16 +65,17 @@ export function cronFiresOn(cron: Cron, day: number): boolean {
 
 /** What is wrong with a cron expression, and how to mend it, as a clause that follows the expression. */
 export function cronFault(text: string): string | undefined {
-  const fields = fieldsOf(text);
+  const fields = unixFields(text);
   if (fields.length !== FIELD_NAMES.length) {
-    return `must have five fields (${FIELD_NAMES.join(", ")}), such as "0 2 * * 1-5", and has ${fields.length}`;
+    return `must have five fields (${FIELD_NAMES.join(", ")}), such as "0 2 * * 1-5", and has ${fields.length}${rewriteHint(fields)}`;
   }
   const faulty = fields.findIndex((field, position) => !isField(field, position));
   if (faulty >= 0) {
-    return `has "${fields[faulty]}" as its ${FIELD_NAMES[faulty]}; use * or ${FIELD_VALUES[faulty]}, in lists (1,3), rising ranges (1-5) or steps (*/2, 1-5/2)`;
+    const usage = `; use * or ${FIELD_VALUES[faulty]}, in lists (1,3), ranges (1-5) or steps (*/2, 1-5/2)`;
+    return `has "${fields[faulty]}" as its ${FIELD_NAMES[faulty]}${rewriteHint(fields) || usage}`;
   }
   const { eitherDay, months, monthDays } = readCron(text);
-  const longestMonth = Math.max(...months.map(mostDaysIn));
+  const longestMonth = Math.max(...months.map(maxDaysIn));
   if (!eitherDay && monthDays.every((day) => day > longestMonth)) {
     return `never fires, as none of its months has day ${monthDays[0]}; for the last day, use { every: "month", on: "last" }`;
   }

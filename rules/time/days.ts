@@ -37,7 +37,18 @@ export function firstOfMonth(day: number, months: number): number {
   return Date.UTC(year, month - 1 + months, 1) / DAY;
 }
 
-export function mostDaysIn(month: number): number {
+/** The first day of the year that is `years` after the one holding `day`. */
+export function firstOfYear(day: number, years: number): number {
+  return Date.UTC(partsOfDay(day).year + years, 0, 1) / DAY;
+}
+
+/** The first day of the week that is `weeks` after the one holding `day`. By default weeks start on Monday. */
+export function firstOfWeek(day: number, weeks: number, weekStart = 1): number {
+  return day - ((weekdayOf(day) - weekStart + 7) % 7) + 7 * weeks;
+}
+
+/** The length of the month in a leap year. */
+export function maxDaysIn(month: number): number {
   const leapYear = 2000;
   return new Date(Date.UTC(leapYear, month, 0)).getUTCDate();
 }

@@ -60,7 +60,7 @@ export function formatWall(wall: number, offset: number, pattern: string): strin
   const refuse = (cause: string, fix: string): never => {
     throw new Refusal("invalid", `The date pattern "${pattern}" ${cause}. ${fix}`);
   };
-  const unquoted = pattern.replace(/'[^']*'/g, " ");
+  const unquoted = withoutQuoted(pattern);
   const text = pattern.replace(TOKEN, (token) => {
     if (token === "''") return "'";
     if (token === "'") return refuse("has a quote that is not closed", "Close it, or write '' for a quote itself.");
@@ -71,6 +71,19 @@ export function formatWall(wall: number, offset: number, pattern: string): strin
   });
   const slip = SLIPS.find(({ shape }) => shape.test(unquoted));
   return slip ? refuse(slip.cause, slip.fix) : text;
+}
+
+export function showsHourWithoutOffset(pattern: string): boolean {
+  const fields = withoutQuoted(pattern);
+  return fields.includes("H") && !fields.includes("XXX");
+}
+
+export function showsDay(pattern: string): boolean {
+  return /[dDE]/.test(withoutQuoted(pattern));
+}
+
+function withoutQuoted(pattern: string): string {
+  return pattern.replace(/'[^']*'/g, " ");
 }
 
 function fixFor(token: string): string {

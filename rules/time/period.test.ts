@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { workdays } from "../../test/support/random-schedules.ts";
 import { periodOfKey, readKey } from "./period.ts";
 import { spanOver } from "./window.ts";
-import { instantAt, isTimeZone } from "./zone.ts";
+import { instantAt } from "./zone.ts";
+import { isTimeZone } from "./zone-rules.ts";
 
 const ZONE = "America/New_York";
 

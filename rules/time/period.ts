@@ -9,12 +9,14 @@ export interface Span {
   end: number;
 }
 
+/** A period's key, and its start and end in milliseconds since 1970. The end is excluded. */
 export interface Period extends Span {
   key: string;
 }
 
 export const GRAIN_LENGTH: Record<Grain, number> = { minute: MINUTE, hour: HOUR, day: DAY };
 
+/** Ends the key of a time that the clocks show for the second time. */
 const SECOND_PASS = "b";
 
 const KEY_FORMS: Record<Grain, { noun: string; pattern: RegExp; wanted: string }> = {
@@ -27,9 +29,15 @@ const KEY_FORMS: Record<Grain, { noun: string; pattern: RegExp; wanted: string }
   },
 };
 
+/** Whether a period's key names a day, an hour or a minute. */
 export function grainOf(key: string): Grain {
   if (key.length <= "yyyy-MM-dd".length) return "day";
   return key.length <= "yyyy-MM-ddTHHb".length ? "hour" : "minute";
+}
+
+/** Whether it is the key of a time that the clocks show for the second time, after going back. */
+export function isSecondPass(key: string): boolean {
+  return key.endsWith(SECOND_PASS);
 }
 
 export function coarser(a: Grain, b: Grain): Grain {
@@ -60,6 +68,7 @@ export function unitAt(instant: number, grain: Grain, zone: string): Span {
   return { start: clockChangeIn(start, instant, zone) ?? start, end: clockChangeIn(instant, end, zone) ?? end };
 }
 
+/** The day, hour or minute that holds an instant, in a zone. */
 export function periodAt(instant: number, grain: Grain, zone: string): Period {
   const { start, end } = unitAt(instant, grain, zone);
   const wall = floorTo(wallAt(instant, zone), GRAIN_LENGTH[grain]);
@@ -72,7 +81,7 @@ export function periodOfKey(key: string, zone: string): Period {
   const grain = grainOf(key);
   const wall = wallOfKey(key);
   const nextWall = wall + GRAIN_LENGTH[grain];
-  if (key.endsWith(SECOND_PASS)) return { key, ...unitAt(nextWall - 1 - offsetAt(wall + DAY, zone), grain, zone) };
+  if (isSecondPass(key)) return { key, ...unitAt(nextWall - 1 - offsetAt(wall + DAY, zone), grain, zone) };
   const start = startOfWall(wall, zone);
   return { key, start, end: wallAt(start, zone) >= nextWall ? start : unitAt(start, grain, zone).end };
 }
@@ -83,7 +92,7 @@ export function periodsIn(span: Span, grain: Grain, zone: string): Period[] {
   for (let instant = span.start; instant < span.end; ) {
     const period = periodAt(instant, grain, zone);
     if (period.start >= span.start) periods.push(period);
-    // Zones that once turned their clocks back across midnight re-entered a day that had ended.
+    // Some zones once turned their clocks back across midnight, into a day that had ended. Step on, or this would loop.
     instant = period.end > instant ? period.end : instant + MINUTE;
   }
   return periods;

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { clockChanges, scheduleOf, schedulesAround } from "../../test/support/random-schedules.ts";
 import { DAY, HOUR, MINUTE } from "./days.ts";
-import { outlineOf } from "./outline.ts";
 import { comparePeriods, grainOf, periodAt, periodOfKey, periodsIn, readKey } from "./period.ts";
 import { timetableOf } from "./timetable.ts";
+import { utcPatternsOf } from "./utc-patterns.ts";
 
 const SEEDED = { seed: 2027, numRuns: 400 };
 const around = (instant, days) => ({ start: instant - days * DAY, end: instant + days * DAY });
@@ -79,14 +79,14 @@ test("the periods of a schedule that covers the day tile, and a previous one has
   );
 });
 
-test("the outline holds every firing", () => {
+test("the UTC patterns match every firing", () => {
   fc.assert(
     fc.property(withSchedules(1), ([{ change }, [schedule]]) => {
       fc.pre(schedule.recurrence.every !== "once");
-      const outlines = outlineOf(schedule);
+      const patterns = utcPatternsOf(schedule);
       const missed = [...timetableOf([schedule]).firings(change - 16 * DAY, change + 16 * DAY)].filter(({ at }) => {
         const date = new Date(at);
-        return !outlines.some(
+        return !patterns.some(
           ({ month, monthDays, weekdays, minutesOfDay }) =>
             month === date.getUTCMonth() + 1 &&
             monthDays.includes(date.getUTCDate()) &&

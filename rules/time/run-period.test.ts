@@ -69,3 +69,20 @@ test.each([
 ])("the pattern %s is refused", (pattern, fix) => {
   expect(() => period("2027-03-01").format(pattern)).toThrow(fix);
 });
+
+test("the second pass of an hour never gets the name of the first", () => {
+  expect(period("2027-11-07T01").format("yyyyMMddHH")).toBe("2027110701");
+  expect(() => period("2027-11-07T01b").format("yyyyMMddHH")).toThrow("Add XXX");
+  expect(period("2027-11-07T01b").format("'H'yyyyMMdd")).toBe("H20271107");
+});
+
+test.each([
+  ["2027-03-04", "2027-02-01", "2027-03-01", "yyyy-MM", "2027-02"],
+  ["2027-03-04", "2027-02-01", "2027-03-01", "'closed-'MMMM", "closed-February"],
+  ["2027-03-04", "2027-02-01", "2027-03-01", "yyyyMMdd", "20270304"],
+  ["2027-04-01", "2027-03-01", "2027-04-01", "yyyy'Q'Q", "2027Q1"],
+  ["2027-01-14", "2026-01-01", "2027-01-01", "yyyy", "2026"],
+  ["2027-04-30", "2027-05-01", "2027-06-01", "yyyy-MM", "2027-05"],
+])("the key %s, which covers %s up to %s, is written by %s as %s", (key, start, end, pattern, text) => {
+  expect(runPeriod({ key, start: Date.parse(start), end: Date.parse(end) }, "UTC").format(pattern)).toBe(text);
+});

@@ -1,9 +1,9 @@
-// Lays a rhythm's times of day on the clocks of a zone, as if it fired on every day.
+// A slot is a period and its firing time. This works out one day's slots in a zone, whether or not the schedule fires that day.
 import type { Grain, ScheduleSpec } from "../manifest.ts";
 import { DAY, floorTo, HOUR } from "./days.ts";
+import type { FiringTimes } from "./firing-times.ts";
 import { GRAIN_LENGTH, keyOfWall, type Period, periodAt, periodsIn, wallOfKey } from "./period.ts";
-import type { Rhythm } from "./rhythm.ts";
-import { dayAt, instantOfWall, offsetAt, passesOf, startOfDay, startOfWall } from "./zone.ts";
+import { dayAt, instantOfWall, instantsShowing, offsetAt, startOfDay, startOfWall } from "./zone.ts";
 
 export interface Slot extends Period {
   at: number;
@@ -12,13 +12,13 @@ export interface Slot extends Period {
 }
 
 /** The slots whose keys, of the given grain, bear the date of `day`. */
-export function slotsOf(schedule: ScheduleSpec, rhythm: Rhythm, grain: Grain, day: number): Slot[] {
+export function slotsOf(schedule: ScheduleSpec, timing: FiringTimes, grain: Grain, day: number): Slot[] {
   const previous = schedule.for === "previous";
-  if (!rhythm.followsRealTime) return byWallClock(rhythm, grain, day, previous, schedule.timeZone);
-  return (grain === "hour" ? byRealHours : byRealMinutes)(rhythm, day, previous, schedule.timeZone);
+  if (!timing.followsRealTime) return byWallClock(timing, grain, day, previous, schedule.timeZone);
+  return (grain === "hour" ? byRealHours : byRealMinutes)(timing, day, previous, schedule.timeZone);
 }
 
-function byWallClock({ times, step }: Rhythm, grain: Grain, day: number, previous: boolean, zone: string): Slot[] {
+function byWallClock({ times, step }: FiringTimes, grain: Grain, day: number, previous: boolean, zone: string): Slot[] {
   const walls = [day, day + 1].flatMap((firingDay) => times.map((time) => firingDay * DAY + time));
   const keyWallOf = (wall: number): number => floorTo(wall, GRAIN_LENGTH[grain]) - (previous ? step : 0);
   return walls.flatMap((wall, index) => {
@@ -36,7 +36,7 @@ function byWallClock({ times, step }: Rhythm, grain: Grain, day: number, previou
 }
 
 /** One slot for each hour that the clocks show. An hour that starts late, after a half-hour change, fires no earlier. */
-function byRealHours({ times }: Rhythm, day: number, previous: boolean, zone: string): Slot[] {
+function byRealHours({ times }: FiringTimes, day: number, previous: boolean, zone: string): Slot[] {
   const hours = periodsIn({ start: startOfDay(day, zone), end: startOfDay(day + 1, zone) }, "hour", zone);
   return hours.flatMap((period) => {
     const firingHour = previous ? periodAt(period.end, "hour", zone) : period;
@@ -49,10 +49,10 @@ function byRealHours({ times }: Rhythm, day: number, previous: boolean, zone: st
   });
 }
 
-/** A slot for each pass of each time: none for a skipped time, two for a repeated one. */
-function byRealMinutes({ times, step }: Rhythm, day: number, previous: boolean, zone: string): Slot[] {
+/** One slot each time that the clocks show a firing time: none for a skipped time, two for a repeated one. */
+function byRealMinutes({ times, step }: FiringTimes, day: number, previous: boolean, zone: string): Slot[] {
   const instants = (previous ? [day - 1, day, day + 1] : [day, day + 1])
-    .flatMap((firingDay) => times.flatMap((time) => passesOf(firingDay * DAY + time, zone)))
+    .flatMap((firingDay) => times.flatMap((time) => instantsShowing(firingDay * DAY + time, zone)))
     .sort((a, b) => a - b);
 
   // Where a clock change breaks the step, the period between two firings stretches or shrinks to leave no gap.
@@ -66,7 +66,7 @@ function byRealMinutes({ times, step }: Rhythm, day: number, previous: boolean, 
   for (const [index, at] of instants.entries()) {
     const before = instants[index - 1];
     const start = previous ? at - stepFrom(at, before) : at;
-    // A step back from midnight can overshoot a period that has shrunk.
+    // If the period before was shortened, a whole step back could reach its start. Then start at the firing before.
     starts.push(before !== undefined && start <= (starts.at(-1) ?? before) ? before : start);
   }
 

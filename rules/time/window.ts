@@ -1,6 +1,6 @@
 import type { CalendarSpec, Unit } from "../manifest.ts";
-import { addOnDays, MOST_OFF_DAYS } from "./calendar.ts";
-import { firstOfMonth, MINUTE, partsOfDay, weekdayOf } from "./days.ts";
+import { addOnDays, MAX_OFF_DAYS } from "./calendar.ts";
+import { firstOfMonth, firstOfWeek, firstOfYear, MINUTE } from "./days.ts";
 import { type Span, unitAt } from "./period.ts";
 import { dayAt, startOfDay } from "./zone.ts";
 
@@ -25,17 +25,17 @@ function startOfUnit(instant: number, zone: string, unit: Unit, count: number): 
     case "day":
       return startOfDay(day + count, zone);
     case "week":
-      return startOfDay(day + 1 - weekdayOf(day) + 7 * count, zone);
+      return startOfDay(firstOfWeek(day, count), zone);
     case "month":
       return startOfDay(firstOfMonth(day, count), zone);
     case "year":
-      return startOfDay(firstOfMonth(day, 12 * count + 1 - partsOfDay(day).month), zone);
+      return startOfDay(firstOfYear(day, count), zone);
   }
 }
 
-/** An on day that the calendar lacks adds no day, so that no other day stands in for it. */
+/** If the calendar runs out of on days, the span takes in only off days there, so no other day is mistaken for the one meant. */
 function spanOfOnDays(day: number, zone: string, calendar: CalendarSpec, from: number, to: number): Span {
-  const first = addOnDays(calendar, day, from) ?? day + Math.sign(from) * MOST_OFF_DAYS;
-  const last = addOnDays(calendar, day, to) ?? day + Math.sign(to) * MOST_OFF_DAYS - 1;
+  const first = addOnDays(calendar, day, from) ?? day + Math.sign(from) * MAX_OFF_DAYS;
+  const last = addOnDays(calendar, day, to) ?? day + Math.sign(to) * MAX_OFF_DAYS - 1;
   return { start: startOfDay(first, zone), end: startOfDay(Math.max(first, last + 1), zone) };
 }

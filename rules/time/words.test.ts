@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scheduleOf, workdays } from "../../test/support/random-schedules.ts";
-import { cronFault } from "./cron.ts";
+import { cronFault, readCron } from "./cron.ts";
 import { durationInWords, frequencyOf, scheduleInWords } from "./words.ts";
 
 test.each([
@@ -44,13 +44,39 @@ test.each([
   ["0 0 2 * * ?", "five fields"],
   ["60 * * * *", '"60" as its minute'],
   ["*/0 * * * *", '"*/0" as its minute'],
-  ["0 22-2 * * *", '"22-2" as its hour'],
+  ["0 22-2/2 * * *", 'Write "0 22,0,2 * * *"'],
+  ["0 0/15 8-18 ? * MON-FRI", 'write "*/15 8-18 * * MON-FRI"'],
+  ["0 0 8 ? * 2-6", 'write "0 8 * * mon-fri"'],
+  ["0 8 ? * 2-6 *", 'write "0 8 * * mon-fri"'],
+  ["0 8 ? * 2-6", 'write "0 8 * * mon-fri"'],
+  ["0 8 * * 1/2", "List the days"],
+  ["30 6 L * *", '{ every: "month", on: "last", at: "06:30" }'],
+  ["0 6 LW * *", 'roll: "previous"'],
+  ["CRON_TZ=Asia/Tokyo 0 6 * * *", 'timeZone: "Asia/Tokyo"'],
+  ["@every 5m", 'every: "minute"'],
   ["0 0 L * *", '"L" as its day of month'],
   ["0 0 * mon *", '"mon" as its month'],
   ["0 0 * * 5#2", '"5#2" as its day of week'],
   ["0 0 30,31 2 *", "never fires"],
 ])("the cron %s is faulty", (text, fault) => {
   expect(cronFault(text)).toContain(fault);
+});
+
+test.each([
+  ["0/15 * * * *", "*/15 * * * *"],
+  ["5/20 2/6 1/10 2/3 *", "5,25,45 2,8,14,20 1,11,21,31 2,5,8,11 *"],
+  ["0 8 * * 6-0", "0 8 * * sat,sun"],
+  ["0 22-2 28-2 nov-feb fri-mon", "0 0,1,2,22,23 1,2,28,29,30,31 1,2,11,12 1,5,6,7"],
+  ["0 8 ? January Monday-Friday", "0 8 * 1 1-5"],
+  ["0 8 1 * ?", "0 8 1 * *"],
+  ["@hourly", "0 * * * *"],
+  ["@Daily", "0 0 * * *"],
+  ["@weekly", "0 0 * * sun"],
+  ["@monthly", "0 0 1 * *"],
+  ["@annually", "0 0 1 1 *"],
+])("the cron %s means %s", (text, unix) => {
+  expect(cronFault(text)).toBeUndefined();
+  expect(readCron(text)).toEqual(readCron(unix));
 });
 
 test("Unix cron has no fault", () => {

@@ -1,16 +1,18 @@
 import cronstrue from "cronstrue";
 import type { MonthDay, Recurrence, ScheduleSpec, Unit } from "../manifest.ts";
 import { readCron } from "./cron.ts";
+import { unixFields } from "./cron-spellings.ts";
 import { clockTime, DAY, HOUR, MINUTE, MONTH_NAMES, SECOND, twoDigits, WEEKDAY_NAMES } from "./days.ts";
+import { firingTimesOf } from "./firing-times.ts";
 import { GRAIN_LENGTH } from "./period.ts";
-import { rhythmOf } from "./rhythm.ts";
 
 export type Frequency = Unit | "once";
 
 export function scheduleInWords(schedule: ScheduleSpec): string {
-  const { recurrence, timeZone, calendar, roll, effective } = schedule;
+  const { recurrence, timeZone, calendar, roll, effective, covers } = schedule;
   const clauses = [`${recurrenceInWords(recurrence)} (${timeZone})`];
-  if (schedule.for === "previous") clauses.push(`for the previous ${stepInWords(recurrence)}`);
+  if (schedule.for === "previous") clauses.push(`for the previous ${covers ?? stepInWords(recurrence)}`);
+  else if (covers) clauses.push(`for the current ${covers}`);
   if (calendar && roll === "skip") clauses.push(`only for days on the calendar "${calendar.name}"`);
   if (calendar && roll !== "skip") clauses.push(`moved to the ${roll} day on the calendar "${calendar.name}" when off`);
   if (effective.from) clauses.push(`from ${effective.from}`);
@@ -22,7 +24,7 @@ function recurrenceInWords(recurrence: Recurrence): string {
   switch (recurrence.every) {
     case "minute":
     case "hour": {
-      const { times, step } = rhythmOf(recurrence);
+      const { times, step } = firingTimesOf(recurrence);
       const [first = 0] = times;
       const last = times.at(-1) ?? first;
       const every = `Every ${stepInWords(recurrence)}`;
@@ -31,7 +33,7 @@ function recurrenceInWords(recurrence: Recurrence): string {
       return `${every} from ${clockTime(first / MINUTE)} to ${clockTime(last / MINUTE)}`;
     }
     case "hours":
-      return `Every day at ${listed(rhythmOf(recurrence).times.map((time) => clockTime(time / MINUTE)))}`;
+      return `Every day at ${listed(firingTimesOf(recurrence).times.map((time) => clockTime(time / MINUTE)))}`;
     case "day":
       return `Every day at ${clockTime(recurrence.at)}`;
     case "week":
@@ -45,7 +47,7 @@ function recurrenceInWords(recurrence: Recurrence): string {
       return `Once, on ${recurrence.date} at ${clockTime(recurrence.second / 60)}${seconds ? `:${twoDigits(seconds)}` : ""}`;
     }
     case "cron":
-      return cronstrue.toString(recurrence.cron.trim(), {
+      return cronstrue.toString(unixFields(recurrence.cron).join(" "), {
         use24HourTimeFormat: true,
         logicalAndDayFields: !readCron(recurrence.cron).eitherDay,
       });
@@ -53,7 +55,7 @@ function recurrenceInWords(recurrence: Recurrence): string {
 }
 
 function stepInWords(recurrence: Recurrence): string {
-  const { grain, step } = rhythmOf(recurrence);
+  const { grain, step } = firingTimesOf(recurrence);
   const count = step / GRAIN_LENGTH[grain];
   return count === 1 ? grain : `${count} ${grain}s`;
 }
@@ -79,7 +81,7 @@ function ordinal(day: number): string {
 export function frequencyOf({ recurrence }: ScheduleSpec): Frequency {
   if (recurrence.every === "hours") return "hour";
   if (recurrence.every !== "cron") return recurrence.every;
-  const { grain } = rhythmOf(recurrence);
+  const { grain } = firingTimesOf(recurrence);
   if (grain !== "day") return grain;
   const { months, monthDays, weekdays, eitherDay } = readCron(recurrence.cron);
   const everyDate = monthDays.length === 31;

@@ -1,5 +1,7 @@
-import { DAY, dateOfDay, dayOfDate, HOUR, MINUTE, SECOND } from "./days.ts";
+// Converts between instants and what a zone's clocks show. A `wall` is such a reading, in ms as if it were in UTC.
+import { DAY, dateOfDay, dayOfDate, MINUTE, SECOND } from "./days.ts";
 import { memoise } from "./memoise.ts";
+import { offsetReader } from "./zone-rules.ts";
 
 /** A zone's offsets through one UTC day. No zone changes its clocks twice in a day. */
 interface Offsets {
@@ -8,21 +10,9 @@ interface Offsets {
   changesAt: number;
 }
 
-// Intl also takes abbreviations that are not IANA names, and reads "BST" as Bangladesh.
-const ABBREVIATION = /^(?!UTC|UCT|GMT|[CEMW]ET|[EHM]ST|PRC|RO[CK])[A-Z]{3}$/i;
-
-export function isTimeZone(name: string): boolean {
-  if (!/^[a-z]/i.test(name) || ABBREVIATION.test(name)) return false;
-  try {
-    offsetsIn(name);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
+/** The offsets of each UTC day are found once, so that converting an instant costs a lookup. */
 const offsetsIn = memoise(1024, (zone: string): ((utcDay: number) => Offsets) => {
-  const read = zone === "UTC" ? () => 0 : offsetReader(zone);
+  const read = offsetReader(zone);
   return memoise(8192, (utcDay) => {
     let low = utcDay * DAY - SECOND;
     let high = low + DAY;
@@ -36,16 +26,6 @@ const offsetsIn = memoise(1024, (zone: string): ((utcDay: number) => Offsets) =>
     return { before, after, changesAt: high };
   });
 });
-
-function offsetReader(timeZone: string): (instant: number) => number {
-  const format = new Intl.DateTimeFormat("en-US", { timeZone, year: "numeric", timeZoneName: "longOffset" });
-  return (instant) => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] =
-      /GMT(.)(\d+):(\d+)(?::(\d+))?/.exec(format.format(instant)) ?? [];
-    const size = Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND;
-    return sign === "+" || size === 0 ? size : -size;
-  };
-}
 
 /** How far the zone's clocks are ahead of UTC. */
 export function offsetAt(instant: number, zone: string): number {
@@ -63,6 +43,7 @@ export function clockChangeIn(from: number, through: number, zone: string): numb
   return undefined;
 }
 
+/** What the zone's clocks show at an instant, as milliseconds to read with `Date`'s UTC methods. */
 export function wallAt(instant: number, zone: string): number {
   return instant + offsetAt(instant, zone);
 }
@@ -76,7 +57,7 @@ export function dateAt(instant: number, zone: string): string {
 }
 
 /** Each instant at which the clocks show `wall`: none if it is skipped, two if it is repeated. */
-export function passesOf(wall: number, zone: string): number[] {
+export function instantsShowing(wall: number, zone: string): number[] {
   const before = offsetAt(wall - DAY, zone);
   const after = offsetAt(wall + DAY, zone);
   if (before === after) return [wall - before];
@@ -85,12 +66,12 @@ export function passesOf(wall: number, zone: string): number[] {
 
 /** A skipped time moves later by the length of the gap; a repeated one is its first pass. */
 export function instantOfWall(wall: number, zone: string): number {
-  return passesOf(wall, zone)[0] ?? wall - offsetAt(wall - DAY, zone);
+  return instantsShowing(wall, zone)[0] ?? wall - offsetAt(wall - DAY, zone);
 }
 
 /** The first instant at which the clocks show `wall` or later, so a skipped time gives the end of the gap. */
 export function startOfWall(wall: number, zone: string): number {
-  return passesOf(wall, zone)[0] ?? clockChangeIn(wall - DAY, wall + DAY, zone) ?? wall;
+  return instantsShowing(wall, zone)[0] ?? clockChangeIn(wall - DAY, wall + DAY, zone) ?? wall;
 }
 
 export function startOfDay(day: number, zone: string): number {

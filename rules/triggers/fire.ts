@@ -1,9 +1,10 @@
 // What a judgment does to the runs of a period.
-import type { Trigger } from "../catalog.ts";
+import type { Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Run } from "../ledger/records.ts";
-import { createRun, periodOfRun, triggeredRun, waitingRun } from "../runs/create.ts";
+import { createRun, triggeredRun, waitingRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { releaseRun } from "../runs/queue.ts";
 import { type Fact, recordRelease } from "../runs/release.ts";
 import type { Finding } from "./inputs.ts";
@@ -19,7 +20,7 @@ export function releaseAll(ledger: Ledger, runs: Run[], facts: Fact[]): void {
   for (const run of runs) releaseRun(ledger, run);
 }
 
-/** Lets a waiting run stand as its period's firing, so that the trigger makes no second one. */
+/** Counts a run that is already waiting as the period's firing, so that the trigger does not make a second run. */
 export function claimPeriod(ledger: Ledger, run: Run): void {
   if (run.generation === null && !triggeredRun(ledger, ledger.taskOf(run), run.period)) {
     ledger.runs.update(run, { generation: 0 });

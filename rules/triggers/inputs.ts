@@ -1,12 +1,13 @@
-// How a trigger's inputs stand for a period, as of an instant. Judging, `why` and the simulator all read this.
-import type { Event, Input, Source, Trigger } from "../catalog.ts";
-import type { Expected } from "../expected.ts";
+// Whether a trigger's inputs are met for a period, as of an instant. Judgments, `why` and the simulator all use this.
+import type { Event, Input, Source, Trigger } from "../catalog/catalog.ts";
+import { expiryOf } from "../catalog/settings.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Occurrence, Run } from "../ledger/records.ts";
 import type { Outcome } from "../manifest.ts";
+import type { Expected } from "../periods/expected.ts";
 import type { Fact } from "../runs/release.ts";
-import { expiryOf } from "../settings.ts";
 import type { Period } from "../time/period.ts";
+import { latestOf } from "./latest.ts";
 
 /** `lost`: it cannot be met unless someone runs an input again. */
 export type Standing = "met" | "pending" | "lost";
@@ -25,15 +26,15 @@ export interface Finding {
 
 export interface Verdict {
   standing: Standing;
-  /** If met, what meets it. Otherwise what does not. */
+  /** If the inputs are met, the findings that meet them. Otherwise, the findings that are unmet. */
   findings: Finding[];
 }
 
 export interface Viewpoint {
   asOf: number;
-  /** For a period that has fired before: expiry undoes nothing. */
+  /** Counts expired occurrences too. It is set for a period that has fired before. */
   ignoreExpiry?: boolean;
-  waived?: string[] | undefined;
+  waived?: readonly string[] | undefined;
 }
 
 export function examine(ledger: Ledger, trigger: Trigger, period: Period | null, view: Viewpoint): Verdict {
@@ -58,7 +59,7 @@ function examineInput(
     if (view.waived?.includes(source.name)) continue;
     const { spec } = source.trigger;
     if (spec.match === "latest") {
-      verdict = joined(join, verdict, verdictOf(latestOf(ledger, source, view, used)));
+      verdict = joined(join, verdict, verdictOf(findLatest(ledger, source, view, used)));
       continue;
     }
     const { periods } = source.link.needs(period as Period);
@@ -76,7 +77,7 @@ export function findingsOf(ledger: Ledger, source: Source, period: Period, view:
   return periods.length === 0 ? [absenceOf(source)] : periods.map((each) => findingOf(ledger, source, each, view));
 }
 
-/** How one period of a source stands. */
+/** Whether one period of a source is met, pending or lost. */
 export function findingOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding {
   if (source.task)
     return ofRun(source, period, ledger.runs.by.period.find(source.task.id, period.key, visible, view), view);
@@ -84,9 +85,9 @@ export function findingOf(ledger: Ledger, source: Source, period: Period, view: 
   return ofOccurrence(ledger, source, source.event, period, occurrence, view);
 }
 
-/** How a source of a `match: "latest"` trigger stands. */
+/** Whether a source of a `match: "latest"` trigger is met. */
 export function latestFinding(ledger: Ledger, source: Source, view: Viewpoint): Finding {
-  return latestOf(ledger, source, view, usedBy(ledger, source.trigger));
+  return findLatest(ledger, source, view, usedBy(ledger, source.trigger));
 }
 
 function usedBy(ledger: Ledger, { id, spec }: Trigger): Record<string, string> | undefined {
@@ -134,8 +135,13 @@ export function standingOf(wanted: Outcome, state: InputState): Standing {
 
 /** The name under which a `match: "latest"` trigger remembers what it used. A renewal is not a fresh occurrence. */
 export function useOf({ source, fact }: Finding): [string, string] {
-  const subject = source.task ? `${source.task.id}` : source.event.id;
-  return [`${subject} ${source.input.on}`, source.task ? `${fact?.period} ${fact?.number}` : `${fact?.period}`];
+  const { on } = source.input;
+  if (source.task) return [`${source.task.id} ${on}`, `${fact?.period} ${fact?.number}`];
+  return [eventUseKey(source.event, on), `${fact?.period}`];
+}
+
+export function eventUseKey(event: Event, on: Outcome): string {
+  return `${event.id} ${on}`;
 }
 
 function visible(run: Run, { asOf }: Viewpoint): boolean {
@@ -168,9 +174,14 @@ function stateOfOccurrence(ledger: Ledger, event: Event, occurrence: Occurrence,
   return view.ignoreExpiry || expiryOf(ledger, event, occurrence) > view.asOf ? "live" : "expired";
 }
 
-function latestOf(ledger: Ledger, source: Source, view: Viewpoint, used: Record<string, string> | undefined): Finding {
+function findLatest(
+  ledger: Ledger,
+  source: Source,
+  view: Viewpoint,
+  used: Record<string, string> | undefined,
+): Finding {
   const fact = source.task
-    ? ledger.runs.by.newest.find(source.task.id, "", visible, view)
+    ? latestOf(ledger, ledger.runs.by.newest, source.task.id, visible, view)
     : latestOccurrence(ledger, source.event, view);
   const period = fact
     ? { key: fact.period, start: fact.periodStart, end: (fact as Run).periodEnd ?? fact.periodStart }
@@ -178,7 +189,7 @@ function latestOf(ledger: Ledger, source: Source, view: Viewpoint, used: Record<
   const finding = source.task
     ? ofRun(source, period, fact as Run | undefined, view)
     : ofOccurrence(ledger, source, source.event, period, fact as Occurrence | undefined, view);
-  // A newer run can always come, so nothing is lost for good.
+  // A newer run can always come, so an unmet source is `pending` and never `lost`.
   if (finding.standing !== "met") return { ...finding, standing: "pending" };
   const [subject, use] = useOf(finding);
   return used?.[subject] === use ? { ...finding, state: "used", standing: "pending" } : finding;
@@ -189,14 +200,11 @@ function latestOccurrence(ledger: Ledger, event: Event, view: Viewpoint): Occurr
   const last = received.find(event.id, "", (each) => hasCome(each, view) && each.revokedAt === null);
   // If the last to come has expired then all have, and the whole history need not be read.
   if (!last || stateOfOccurrence(ledger, event, last, view) === "expired") return last;
-  return newest.find(
-    event.id,
-    "",
-    (each) =>
-      hasCome(each, view) &&
-      stateOfOccurrence(ledger, event, each, view) === "live" &&
-      period.find(event.id, each.period, hasCome, view) === each,
-  );
+  const isLive = (each: Occurrence): boolean =>
+    hasCome(each, view) &&
+    stateOfOccurrence(ledger, event, each, view) === "live" &&
+    period.find(event.id, each.period, hasCome, view) === each;
+  return latestOf(ledger, newest, event.id, isLive, view);
 }
 
 function waitsForNothing(): Verdict {
@@ -207,7 +215,10 @@ function verdictOf(finding: Finding): Verdict {
   return { standing: finding.standing, findings: [finding] };
 }
 
-/** Takes one more part into a join, which keeps those that decide it: the worst of `all`, the best of `any`. */
+/**
+ * Adds one part to a join's verdict. It keeps the findings that decide the join: the worst for `all`, the best for
+ * `any`.
+ */
 function joined(join: "all" | "any", soFar: Verdict | undefined, part: Verdict): Verdict {
   if (!soFar) return part;
   if (part.standing === soFar.standing) {

@@ -1,9 +1,10 @@
-import type { Trigger } from "../catalog.ts";
+import type { Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Wake } from "../ledger/records.ts";
-import { createRun, periodOfRun, waitingRun } from "../runs/create.ts";
+import { periodInZone } from "../periods/windows.ts";
+import { createRun, waitingRun } from "../runs/create.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { periodAt, periodOfKey } from "../time/period.ts";
-import { laidIn } from "../windows.ts";
 import { claimPeriod, factsOf, fire, releaseAll, skip } from "./fire.ts";
 import { beingRerun, examine, type Finding, useOf, type Verdict, type Viewpoint } from "./inputs.ts";
 import { isTimed, judgmentFor } from "./judgment.ts";
@@ -64,7 +65,7 @@ function judgeLatest(ledger: Ledger, trigger: Trigger, wake: Wake): void {
   if (!use(ledger, trigger, findings)) return;
   const { grain, timeZone } = trigger.cadence;
   const highest = findings.reduce(
-    (most, { period }) => Math.max(most, period ? laidIn(period, timeZone).start : most),
+    (most, { period }) => Math.max(most, period ? periodInZone(period, timeZone).start : most),
     Number.NEGATIVE_INFINITY,
   );
   const cut = periodAt(highest, grain, timeZone);
@@ -111,7 +112,7 @@ function judge(ledger: Ledger, trigger: Trigger, judgment: Judgment, wake: Wake)
     ledger.judgments.update(judgment, { watch });
     return skip(ledger, trigger, judgment, `Its inputs can no longer be met: ${unmet}.`, false);
   }
-  // The others may be met without another judgment, so only the watched one is named.
+  // The other inputs may become met without another judgment, so the reason names only the watched one.
   const reason = watched
     ? `${findingInWords(watched.finding, period)}${watched.isAlone ? "" : ", and maybe others"}`
     : unmet;

@@ -1,7 +1,7 @@
-import type { Trigger } from "../catalog.ts";
-import { horizonOver } from "../horizon.ts";
+import type { Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment } from "../ledger/records.ts";
+import { horizonOver } from "../retention/horizon.ts";
 import type { Period } from "../time/period.ts";
 
 export function judgmentFor(ledger: Ledger, trigger: Trigger, period: Period): Judgment {

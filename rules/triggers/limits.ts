@@ -1,7 +1,8 @@
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
-import { periodOfRun } from "../runs/create.ts";
+import { isTimeoutStopped, suspendTimeLimit, timeoutOf } from "../nodes/run-timeout.ts";
 import { stopRun } from "../runs/end.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { durationInWords } from "../time/words.ts";
 import { giveUp } from "./fire.ts";
 import { examine } from "./inputs.ts";
@@ -17,13 +18,14 @@ export function enforceLimits(ledger: Ledger, project: string): void {
   for (const run of ledger.runs.by.limit.list(project, "", BATCH)) {
     if (run.limitAt === null) continue;
     if (run.limitAt > ledger.now) return;
-    if (run.stage === "running") timeOut(ledger, run);
-    else endWait(ledger, run, run.limitAt, reasons);
+    if (run.stage !== "running") endWait(ledger, run, run.limitAt, reasons);
+    else if (isTimeoutStopped(ledger, run)) suspendTimeLimit(ledger, run);
+    else timeOut(ledger, run);
   }
 }
 
 export function timeOut(ledger: Ledger, run: Run): void {
-  const allowed = durationInWords((run.limitAt as number) - (run.startedAt as number));
+  const allowed = durationInWords(timeoutOf(run)?.allowedMs as number);
   stopRun(ledger, run, "failed", `It timed out after ${allowed}.`);
 }
 

@@ -28,7 +28,7 @@ test("a warehouse runs on workdays, and the month closes after all 21", () => {
       group("DM", { tasks: [dm], after: [layer], on: daily("07:00", previous), ifNotReady: "skip" });
     },
   });
-  const on = every({ every: "month", on: 1, at: "06:00", for: "previous" });
+  const on = every({ every: "month", on: 1, at: "06:00", for: "previous", covers: "month" });
   const monthEnd = job("month-end", { on, after: dw.over("month", 0) });
   const last = job("last", {
     on: every({ every: "month", on: "last", at: "12:00", calendar: workdays, roll: "previous" }),

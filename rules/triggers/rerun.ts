@@ -1,16 +1,16 @@
 // Runs that operators make wait on a trigger's inputs.
-import type { Task, Trigger } from "../catalog.ts";
-import type { Expected } from "../expected.ts";
+import type { Task, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { Expected } from "../periods/expected.ts";
 import { Refusal } from "../refusal.ts";
-import { createRun, triggeredRun, waitingRun } from "../runs/create.ts";
+import { createRun, type NewRun, triggeredRun, waitingRun } from "../runs/create.ts";
 import type { Period } from "../time/period.ts";
 import { isBeingRerun } from "./inputs.ts";
 import { judgmentFor } from "./judgment.ts";
 import { addWake } from "./wake.ts";
-import { heldUpBy } from "./watch.ts";
+import { watchedFinding } from "./watch.ts";
 
-export const MOST_RERUNS = 200_000;
+export const MAX_RERUNS = 200_000;
 
 /** The trigger whose inputs a task's runs wait for. */
 export function triggerWithInputs(task: Task, preferred: number | null = null): Trigger | undefined {
@@ -20,9 +20,15 @@ export function triggerWithInputs(task: Task, preferred: number | null = null): 
 
 /** Has a period judged again, from now on, whatever became of it before. */
 export function reopen(ledger: Ledger, trigger: Trigger, period: Period): void {
+  reopenWithoutWake(ledger, trigger, period);
+  addWake(ledger, trigger, trigger.spec.match === "latest" ? "" : period.key, ledger.now);
+}
+
+/** Like `reopen`, but the period is judged only when one of its inputs next ends or comes. */
+export function reopenWithoutWake(ledger: Ledger, trigger: Trigger, period: Period): void {
   const judgment = judgmentFor(ledger, trigger, period);
   const dueAt = trigger.timeline.find(period.key)?.at ?? ledger.now;
-  // A period that is not yet due is left to its tick. One whose tick will never come stands in for it.
+  // If the period is not due yet, its tick will judge it. If no tick will ever come, this counts as the tick.
   const tickIsOwed = trigger.spec.on.some((name) => {
     const nextAt = ledger.cursors.by.schedule.find(name, trigger.project)?.nextAt ?? null;
     return dueAt > ledger.now || (nextAt !== null && nextAt <= dueAt);
@@ -32,23 +38,39 @@ export function reopen(ledger: Ledger, trigger: Trigger, period: Period): void {
     state: "open",
     reopenedAt: ledger.now,
     watch: null,
-    // Without a tick, the group's other tasks are not owed a run.
+    // No real tick came, so the period is closed: the group's other tasks must not get runs from it.
     ...(ticks ? { tickAt: dueAt, outcome: judgment.outcome ?? "closed" } : {}),
   });
-  addWake(ledger, trigger, trigger.spec.match === "latest" ? "" : period.key, ledger.now);
 }
 
-/** A backfill reopens a wide window for each of its periods. One that it has still to reach spares the judgment. */
+/** Gives a period a new firing, as a run that waits for its inputs, unless it has such a run already. */
+export function addRerun(
+  ledger: Ledger,
+  trigger: Trigger,
+  task: Task,
+  period: Period,
+  fields: Pick<NewRun, "scheduledAt" | "details">,
+): void {
+  if (waitingRun(ledger, task, period.key)) return;
+  const generation = (triggeredRun(ledger, task, period.key)?.generation ?? -1) + 1;
+  createRun(ledger, task, period, { cause: "rerun", generation, triggerId: trigger.id, ...fields });
+}
+
+/**
+ * A backfill would reopen a wide window once for each of its periods. So the judgment is left alone while the period
+ * that it watches is still being rerun, since it could not fire anyway.
+ */
 function reopenForRerun(ledger: Ledger, trigger: Trigger, period: Period): void {
   const judgment = ledger.judgments.by.period.find(trigger.id, period.key);
-  const watched = judgment?.state === "open" && judgment.reopenedAt !== null && heldUpBy(ledger, trigger, judgment);
+  const watched =
+    judgment?.state === "open" && judgment.reopenedAt !== null && watchedFinding(ledger, trigger, judgment);
   if (watched && isBeingRerun(ledger, watched)) ledger.judgments.update(judgment, { reopenedAt: ledger.now });
   else reopen(ledger, trigger, period);
 }
 
 /** The periods of each trigger that wait for a task's period. */
 export function periodsWaitingFor(
-  ledger: Ledger,
+  ledger: Pick<Ledger, "now">,
   task: Task,
   period: Period,
 ): { trigger: Trigger; period: Expected }[] {
@@ -79,23 +101,13 @@ export function rerunDownstream(
       seen.add(key);
       const tasks = trigger.tasks.filter(may);
       for (const task of tasks) {
-        if (!waitingRun(ledger, task, holder.key)) {
-          const generation = (triggeredRun(ledger, task, holder.key)?.generation ?? -1) + 1;
-          const scheduledAt = trigger.timetable ? holder.at : null;
-          createRun(ledger, task, holder, {
-            cause: "rerun",
-            generation,
-            triggerId: trigger.id,
-            scheduledAt,
-            details: { by },
-          });
-        }
+        addRerun(ledger, trigger, task, holder, { scheduledAt: trigger.timetable ? holder.at : null, details: { by } });
         pending.push({ task, period: holder });
       }
       if (tasks.length > 0) reopenForRerun(ledger, trigger, holder);
     }
-    if (pending.length > MOST_RERUNS) {
-      throw new Refusal("too-large", `downstream "all" would make more than ${MOST_RERUNS} runs.`, {
+    if (pending.length > MAX_RERUNS) {
+      throw new Refusal("too-large", `downstream "all" would make more than ${MAX_RERUNS} runs.`, {
         fix: "Backfill the downstream tasks one layer at a time.",
       });
     }

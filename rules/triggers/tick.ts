@@ -1,6 +1,6 @@
 // A schedule's cursor moves up to now, and each firing that it passes makes its runs.
 
-import type { Project, Schedule, Trigger } from "../catalog.ts";
+import type { Project, Schedule, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run, RunDetails } from "../ledger/records.ts";
 import { createRun, type NewRun, triggeredRun, waitingRun } from "../runs/create.ts";
@@ -27,7 +27,7 @@ export function nextFiring({ timetable }: Schedule, from: number, before = from 
   return null;
 }
 
-/** Says whether more is due. A spare or repeated tick finds nothing to do. */
+/** Says whether more is due. If Temporal fires when no period is due, or fires twice, no run is made. */
 export function tick(ledger: Ledger, project: Project, schedule: Schedule, options: TickOptions = {}): boolean {
   const { name, catchUp } = schedule.spec;
   const { now } = ledger;
@@ -84,7 +84,7 @@ function startAll(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): v
     if (early) claimPeriod(ledger, early);
     const triggered = triggeredRun(ledger, task, due.key);
     if (!triggered) runs.push(createRun(ledger, task, due, fields));
-    // The task's other trigger has made its record, but this one is the first to fire.
+    // The task's other trigger has already made a waiting run. This trigger fires first, so it releases that run.
     else if (triggered.stage === "inputs" && triggered.cause !== "rerun") runs.push(triggered);
   }
   releaseAll(ledger, runs, []);
@@ -106,7 +106,8 @@ function startWaiting(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun
   addWake(ledger, trigger, due.key, due.at, TICK);
   if (ledger.now === due.at || isTimed(trigger, judgment)) return;
 
-  // The tick is late, and what came since its time woke nobody. An occurrence may even have come and expired.
+  // The tick is late, and inputs that came since its time did not wake the trigger. Add those wakes now, since an
+  // occurrence may have both come and expired meanwhile.
   const period = trigger.spec.match === "latest" ? "" : due.key;
   const asOf = Math.min(ledger.now, due.at + (waitAtMostMs ?? Number.POSITIVE_INFINITY));
   addWake(ledger, trigger, period, asOf);

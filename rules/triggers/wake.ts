@@ -1,17 +1,17 @@
-// Which judgments a new fact owes.
-import type { Source, Trigger } from "../catalog.ts";
+// Decides which triggers and periods must be judged again when a run ends or an event comes.
+import type { Source, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Run } from "../ledger/records.ts";
 import type { Fact } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
 import type { Finding } from "./inputs.ts";
 import { isTimed } from "./judgment.ts";
-import { heldUpBy, matters, unmetNear } from "./watch.ts";
+import { mayChangeVerdict, nearestUnmetSource, watchedFinding } from "./watch.ts";
 
 export const TICK = 0;
 
 export function addWake(ledger: Ledger, trigger: Trigger, period: string, at: number, ordinal = 1): void {
-  // A group judges until it has no wakes left, so only the first needs a signal.
+  // The trigger's workflow judges until no wakes are left, so only the first wake needs to signal it.
   if (!ledger.wakes.by.trigger.find(trigger.id)) ledger.effects.push({ kind: "judge", trigger });
   ledger.wakes.insert({ triggerId: trigger.id, at, period, ordinal });
 }
@@ -44,8 +44,8 @@ function mayChange(ledger: Ledger, source: Source, judgment: Judgment | undefine
   if (!judgment) return trigger.timetable === null;
   if (judgment.state === "settled" || isTimed(trigger, judgment)) return false;
   if (trigger.timetable && judgment.tickAt === null) return false;
-  const watched = heldUpBy(ledger, trigger, judgment);
-  if (!watched || matters(source, fact, judgment, watched)) return true;
+  const watched = watchedFinding(ledger, trigger, judgment);
+  if (!watched || mayChangeVerdict(source, fact, judgment, watched)) return true;
   noteHeldUp(ledger, [watched], judgment.period);
   return false;
 }
@@ -53,14 +53,17 @@ function mayChange(ledger: Ledger, source: Source, judgment: Judgment | undefine
 function mayChangeLatest(ledger: Ledger, source: Source, fact: Fact): boolean {
   const { trigger } = source;
   const open = ledger.judgments.by.open.list(trigger.id);
-  const unwatched = (): Finding | undefined => (trigger.timetable ? undefined : unmetNear(ledger, source));
-  const proofs = open.length > 0 ? open.map((judgment) => heldUpBy(ledger, trigger, judgment)) : [unwatched()];
+  const unwatched = (): Finding | undefined => (trigger.timetable ? undefined : nearestUnmetSource(ledger, source));
+  const proofs = open.length > 0 ? open.map((judgment) => watchedFinding(ledger, trigger, judgment)) : [unwatched()];
   if (proofs.some((proof) => !proof || proof.fact === fact)) return true;
   noteHeldUp(ledger, proofs as Finding[], "");
   return false;
 }
 
-/** A run that wakes nobody must still repeat a judgment that found it under way. */
+/**
+ * The end of a run with `downstream: "none"` wakes no trigger. A trigger that found it under way would wait forever, so
+ * this notes the trigger on the run, whose end then has it judged again.
+ */
 export function noteHeldUp(ledger: Ledger, findings: Finding[], period: string): void {
   for (const { source, fact, state } of findings) {
     const run = fact as Run;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { compile } from "../../definitions/compile.ts";
+import { compile } from "../../definitions/compile/compile.ts";
 import { plan } from "../../index.ts";
 import { act } from "../../simulation/act.ts";
 import { summaryOf } from "../../simulation/report.ts";
@@ -9,7 +9,7 @@ import { daily, every, job, start } from "../../simulation/stories.fixture.ts";
 import { Refusal } from "../refusal.ts";
 import { HOUR, MINUTE } from "../time/days.ts";
 import { examine } from "./inputs.ts";
-import { heldUpBy, unmetNear } from "./watch.ts";
+import { nearestUnmetSource, watchedFinding } from "./watch.ts";
 
 vi.mock("./watch.ts", { spy: true });
 vi.mock("./inputs.ts", { spy: true });
@@ -93,7 +93,7 @@ test("leaving out wakes changes no run of a wide join, nor its time", () => {
     const manifest = manifestOf(told.waiters);
     vi.resetAllMocks();
     const watching = runsOf(manifest, told);
-    for (const proof of [heldUpBy, unmetNear]) vi.mocked(proof).mockReturnValue(undefined);
+    for (const proof of [watchedFinding, nearestUnmetSource]) vi.mocked(proof).mockReturnValue(undefined);
     expect(watching).toEqual(runsOf(manifest, told));
   });
   fc.assert(property, { seed: 1, numRuns: 250, endOnFailure: true });

@@ -1,9 +1,9 @@
-// Judging a wide join for each of its inputs would take quadratic time. So a judgment watches one period of one source
-// that holds it up, and while that does, most other facts need no wake.
-import type { Source, Trigger } from "../catalog.ts";
+// Judging a trigger with many inputs each time one of them ends would take quadratic time. So a judgment picks one
+// unmet period of one source to watch. While that is still unmet, most other runs and occurrences need not wake it.
+import type { Source, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Judgment, Run } from "../ledger/records.ts";
-import { periodOfRun } from "../runs/create.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { type Fact, isRun } from "../runs/release.ts";
 import {
   absenceOf,
@@ -19,10 +19,11 @@ import {
 } from "./inputs.ts";
 
 /** Joins of up to this many tasks, events and periods are judged whole at every wake. */
-const NARROW_JOIN = 8;
-const LARGEST_STORED = 2 ** 31 - 1;
+const MAX_UNWATCHED_INPUTS = 8;
+const MAX_STORED_WATCH = 2 ** 31 - 1;
+const GOLDEN_RATIO_32 = 0x9e3779b1;
 
-/** One finding that holds a wide join up, and the number under which the judgment remembers it. */
+/** The unmet finding that a judgment watches, and the number that is stored for it. */
 export function chooseWatch(
   ledger: Ledger,
   trigger: Trigger,
@@ -35,27 +36,36 @@ export function chooseWatch(
   const isRerun = judgment.reopenedAt !== null && standing === "pending" && spec.match !== "latest";
   const rerunning = isRerun ? beingRerun(ledger, trigger, period, view) : [];
   const findings = rerunning.length > unmet.length ? rerunning : unmet;
-  if (Math.max(sources.length, findings.length) <= NARROW_JOIN) return undefined;
+  if (Math.max(sources.length, findings.length) <= MAX_UNWATCHED_INPUTS) return undefined;
   // A pseudo-random choice keeps the number of full judgments logarithmic, whatever order the inputs come in.
-  const drawn = findings[(Math.imul(findings.length, 0x9e3779b1) >>> 8) % findings.length] as Finding;
+  const drawn = findings[scatteredIndex(findings.length)] as Finding;
   const { source } = drawn;
   // Periods mostly come in order, so the last is worth trying first.
   const isFirst = judgment.watch === null && judgment.reopenedAt === null;
   const finding = isFirst ? (findings.findLast((each) => each.source === source) as Finding) : drawn;
   if (hasAlternatives(source)) {
     if (standing !== "pending" || spec.match === "latest") return undefined;
-    // The watch then also says that no alternative is met, and one may have been since the wake's time.
+    // With alternatives, a watch also implies that none of them is met. One may have been met since the wake's time.
     const isStillSo = (): boolean => examine(ledger, trigger, period, { asOf: ledger.now }).standing === "pending";
     if (judgment.reopenedAt === null && !isStillSo()) return undefined;
   }
   const periods = spec.match === "latest" ? [] : source.link.needs(period).periods;
   const place = periods.findLastIndex(({ key }) => key === finding.period?.key);
+  // One stored integer names both the source and its period. `watchedFinding` takes it apart again.
   const watch = source.index + Math.max(0, place) * sources.length;
-  return watch > LARGEST_STORED ? undefined : { finding, watch, isAlone: findings.length === 1 };
+  return watch > MAX_STORED_WATCH ? undefined : { finding, watch, isAlone: findings.length === 1 };
 }
 
-/** What the judgment watches, if that still holds it up. */
-export function heldUpBy(ledger: Ledger, trigger: Trigger, judgment: Judgment): Finding | undefined {
+/** An index below `count` that looks random. Rules must be deterministic, so it is a multiplicative hash of `count`. */
+function scatteredIndex(count: number): number {
+  const hash = Math.imul(count, GOLDEN_RATIO_32);
+  // The low bits of such a hash are the least mixed.
+  const highBits = hash >>> 8;
+  return highBits % count;
+}
+
+/** The finding that the judgment watches, if it still keeps the trigger from firing. */
+export function watchedFinding(ledger: Ledger, trigger: Trigger, judgment: Judgment): Finding | undefined {
   const { watch, state, outcome, reopenedAt } = judgment;
   const { sources, spec } = trigger;
   const source = watch === null ? undefined : sources[watch % sources.length];
@@ -74,8 +84,8 @@ export function heldUpBy(ledger: Ledger, trigger: Trigger, judgment: Judgment): 
 }
 
 /** Whether a new fact of `source` could change a judgment that `watched` holds up. */
-export function matters(source: Source, fact: Fact, judgment: Judgment, watched: Finding): boolean {
-  // The judgment's reason describes it.
+export function mayChangeVerdict(source: Source, fact: Fact, judgment: Judgment, watched: Finding): boolean {
+  // The judgment's stored reason describes the watched fact, and must be brought up to date.
   if (source === watched.source && fact === watched.fact) return true;
   const { on } = source.input;
   const isAny = source.trigger.spec.join === "any";
@@ -85,7 +95,7 @@ export function matters(source: Source, fact: Fact, judgment: Judgment, watched:
   return standing === "lost" && judgment.state === "open" && !(on === "failed" && (isAny || isSameInput));
 }
 
-/** A run that wakes nobody still counts at the next wake, which must therefore not be left out. */
+/** This run wakes no trigger, but can change their verdicts. Clear their watches, so that the next input is judged. */
 export function stopWatching(ledger: Ledger, run: Run): void {
   const { open, period } = ledger.judgments.by;
   for (const { trigger, link } of ledger.taskOf(run).dependants) {
@@ -98,11 +108,11 @@ export function stopWatching(ledger: Ledger, run: Run): void {
 }
 
 /**
- * An unmet source of a wide `match: "latest"` join that has no judgment to remember one. Searching outwards from the
- * source that has just been met takes n log n steps for them all, and few round trips.
+ * Finds an unmet source of a wide `match: "latest"` join, which has no judgment to store a watch in. The search goes
+ * outwards from the source that has just been met. Over all sources, that takes n log n steps and few round trips.
  */
-export function unmetNear(ledger: Ledger, { trigger: { sources }, index }: Source): Finding | undefined {
-  for (let reach = 1; sources.length > NARROW_JOIN && reach < 4 * sources.length; reach *= 4) {
+export function nearestUnmetSource(ledger: Ledger, { trigger: { sources }, index }: Source): Finding | undefined {
+  for (let reach = 1; sources.length > MAX_UNWATCHED_INPUTS && reach < 4 * sources.length; reach *= 4) {
     const unmet = sources
       .slice(Math.max(0, index - reach), index + reach + 1)
       .filter((source) => !hasAlternatives(source))

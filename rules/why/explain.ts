@@ -1,16 +1,17 @@
 // Why a period has not run, from the same rules that decide whether it does, followed to the root causes.
-import type { Task, Trigger } from "../catalog.ts";
-import { horizonOver } from "../horizon.ts";
+import type { Task, Trigger } from "../catalog/catalog.ts";
+import { nameFrom, nameInCommand, projectNamed } from "../catalog/lookup.ts";
+import { expiryOf, settingsOf } from "../catalog/settings.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
-import { nameFrom, nameInCommand, projectNamed } from "../lookup.ts";
 import type { Reference } from "../manifest.ts";
 import { graphOf } from "../nodes/graph.ts";
+import { horizonOver } from "../retention/horizon.ts";
 import { runAhead, slotsOf } from "../runs/admission.ts";
-import { periodOfRun } from "../runs/create.ts";
+import { periodOfRun } from "../runs/period.ts";
 import { unmetPrevious } from "../runs/queue.ts";
-import { expiryOf, settingsOf } from "../settings.ts";
+import { failedInQueue } from "../runs/shared-period.ts";
 import type { Period } from "../time/period.ts";
 import { examine, type Finding, type Verdict } from "../triggers/inputs.ts";
 import { verdictFor, viewpointOf } from "../triggers/judge.ts";
@@ -18,19 +19,20 @@ import { triggerWithInputs } from "../triggers/rerun.ts";
 import { findingInWords, findingsInWords } from "../triggers/words.ts";
 import type { Explanation, Reason, ReasonCode } from "./reason.ts";
 
-const MOST_CAUSES = 10;
-const MOST_REASONS = 300;
+const MAX_CAUSES = 10;
+const MAX_REASONS = 300;
 
 type Answer = [code: ReasonCode, sentence: string, fix?: string | null, causes?: (() => Reason)[]];
 
-/** `run` is one of the period's runs; by default, its state. */
-export function explain(ledger: Ledger, task: Task, period: Period, most = MOST_REASONS, run?: Run): Explanation {
+/** `run` is one of the period's runs; by default, a queue's failure or else its state. */
+export function explain(ledger: Ledger, task: Task, period: Period, most = MAX_REASONS, run?: Run): Explanation {
   const explainer = new Explainer(ledger, task.project, most);
-  return { reason: explainer.ofTask(task, period, run), rootCauses: explainer.roots };
+  const subject = run ?? failedInQueue(ledger, task, period.key);
+  return { reason: explainer.ofTask(task, period, subject), rootCauses: explainer.roots };
 }
 
 /** The trigger's verdict as a judgment made now would have it. */
-export function verdictNow(ledger: Ledger, trigger: Trigger, period: Period, waived?: string[]): Verdict {
+export function verdictNow(ledger: Ledger, trigger: Trigger, period: Period, waived?: readonly string[]): Verdict {
   const judgment = ledger.judgments.by.period.find(trigger.id, period.key);
   const view = { ...viewpointOf(judgment, ledger.now), waived };
   return judgment ? verdictFor(ledger, trigger, judgment, view) : examine(ledger, trigger, period, view);
@@ -61,7 +63,7 @@ class Explainer {
       subject: { kind: "task", project: task.project, name: task.name },
       period: period.key,
       runId: run ? runId(run) : null,
-      status: run?.status ?? null,
+      status: run?.status ?? (code === "paused" ? code : null),
       summary: `${nameFrom(this.#project, task)} ${period.key} ${sentence}`,
       fix,
       because: [],
@@ -71,10 +73,11 @@ class Explainer {
     this.#seen.set(key, reason);
     this.#left--;
     for (const cause of causes) {
-      if (this.#left > 0 && reason.because.length < MOST_CAUSES) reason.because.push(cause());
+      if (this.#left > 0 && reason.because.length < MAX_CAUSES) reason.because.push(cause());
       else reason.omitted++;
     }
-    if (reason.because.length === 0) this.roots.push(reason);
+    // A pause must be lifted whatever else the period waits for.
+    if (reason.because.length === 0 || code === "paused") this.roots.push(reason);
     return reason;
   }
 
@@ -168,6 +171,9 @@ class Explainer {
         return ["no-code", `is running, but node "${name}" has not started. ${reason}`, "tidegate worker"];
       }
     }
+    const [first] = nodes;
+    if (first && nodes.every(({ status }) => status === "ready"))
+      return ["running", `has started, and node "${first.name}" waits for a worker.`];
     const busy = nodes.filter(({ status }) => status === "running").map(({ name }) => `"${name}"`);
     return [
       "running",
@@ -186,6 +192,13 @@ class Explainer {
   }
 
   #ofNoRun(task: Task, period: Period): Answer {
+    const answer = this.#ofNotStarted(task, period);
+    if (!this.#ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(period.key)) return answer;
+    const [, sentence, , causes] = answer;
+    return ["paused", `is paused, and ${sentence}`, this.#command("resume", task, period.key), causes];
+  }
+
+  #ofNotStarted(task: Task, period: Period): Answer {
     const run = this.#command("run", task, period.key);
     if (!task.timeline.find(period.key))
       return ["not-expected", `is not expected: ${task.timeline.whyNot(period.key)}.`, run];
@@ -208,8 +221,7 @@ class Explainer {
     const dueAt = trigger.timeline.find(period.key)?.at ?? period.start;
     const held =
       settingsOf(ledger, task).mode === "paused" ||
-      run?.details.hold ||
-      ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(period.key);
+      (run && (run.details.hold || ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(period.key)));
     const pause = held ? " It will then be paused." : "";
 
     if (trigger.timetable && (judgment?.tickAt ?? null) === null) {

@@ -18,6 +18,7 @@ export const REASON_CODES = [
   "previous",
   "queued-behind",
   "pool-full",
+  "slots-full",
   "no-worker",
   "no-code",
   "retrying",
@@ -49,6 +50,7 @@ export interface Reason {
   awaitedWorkers?: (string | null)[];
 }
 
+/** Why a task's period has or has not run, as `why` gives it. */
 export interface Explanation {
   reason: Reason;
   /** The reasons at the far ends of the chain. */

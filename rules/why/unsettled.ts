@@ -1,9 +1,9 @@
-import type { Task, Trigger } from "../catalog.ts";
-import type { Expected } from "../expected.ts";
+import type { Task, Trigger } from "../catalog/catalog.ts";
+import { nameFrom, nameInCommand } from "../catalog/lookup.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { nameFrom, nameInCommand } from "../lookup.ts";
+import type { Expected } from "../periods/expected.ts";
+import { nextDue } from "../periods/windows.ts";
 import { comparePeriods } from "../time/period.ts";
-import { nextDue } from "../windows.ts";
 
 /** Periods that a trigger's next firing needs, but that fell due before their task was deployed and so never run. */
 export interface Unsettled {
@@ -12,7 +12,7 @@ export interface Unsettled {
   through: string;
   count: number;
   neededBy: string[];
-  /** Either one settles them. */
+  /** Commands that would deal with these periods. Running one of them is enough. */
   commands: string[];
 }
 

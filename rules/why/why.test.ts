@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compile } from "../../definitions/compile.ts";
+import { compile } from "../../definitions/compile/compile.ts";
 import { calendar, event } from "../../index.ts";
 import { Simulator } from "../../simulation/simulator.ts";
 import { daily, every, job, start } from "../../simulation/stories.fixture.ts";

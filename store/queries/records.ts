@@ -1,6 +1,6 @@
 // Lists of the ledger's smaller records, in orders that the rules have no index for.
 import type { Sql } from "postgres";
-import type { Backfill, Judgment, Occurrence, TaskOverride } from "../../rules/ledger/records.ts";
+import type { Backfill, EventOverride, Occurrence, TaskOverride } from "../../rules/ledger/records.ts";
 import { prepared } from "../columns.ts";
 import { TABLES } from "../ledger-tables.ts";
 import { Select, TIME } from "./select.ts";
@@ -41,9 +41,8 @@ export function findOccurrences(
     .rows(sql, "order by period_start desc, period desc, number desc", limit);
 }
 
-/** Periods that some input has woken, but that have not fired, latest first. */
-export function unfiredJudgments(sql: Sql, triggerIds: number[], limit: number): Promise<Judgment[]> {
-  return new Select<Judgment>(`select ${TABLES.judgments.shape.selection()} from tidegate.judgments`)
-    .where("state = 'open' and outcome is null and trigger_id = any(?::int[])", triggerIds)
-    .rows(sql, "order by period_start desc, trigger_id", limit);
+export async function eventOverrides(sql: Sql): Promise<Map<string, EventOverride>> {
+  const { shape } = TABLES.eventOverrides;
+  const rows = await prepared<EventOverride>(sql, `select ${shape.selection()} from ${shape.table}`);
+  return new Map(rows.map((row) => [row.event, row]));
 }

@@ -5,6 +5,8 @@ import { millisOf, Select, TIME } from "./select.ts";
 
 export type ListedRun = Run & { seq: number };
 
+export const FAILURES: Status[] = ["failed", "terminated"];
+
 export interface RunConditions {
   taskIds?: number[] | undefined;
   /** Keys, compared as text. A day's key comes before, and as `through` includes, those of its hours and minutes. */
@@ -18,6 +20,8 @@ export interface RunConditions {
   endedFrom?: number | undefined;
   stale?: boolean | undefined;
   newest?: boolean | undefined;
+  /** Neither replaced nor partial. It differs from `newest` for a queue, where one period has a run for each occurrence. */
+  current?: boolean | undefined;
   backfill?: string | undefined;
 }
 
@@ -25,7 +29,7 @@ export type RunKey = [at: number, period: string, number: number];
 
 const COLUMNS = `${TABLES.runs.shape.selection()}, seq::float8 as seq`;
 const RUNS = `select ${COLUMNS} from tidegate.runs run`;
-const UNFINISHED: Status[] = ["waiting", "paused", "queued", "running"];
+export const UNFINISHED: Status[] = ["waiting", "paused", "queued", "running"];
 /** A row's `changed_at` can be the start of its transaction, which is a little before the times in it. */
 const CHANGED_SINCE = `changed_at >= ${TIME} - interval '1 minute'`;
 
@@ -34,6 +38,22 @@ function detail(alias: string, key: keyof Run["details"]): string {
   return String.raw`case when ${alias}.details::text like '%"${key}"%'
     then regexp_replace(${alias}.details::text, '\\u[0d]...', '\\u0020', 'g')::json->>'${key}' end`;
 }
+
+/** It is not a run that stops at one node, which never counts as its period's state. */
+export function isWhole(alias: string): string {
+  return `${detail(alias, "until")} is null`;
+}
+
+const IN_SAME_PERIOD =
+  "select from tidegate.runs other where other.task_id = run.task_id and other.period = run.period";
+// A queue's next run is for another occurrence, and so replaces nothing.
+const IS_REPLACED = `case
+  when not exists (${IN_SAME_PERIOD} and other.number > run.number and ${isWhole("other")} offset 0) then false
+  when not exists (${IN_SAME_PERIOD} and other.cause = 'queue' offset 0) then true
+  else ${detail("run", "retriedAs")} is not null
+    or exists (${IN_SAME_PERIOD} and other.number > run.number and other.cause = 'mark-success'
+      and coalesce((${detail("other", "marks")})::int, run.number) = run.number offset 0) end`;
+const IS_CURRENT = `coalesce(${isWhole("run")} and not ${IS_REPLACED}, false)`;
 
 // Without `coalesce` the planner expects almost no run to pass, and sorts all of a task's rather than read them in order.
 const IS_STATE = `coalesce(${detail("run", "until")} is null and not exists (
@@ -52,7 +72,7 @@ export function findRuns(
   conditions: RunConditions,
   { order, after, limit }: { order: "asc" | "desc"; after?: RunKey | undefined; limit: number },
 ): Promise<ListedRun[]> {
-  const { taskIds, status, through, newest } = conditions;
+  const { taskIds, status, through, newest, current } = conditions;
   const select = new Select<ListedRun>(RUNS)
     .where("period = ?", conditions.period)
     .where("period >= ?", conditions.from)
@@ -66,6 +86,7 @@ export function findRuns(
     .where(`${detail("run", "backfill")} = ?`, conditions.backfill);
   if (status?.every((each) => UNFINISHED.includes(each))) select.where("stage is not null");
   if (newest !== undefined) select.where(newest ? IS_STATE : `not (${IS_STATE})`);
+  if (current !== undefined) select.where(current ? IS_CURRENT : `not (${IS_CURRENT})`);
 
   const past = order === "desc" ? "<" : ">";
   const ordered = (...columns: string[]): Promise<ListedRun[]> =>
@@ -92,6 +113,18 @@ export function lastRuns(sql: Sql, taskIds: number[]): Promise<ListedRun[]> {
   );
 }
 
+/** The ids of those among some runs that a later run has replaced. */
+export async function replacedAmong(sql: Sql, runs: Run[]): Promise<Set<string>> {
+  const rows = await sql.unsafe<{ id: string }[]>(
+    `select id from unnest($1::int[], $2::text[], $3::int[]) wanted (task, key, place), lateral (
+       select id from tidegate.runs run
+       where task_id = task and period = key collate "C" and number = place and ${IS_REPLACED} offset 0
+     ) replaced`,
+    [runs.map(({ taskId }) => taskId), runs.map(({ period }) => period), runs.map(({ number }) => number)],
+  );
+  return new Set(rows.map(({ id }) => id));
+}
+
 /** The runs that each of some runs or occurrences released. */
 export function runsReleasedBy(sql: Sql, inputs: string[], mostEach: number): Promise<(Run & { input: string })[]> {
   return sql.unsafe<(Run & { input: string })[]>(
@@ -103,20 +136,31 @@ export function runsReleasedBy(sql: Sql, inputs: string[], mostEach: number): Pr
   );
 }
 
-/** Unfinished runs, and those that ended from `since` on. */
+/** Unfinished runs, and those that ended from `since` on, without failures that have been replaced. */
 export async function countRuns(sql: Sql, taskIds: number[] | undefined, since: number): Promise<Map<Status, number>> {
   const counting = (): Select<{ status: Status; count: number }> =>
-    new Select<{ status: Status; count: number }>("select status, count(*)::int from tidegate.runs").where(
+    new Select<{ status: Status; count: number }>("select status, count(*)::int from tidegate.runs run").where(
       "task_id = any(?::int[])",
       taskIds,
     );
   const counts = await Promise.all(
     [
       counting().where("stage is not null"),
-      counting().where(`ended_at >= ${TIME} and ${CHANGED_SINCE}`, since, since),
+      counting()
+        .where(`ended_at >= ${TIME} and ${CHANGED_SINCE}`, since, since)
+        .where(`status <> all(?::text[]) or ${IS_CURRENT}`, FAILURES),
     ].map((select) => select.rows(sql, "group by status", 100)),
   );
   return new Map(counts.flat().map(({ status, count }) => [status, count]));
+}
+
+/** Periods that count as succeeded, on an input that has since been replaced. */
+export async function countStale(sql: Sql, taskIds: number[] | undefined): Promise<number> {
+  const [row] = await new Select<{ count: number }>("select count(*)::int from tidegate.runs run")
+    .where("task_id = any(?::int[])", taskIds)
+    .where(`stale and status = 'succeeded' and ${IS_CURRENT}`)
+    .rows(sql, "", 1);
+  return row?.count ?? 0;
 }
 
 /** Most recently changed first. */

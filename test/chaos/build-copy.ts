@@ -8,13 +8,13 @@ const root = join(import.meta.dirname, "../..");
 
 export const GUARDS = {
   /** A repeated Idempotency-Key makes no second occurrence. */
-  receipts: { file: "operations/once.js", find: "if (!given)", put: "if (true)" },
+  receipts: { file: "operations/runtime/idempotency.js", find: "if (!given)", put: "if (true)" },
   /** An input that has not come is not met. */
   inputs: { file: "rules/triggers/judge.js", find: 'if (verdict.standing === "met")', put: "if (true)" },
   /** Only the worker that was last handed a node can record it. */
   lease: { file: "rules/nodes/attempt.js", find: " && record.lease === lease", put: "" },
   /** A signal that was lost is sent again. */
-  sweep: { file: "operations/sweep.js", find: "wakeGroup(services, trigger)", put: "" },
+  sweep: { file: "operations/maintenance/sweep.js", find: "wakeGroup(services, trigger)", put: "" },
 };
 
 export type Guard = keyof typeof GUARDS;

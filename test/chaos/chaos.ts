@@ -8,8 +8,8 @@ import { Traffic } from "./traffic.ts";
 
 const MINUTE = 60_000;
 /** Work counts as stuck once none of it has ended for this long. That is far above every timeout that it waits out. */
-const PATIENCE_MS = 120_000;
-const MOST_RUNS_OWED = 50;
+const TIMEOUT_MS = 120_000;
+const MAX_RUNS_OWED = 50;
 const CATCH_UP_MS = 20_000;
 
 export interface ChaosOptions {
@@ -39,7 +39,7 @@ export async function runChaos(options: ChaosOptions): Promise<Findings & { fold
   try {
     for (const [index, { name }] of order.entries()) {
       // On a slow machine faults would otherwise outrun the work, and meet only a backlog.
-      await until(CATCH_UP_MS, () => check(cluster.journal()).missing.length <= MOST_RUNS_OWED);
+      await until(CATCH_UP_MS, () => check(cluster.journal()).missing.length <= MAX_RUNS_OWED);
       // Once broken it stays broken.
       if (check(cluster.journal()).broken.length > 0) break;
       say?.(`${index + 1}/${order.length} ${name}`);
@@ -77,7 +77,7 @@ async function settle(cluster: Cluster): Promise<string[]> {
   let findings = check(cluster.journal());
   while (findings.missing.length > 0 && findings.broken.length === 0) {
     const before = findings.missing.length;
-    const moved = await until(PATIENCE_MS, () => {
+    const moved = await until(TIMEOUT_MS, () => {
       findings = check(cluster.journal());
       return findings.missing.length < before;
     });
@@ -85,7 +85,7 @@ async function settle(cluster: Cluster): Promise<string[]> {
   }
   if (findings.broken.length > 0 || findings.missing.length > 0) return [];
   let stuck: string[] = [];
-  await until(PATIENCE_MS, async () => {
+  await until(TIMEOUT_MS, async () => {
     const { items } = await (await cluster.request(0, "/v1/runs?status=queued,running,failed,terminated")).json();
     stuck = items.map(({ task, period, status, reason }) => `${task} ${period} is ${status}: ${reason}`);
     return stuck.length === 0;

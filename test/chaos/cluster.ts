@@ -7,6 +7,7 @@ import { setTimeout } from "node:timers/promises";
 import { execa, type ResultPromise } from "execa";
 import { startPostgres, startTemporal, steadyPort } from "../support/private-servers.ts";
 import { buildCopy, type Guard } from "./build-copy.ts";
+import type { LossyNetwork } from "./lossy-network.ts";
 import { type Entry, note, readJournal } from "./project/journal.ts";
 
 const HOST = "127.0.0.1";
@@ -57,17 +58,34 @@ export class Supervised {
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
-export async function startCluster({ size = 2, without }: { size?: number; without?: Guard | undefined } = {}) {
+interface ClusterOptions {
+  size?: number;
+  without?: Guard | undefined;
+  /** What the processes reach both servers through. */
+  network?: LossyNetwork;
+  /** The folder that PostgreSQL keeps its data under. */
+  postgresDisk?: string;
+}
+
+export async function startCluster({ size = 2, without, network, postgresDisk }: ClusterOptions = {}) {
   const folder = mkdtempSync(join(tmpdir(), "tidegate-chaos-"));
   const [project, journalPath] = [join(folder, "project"), join(folder, "journal.jsonl")];
   cpSync(join(import.meta.dirname, "project"), project, { recursive: true });
   writeFileSync(journalPath, "");
-  const [main, postgres, temporal] = await Promise.all([buildCopy(folder, without), startPostgres(), startTemporal()]);
+  const [main, postgres, temporal] = await Promise.all([
+    buildCopy(folder, without),
+    startPostgres({}, postgresDisk),
+    startTemporal(),
+  ]);
   const token = randomUUID();
+  const routed = async (address: string): Promise<string> => {
+    const port = /:(\d+)/.exec(address)?.[1] as string;
+    return network ? address.replace(`:${port}`, `:${await network.route(Number(port))}`) : address;
+  };
   const settings = {
     PATH: process.env.PATH,
-    DATABASE_URL: postgres.url,
-    TEMPORAL_ADDRESS: temporal.address,
+    DATABASE_URL: await routed(postgres.url),
+    TEMPORAL_ADDRESS: await routed(temporal.address),
     TIDEGATE_TOKEN: token,
     TIDEGATE_HEARTBEAT_TIMEOUT: "5s",
     CHAOS_JOURNAL: journalPath,

@@ -1,12 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import postgres from "postgres";
+import { childrenOf } from "../../activities/processes/memory.ts";
 import { type Cluster, until } from "./cluster.ts";
 import type { Attempt } from "./project/journal.ts";
 import type { Traffic } from "./traffic.ts";
 
 /** Above the time for which a frozen worker can hold a lock, plus that for which it can hold a node. */
-const LONGEST_FREEZE_MS = 50_000;
-const LONGEST_WAIT_MS = 30_000;
+const MAX_FREEZE_MS = 50_000;
+const MAX_WAIT_MS = 30_000;
 
 export interface Scene {
   cluster: Cluster;
@@ -48,13 +49,15 @@ export async function freezeWorker({ cluster, traffic }: Omit<Scene, "below">): 
   const attempts = (): Attempt[] =>
     cluster.journal().filter((entry) => entry.kind === "start" && entry.period === period && entry.node === "slow");
   await Promise.all([traffic.send("left", period), traffic.send("right", period)]);
-  const first = await until(LONGEST_WAIT_MS, () => attempts()[0]);
+  const first = await until(MAX_WAIT_MS, () => attempts()[0]);
   const { pid } = (cluster.workers.find(({ child }) => child.pid === first?.pid) ?? cluster.workers[0]).child;
-  process.kill(pid, "SIGSTOP");
+  // As when its machine is paused: its node processes stop too.
+  const family = [pid, ...childrenOf(pid).map(Number)];
+  for (const each of family) process.kill(each, "SIGSTOP");
   cluster.note({ kind: "frozen", pid });
-  await until(LONGEST_FREEZE_MS, () => attempts().some((attempt) => attempt.pid !== pid));
+  await until(MAX_FREEZE_MS, () => attempts().some((attempt) => attempt.pid !== pid));
   cluster.note({ kind: "thawed", pid });
-  process.kill(pid, "SIGCONT");
+  for (const each of family.reverse()) process.kill(each, "SIGCONT");
 }
 
 let variant = 0;

@@ -4,7 +4,7 @@ import type { Cluster } from "./cluster.ts";
 
 const FIRST_PERIOD = "2026-01-01T00";
 const RETRY_MS = 300;
-const MOST_TRIES = 600;
+const MAX_TRIES = 600;
 
 /** Sends events as a careful client does: to either API process, again and again with one key until it gets 202. */
 export class Traffic {
@@ -43,7 +43,7 @@ export class Traffic {
     const [body, headers] =
       event === "orders" ? [{ payload: subject }, { "idempotency-key": subject }] : [{ period: subject }, {}];
     this.#cluster.note({ kind: "sending", event, subject });
-    for (let tries = 0; tries < MOST_TRIES; tries++) {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
       const answer = await this.#cluster
         .request(firstApi + tries, `/v1/events/${event}`, body, headers)
         .catch(() => {});

@@ -1,15 +1,17 @@
 // Stores a small real database of the newest schema, with runs in every status, for later versions to migrate.
+
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { compile } from "../../definitions/compile.ts";
-import { deploy } from "../../operations/deploy.ts";
-import { acceptEvent } from "../../operations/events.ts";
-import { openServices } from "../../operations/services.ts";
-import { transact } from "../../operations/transact.ts";
+import { inThisProcess } from "../../activities/nodes/project-code.ts";
+import { compile } from "../../definitions/compile/compile.ts";
+import { deploy } from "../../operations/deploy/deploy.ts";
+import { acceptEvent } from "../../operations/engine/events.ts";
+import { openServices } from "../../operations/runtime/services.ts";
+import { transact } from "../../operations/runtime/transact.ts";
+import { eventNamed, taskNamed } from "../../rules/catalog/lookup.ts";
 import { STATUSES } from "../../rules/ledger/records.ts";
-import { eventNamed, taskNamed } from "../../rules/lookup.ts";
 import { stopRun } from "../../rules/runs/end.ts";
 import { MIGRATIONS } from "../../store/migrate.ts";
 import { temporalSettings } from "../../temporal/connection.ts";
@@ -47,7 +49,7 @@ const reach = async (condition: () => unknown): Promise<void> => {
   if (!(await until(120_000, condition))) throw new Error(`It never held that ${condition}`);
 };
 
-const worker = await startWorker(services, { code: () => code });
+const worker = await startWorker(services, { code: () => inThisProcess(code) });
 for (const day of [1, 2, 3, 4, 5, 6]) await send(day);
 await reach(
   async () => isBlocked && (await count("wakes")) === 0 && (await count("runs where stage = 'running'")) === 1,

@@ -2,9 +2,9 @@
 import { expect } from "vitest";
 import { type AppOptions, createApp } from "../../api/app.ts";
 import { type Route, routes } from "../../api/routes.ts";
-import { compile } from "../../definitions/compile.ts";
-import { openServices, type Services } from "../../operations/services.ts";
-import { transact } from "../../operations/transact.ts";
+import { compile } from "../../definitions/compile/compile.ts";
+import { openServices, type Services } from "../../operations/runtime/services.ts";
+import { transact } from "../../operations/runtime/transact.ts";
 import { advanceBackfill } from "../../rules/actions/backfill.ts";
 import { endRun } from "../../rules/runs/end.ts";
 import { judgeWakes } from "../../rules/triggers/judge.ts";

@@ -7,12 +7,12 @@ import { type Browser, chromium, type Locator } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import type { AppOptions } from "../../api/app.ts";
 import { startApi } from "../../api/server.ts";
-import type { Services } from "../../operations/services.ts";
+import type { Services } from "../../operations/runtime/services.ts";
 import { programPath } from "./programs.ts";
 
 const ADMIN = "admin-secret";
 /** Only catches hangs. */
-const PATIENCE_MS = 90_000;
+const TIMEOUT_MS = 90_000;
 
 /** Call it at the top of a test file. Every page that it opens must stay within its origin and its CSP, and not throw. */
 export function useConsole() {
@@ -35,7 +35,7 @@ export function useConsole() {
       timezoneId: "Asia/Shanghai",
       viewport: { width: 1440, height: 900 },
     });
-    context.setDefaultTimeout(PATIENCE_MS);
+    context.setDefaultTimeout(TIMEOUT_MS);
     const faults: string[] = [];
     context.on("request", (request) => new URL(request.url()).origin !== api.url && faults.push(request.url()));
     context.on("weberror", (error) => faults.push(String(error.error())));
@@ -74,6 +74,6 @@ export function useConsole() {
 /** Waits until the element's text, as a person would read it, has this in it. */
 export function shows(locator: Locator, text: string | RegExp) {
   return expect
-    .poll(async () => (await locator.innerText()).replace(/\s+/g, " "), { timeout: PATIENCE_MS })
+    .poll(async () => (await locator.innerText()).replace(/\s+/g, " "), { timeout: TIMEOUT_MS })
     .toMatch(text);
 }

@@ -1,17 +1,18 @@
 // The engine without its API: real PostgreSQL and Temporal, and a worker in this process.
 import { randomUUID } from "node:crypto";
 import { expect, onTestFinished } from "vitest";
-import { compile } from "../../definitions/compile.ts";
-import type { ConfigOptions } from "../../definitions/config.ts";
-import { deploy } from "../../operations/deploy.ts";
-import { acceptEvent } from "../../operations/events.ts";
-import { openServices, type ServiceOptions } from "../../operations/services.ts";
-import { transact } from "../../operations/transact.ts";
-import { why } from "../../operations/why.ts";
+import { inThisProcess } from "../../activities/nodes/project-code.ts";
+import { compile } from "../../definitions/compile/compile.ts";
+import type { ConfigOptions } from "../../definitions/declare/config.ts";
+import { deploy } from "../../operations/deploy/deploy.ts";
+import { acceptEvent } from "../../operations/engine/events.ts";
+import { why } from "../../operations/queries/why.ts";
+import { openServices, type ServiceOptions } from "../../operations/runtime/services.ts";
+import { transact } from "../../operations/runtime/transact.ts";
 import { unlimited } from "../../rules/actions/actor.ts";
 import { runTask } from "../../rules/actions/run.ts";
+import { eventNamed, periodNamed, taskNamed } from "../../rules/catalog/lookup.ts";
 import { runId } from "../../rules/ledger/ids.ts";
-import { eventNamed, periodNamed, taskNamed } from "../../rules/lookup.ts";
 import { temporalSettings } from "../../temporal/connection.ts";
 import { type RunningWorker, startWorker, type WorkerSettings } from "../../worker.ts";
 import { createDatabase, temporalAddress } from "./servers.ts";
@@ -53,8 +54,9 @@ export async function startEngine(
       code = compiled(given);
       return deploy(services, { manifest: code.manifest, actor: "test", schedules: options.schedules ?? true });
     },
+    /** Nodes run in this process, so that tests can watch them, unless `code` gives `ProjectProcesses`. */
     async startWorker(settings: Partial<WorkerSettings> = {}) {
-      const worker = await startWorker(services, { code: () => code, ...settings });
+      const worker = await startWorker(services, { code: () => inThisProcess(code), ...settings });
       workers.add(worker);
       return async () => workers.delete(worker) && worker.stop();
     },

@@ -1,9 +1,9 @@
 import type { NodeJob, NodeOutcome } from "../../activities/nodes/contract.ts";
 import { executeNode } from "../../activities/nodes/execute.ts";
 import { type MemoryServices, memoryServices } from "../../activities/nodes/memory-services.ts";
-import { compile } from "../../definitions/compile.ts";
-import { DefinitionFaults } from "../../definitions/faults.ts";
-import type { DeclaredTask } from "../../definitions/task.ts";
+import { compile } from "../../definitions/compile/compile.ts";
+import type { DeclaredTask } from "../../definitions/declare/declared.ts";
+import { DefinitionFaults } from "../../definitions/options/faults.ts";
 import { type NodeBuilder, task } from "../../index.ts";
 import { periodOfKey } from "../../rules/time/period.ts";
 
@@ -23,14 +23,21 @@ export async function attemptTask(declaration: unknown, options: AttemptOptions 
 
 export async function attemptDeclared(declared: DeclaredTask, options: AttemptOptions = {}): Promise<Attempt> {
   const { services = memoryServices(), graceMs, ...changes } = options;
-  const job: NodeJob = {
+  const job = jobOf(declared.spec.name, declared.spec.nodes.at(-1)?.name ?? "", changes);
+  const outcome = await executeNode(declared, job, services, graceMs);
+  return { ...outcome, services, logged: services.logs.map(({ message }) => message).join("\n") };
+}
+
+export function jobOf(task: string, node: string, changes: Partial<NodeJob> = {}): NodeJob {
+  return {
     project: "default",
-    task: declared.spec.name,
-    node: declared.spec.nodes.at(-1)?.name ?? "",
+    task,
+    node,
     runId: "1",
     period: periodOfKey("2027-03-01", "UTC"),
     timeZone: "UTC",
     attempt: 1,
+    lease: 1,
     idempotencyKey: "key-1",
     params: {},
     results: new Map(),
@@ -39,8 +46,6 @@ export async function attemptDeclared(declared: DeclaredTask, options: AttemptOp
     timeLeftMs: null,
     ...changes,
   };
-  const outcome = await executeNode(declared, job, services, graceMs);
-  return { ...outcome, services, logged: services.logs.map(({ message }) => message).join("\n") };
 }
 
 export function attemptNode(nodes: (node: NodeBuilder) => unknown, options?: AttemptOptions): Promise<Attempt> {

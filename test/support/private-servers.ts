@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -32,9 +32,10 @@ export function steadyPort(): Promise<number> {
 async function privateServer(
   name: string,
   spawn: (folder: string) => ServerProcess | Promise<ServerProcess>,
-  prepare?: (folder: string) => Promise<unknown>,
+  prepare?: (folder: string) => unknown,
+  parent = tmpdir(),
 ): Promise<PrivateServer> {
-  const folder = mkdtempSync(join(tmpdir(), `tidegate-${name}-`));
+  const folder = mkdtempSync(join(parent, `tidegate-${name}-`));
   if (unprivileged) chownSync(folder, NOBODY, NOBODY);
   const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   process.once("exit", remove);
@@ -67,8 +68,11 @@ export async function startTemporal(): Promise<PrivateServer & { address: string
   return { ...server, address: `${HOST}:${ports.port}`, uiUrl: `http://${HOST}:${ports.uiPort}` };
 }
 
-/** `settings` are those of postgresql.conf, whose defaults are durable. */
-export async function startPostgres(settings: Record<string, string> = {}): Promise<PrivateServer & { url: string }> {
+/** `settings` are those of postgresql.conf, whose defaults are durable. Its data goes under `parent`. */
+export async function startPostgres(
+  settings: Record<string, string> = {},
+  parent?: string,
+): Promise<PrivateServer & { url: string }> {
   const port = await steadyPort();
   const url = `postgres://postgres@${HOST}:${port}/postgres`;
   const configuration = { listen_addresses: HOST, port, unix_socket_directories: "", ...settings };
@@ -89,6 +93,40 @@ export async function startPostgres(settings: Record<string, string> = {}): Prom
         ...unprivileged,
         cwd,
       })`${programPath("initdb")} -D ${cwd} -U postgres -A trust -E UTF8 --no-locale --no-sync`,
+    parent,
+  );
+  return { ...server, url };
+}
+
+/** PgBouncer in transaction mode, in front of one database. Its URL leads there. */
+export async function startPgBouncer(databaseUrl: string, poolSize = 3): Promise<PrivateServer & { url: string }> {
+  const port = await steadyPort();
+  const target = new URL(databaseUrl);
+  const url = `postgres://${target.username}@${HOST}:${port}${target.pathname}`;
+  const configuration = `[databases]
+* = host=${target.hostname} port=${target.port} user=${target.username}
+[pgbouncer]
+listen_addr = ${HOST}
+listen_port = ${port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = ${poolSize}
+server_round_robin = 1
+`;
+  const server = await privateServer(
+    "pgbouncer",
+    (cwd) =>
+      spawnServer({
+        name: "PgBouncer",
+        program: programPath("pgbouncer"),
+        args: ["pgbouncer.ini"],
+        spawn: { ...unprivileged, cwd },
+        // Newer versions wait for every client to leave on SIGTERM.
+        stopSignal: "SIGKILL",
+        probe: () => runStatement(url, "select 1"),
+      }),
+    (cwd) => writeFileSync(join(cwd, "pgbouncer.ini"), configuration),
   );
   return { ...server, url };
 }

@@ -7,6 +7,8 @@ export const TEST_PROGRAMS = {
   initdb: "postgresql",
   postgres: "postgresql",
   pg_dump: "postgresql",
+  psql: "postgresql",
+  pgbouncer: "pgbouncer",
   mariadb: "mariadb-client",
   mariadbd: "mariadb-server",
   "mariadb-install-db": "mariadb-server",

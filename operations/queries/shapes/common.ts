@@ -2,8 +2,8 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../../../rules/manifest.ts";
 
-export const MOST_ITEMS = 1000;
-export const MOST_NAMES = 5000;
+export const MAX_ITEMS = 1000;
+export const MAX_NAMES = 5000;
 
 export const instant = z.iso.datetime().describe("UTC, ISO 8601.");
 export const givenInstant = z.iso.datetime({ offset: true, error: 'must be a time such as "2027-03-01T06:00:00Z"' });
@@ -21,7 +21,7 @@ export const grain = z.enum(["minute", "hour", "day"]);
 export const mode = z.enum(["normal", "dry-run", "paused"]);
 
 export const paging = {
-  limit: z.int().min(1).max(MOST_ITEMS).default(100),
+  limit: z.int().min(1).max(MAX_ITEMS).default(100),
   cursor: z.string().max(400).optional().describe("The `next` of the page before."),
 };
 

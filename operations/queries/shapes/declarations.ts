@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { count, grain, instant, json, jsonObject, mode, reference } from "./common.ts";
 import { frequency } from "./filters.ts";
-import { occurrence, run, status } from "./runs.ts";
+import { occurrence, run, standing } from "./runs.ts";
 import { firing, trigger } from "./tasks.ts";
 
 export const project = z.object({ name: z.string(), timeZone: z.string(), tasks: count, schedulesFire: z.boolean() });
@@ -16,10 +16,12 @@ export const planDetail = plan.extend({
       name: z.string(),
       description: z.string(),
       trigger: trigger.nullable(),
-      period: z.string().nullable().describe("The one asked for, or the group's current one."),
-      tasks: z.array(z.object({ name: z.string(), mode, status: status.nullable(), runId: z.string().nullable() })),
+      ...standing.pick({ period: true, state: true, window: true }).shape,
+      tasks: z.array(standing.extend({ name: z.string(), mode })),
+      inputs: z.array(standing).describe("For each of `trigger.after`, the periods that the group needs of it."),
+      missingEvents: z.array(reference.extend({ period: z.string() })).describe("Up to 10 that it waits for."),
       hidden: count.describe("Its tasks that the token may not see."),
-      waitingFor: z.string().nullable().describe("What holds `period` back, in words."),
+      waitingFor: z.string().nullable().describe("What holds it back, in words."),
     }),
   ),
 });

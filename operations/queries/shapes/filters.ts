@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CAUSES, STATUSES } from "../../../rules/ledger/records.ts";
 import { PRIORITIES } from "../../../rules/manifest.ts";
-import { givenInstant, givenName, givenPeriod, givenText, MOST_NAMES, mode } from "./common.ts";
+import { givenInstant, givenName, givenPeriod, givenText, MAX_NAMES, mode } from "./common.ts";
 
 export const frequency = z.enum(["minute", "hour", "day", "week", "month", "year", "once", "none"]);
 
@@ -25,7 +25,7 @@ export const taskFilter = z.strictObject({
 export type TaskFilter = z.infer<typeof taskFilter>;
 
 export const runFilter = taskFilter.extend({
-  task: z.array(givenName).max(MOST_NAMES).optional(),
+  task: z.array(givenName).max(MAX_NAMES).optional(),
   period: givenPeriod.optional(),
   from: givenPeriod.optional().describe("The first period. A date covers its whole day."),
   through: givenPeriod.optional().describe("The last period."),
@@ -33,8 +33,9 @@ export const runFilter = taskFilter.extend({
   cause: z.array(z.enum(CAUSES)).optional(),
   createdFrom: givenInstant.optional(),
   createdTo: givenInstant.optional(),
+  endedFrom: givenInstant.optional(),
   stale: z.boolean().optional(),
-  newest: z.boolean().optional().describe("Only runs that are the state of their period."),
+  newest: z.boolean().optional().describe("Only runs that no later run has replaced, and that are not partial."),
   backfill: givenName.optional(),
 });
 export type RunFilter = z.infer<typeof runFilter>;

@@ -1,10 +1,14 @@
 import { z } from "zod";
 import { CAUSES, DOWNSTREAMS, STATUSES } from "../../../rules/ledger/records.ts";
 import { REASON_CODES } from "../../../rules/why/reason.ts";
+import { PERIOD_STATES } from "../../../rules/why/states.ts";
 import { count, instant, json, jsonObject, pageOf, reference } from "./common.ts";
 
 export const status = z.enum(STATUSES);
 export const logLevel = z.enum(["debug", "info", "warn", "error"]);
+
+export const coveredDays = z.object({ from: z.string(), through: z.string() });
+export type CoveredDays = z.infer<typeof coveredDays>;
 
 export const run = z
   .object({
@@ -12,6 +16,7 @@ export const run = z
     project: z.string(),
     task: z.string(),
     period: z.string(),
+    covers: coveredDays.optional().describe("Its first and last date, if its schedule has `covers`."),
     number: count,
     status,
     cause: z.enum(CAUSES),
@@ -25,9 +30,28 @@ export const run = z
     queuedAt: instant.nullable(),
     startedAt: instant.nullable(),
     endedAt: instant.nullable(),
+    replaced: z
+      .boolean()
+      .optional()
+      .describe("Set, in the list of runs and for one run, if a later run has replaced it."),
   })
   .meta({ id: "Run" });
 export type RunView = z.infer<typeof run>;
+
+const periodState = z.enum(PERIOD_STATES);
+
+/** How a task or an event stands over the periods that a graph or a plan shows. */
+export const standing = z.object({
+  period: z.string().nullable().describe("Of several, the one that most needs attention. `null` if none is needed."),
+  state: periodState.nullable().describe("That of `period`."),
+  status: status.nullable().describe("That of the run for `period`. A live occurrence shows as `succeeded`."),
+  runId: z.string().nullable(),
+  window: z
+    .object({ from: z.string(), through: z.string(), counts: z.array(z.object({ state: periodState, count })) })
+    .nullable()
+    .describe("Given if there are several periods."),
+});
+export type StandingView = z.infer<typeof standing>;
 
 export const occurrence = z
   .object({
@@ -59,7 +83,17 @@ export const nodeRun = z.object({
   status: z.enum(["waiting", "ready", "running", "succeeded", "failed", "terminated", "skipped"]),
   reason: z.string().nullable(),
   timedOut: z.boolean(),
-  attempts: z.array(z.object({ startedAt: instant, endedAt: instant.nullable(), error: z.string().nullable() })),
+  attempts: z.array(
+    z.object({
+      startedAt: instant,
+      endedAt: instant.nullable(),
+      error: z.string().nullable(),
+      lost: z
+        .enum(["worker", "process"])
+        .nullable()
+        .describe("What it was lost with, if anything. It then does not count against `retry`."),
+    }),
+  ),
   readyAt: instant.nullable(),
   endedAt: instant.nullable(),
   chose: z.string().nullable(),
@@ -69,9 +103,12 @@ export const nodeRun = z.object({
     .object({
       read: z.number(),
       written: z.number(),
+      filtered: z.number().optional().describe("Rows that a step or a trigger left out on purpose."),
       dirty: z.record(z.string(), z.number()),
       bytes: z.number(),
       rowsPerSecond: z.number(),
+      titles: z.number().optional().describe("Lines above a source file's header."),
+      blanks: z.number().optional().describe("Lines of a source file without any value."),
     })
     .nullable(),
 });
@@ -90,6 +127,7 @@ export const runDetail = run.extend({
   invoker: z.string().nullable(),
   workflowId: z.string().nullable(),
   nodes: z.array(nodeRun),
+  failedNode: z.string().nullable().describe("The node that failed it, or that was stopped with it."),
   releasedBy: z.object({ runs: z.array(run), occurrences: z.array(occurrence) }).describe("Up to 1,000."),
   released: z.array(run).describe("Up to 1,000."),
 });
@@ -137,6 +175,9 @@ export const backfill = z
     total: count,
     succeeded: count,
     unsuccessful: count,
+    force: z.boolean(),
+    blocked: count.describe("Periods that it did not run, since an input was on record as failed."),
+    blockedPeriods: z.array(z.string()).describe("The first 1,000 of those."),
     underWay: z.array(z.string()).describe("Ids of its runs that have not ended."),
     createdBy: z.string(),
     createdAt: instant,
@@ -148,8 +189,22 @@ export type BackfillView = z.infer<typeof backfill>;
 export const dashboard = z.object({
   since: instant,
   tasks: z.object({ total: count, paused: count, dryRun: count }),
-  runs: z.record(status, count).describe("Unfinished runs, and those that ended since `since`."),
-  failed: z.array(run).describe("Failed or terminated since `since`, and not run again. Up to 100, as are the others."),
+  runs: z
+    .record(status, count)
+    .describe("Unfinished runs, and those that ended since `since`, less replaced failures."),
+  totals: z
+    .object({
+      failed: count,
+      late: count,
+      moreLate: z.boolean().describe("Some task has been late for longer than is counted."),
+      waiting: count,
+      unfired: count,
+      stale: count.describe("Periods that succeeded on an input that has since been replaced, however long ago."),
+    })
+    .describe("How many there are of each kind, listed or not."),
+  failed: z
+    .array(run)
+    .describe("Failed or terminated since `since`, and not run again. Up to `limit`, as are the others."),
   late: z.array(
     z.object({
       project: z.string(),

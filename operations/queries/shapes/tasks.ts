@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { PRIORITIES } from "../../../rules/manifest.ts";
-import { count, givenName, grain, instant, jsonObject, MOST_NAMES, mode, pageOf, reference } from "./common.ts";
+import { count, givenName, grain, instant, jsonObject, MAX_NAMES, mode, pageOf, reference } from "./common.ts";
 import { frequency, taskFilter } from "./filters.ts";
-import { edge, run, status } from "./runs.ts";
+import { edge, run, standing } from "./runs.ts";
 
 export const settings = z.object({
   mode,
@@ -39,7 +39,7 @@ export const taskQuery = taskFilter.extend({
     .describe("By default the best match for `q` comes first, then by name."),
   order: z.enum(["asc", "desc"]).default("asc"),
 });
-export const taskSearch = taskQuery.extend({ names: z.array(givenName).max(MOST_NAMES).optional() });
+export const taskSearch = taskQuery.extend({ names: z.array(givenName).max(MAX_NAMES).optional() });
 export type TaskSearch = z.infer<typeof taskSearch>;
 
 export const taskPage = pageOf(task).extend({
@@ -87,6 +87,7 @@ export const taskDetail = task.extend({
   heldPeriods: z.array(z.string()).describe("Paused before they had a run."),
   overlap: z.enum(["queue", "parallel", "skip", "newest"]),
   afterPrevious: z.boolean(),
+  otherOptions: z.record(z.string(), z.string()).describe("Options that have no field of their own here, in words."),
   timeoutMs: z.number().nullable(),
   deadline: z.object({ afterMs: z.number(), at: z.number().nullable() }).nullable(),
   params: jsonObject.nullable().describe("JSON Schema, with the defaults in it."),
@@ -133,9 +134,7 @@ export const graph = z.object({
       frequency,
       moreUp: z.boolean(),
       moreDown: z.boolean(),
-      period: z.string().nullable(),
-      status: status.nullable().describe("For `period`. A live occurrence shows as `succeeded`."),
-      runId: z.string().nullable(),
+      ...standing.shape,
     }),
   ),
   edges: z.array(z.object({ from: z.string(), to: z.string(), on: z.enum([...edge.shape.on.options, "invokes"]) })),

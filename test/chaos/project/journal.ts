@@ -7,6 +7,7 @@ export interface Attempt {
   period: string;
   run: string;
   node: string;
+  /** The worker's. */
   pid: number;
   /** Only this attempt has it. It is the node's output. */
   token: string;

@@ -16,7 +16,7 @@ function witness(name: string, node: string, upstream: TaskHandle[] = []) {
     const read = [context.input, ...runs.map(({ outputs }) => outputs)].flatMap(Object.values);
     const order = name === "ship" ? String(context.event(orders)) : undefined;
     const token = randomUUID();
-    const where = { task: name, period: context.period.key, run: context.runId, node, pid: process.pid };
+    const where = { task: name, period: context.period.key, run: context.runId, node, pid: process.ppid };
     note(CHAOS_JOURNAL, { kind: "start", ...where, token, read, order });
     if (node === "slow") await setTimeout(SLOW_MS);
     note(CHAOS_JOURNAL, { kind: "end", token });

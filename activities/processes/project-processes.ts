@@ -1,0 +1,91 @@
+import { messageOf } from "../../definitions/options/faults.ts";
+import type { Message } from "../../extend/message.ts";
+import type { Log } from "../../operations/runtime/log.ts";
+import type { ChannelSpec, Manifest, NodeSpec } from "../../rules/manifest.ts";
+import type { NodeJob, NodeOutcome, NodeServices } from "../nodes/contract.ts";
+import { memoryServices } from "../nodes/memory-services.ts";
+import type { ProjectCode } from "../nodes/project-code.ts";
+import type { Work } from "./messages.ts";
+import { machineLimits, type Placement, type PoolLimits, ProcessPool } from "./pool.ts";
+import { verdictOf } from "./verdict.ts";
+
+/** A channel's sender gives up by itself before this, unless it blocks its process. */
+const DELIVERY_MS = 20_000;
+
+/** A project's code, loaded in child processes and never in this one. */
+export class ProjectProcesses implements ProjectCode {
+  readonly manifest: Manifest;
+  /** Every user file that was read, as absolute paths. */
+  readonly files: string[];
+  readonly #pool: ProcessPool;
+  /** The nodes and channels that have crashed or blocked a process. */
+  readonly #culprits = new Set<string>();
+  /** A variable that one process has read as a secret is hidden in all. */
+  readonly #secretNames = new Set<string>();
+
+  /** Throws `DefinitionFaults`. */
+  static async open(directory: string, log: Log, limits: PoolLimits = machineLimits()): Promise<ProjectProcesses> {
+    const pool = new ProcessPool(directory, log, limits);
+    const { manifest, files } = await pool.open();
+    return new ProjectProcesses(pool, manifest, files);
+  }
+
+  private constructor(pool: ProcessPool, manifest: Manifest, files: string[]) {
+    this.#pool = pool;
+    this.manifest = manifest;
+    this.files = files;
+  }
+
+  keepWarm(): void {
+    this.#pool.keepWarm();
+  }
+
+  /** Resolves once the nodes under way have ended, and their processes too. */
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+
+  runNode(task: string, spec: NodeSpec, job: NodeJob, services: NodeServices): Promise<NodeOutcome> {
+    const name = `${task}/${spec.name}`;
+    return this.#perform(name, this.#placementOf(name, spec, job), { task, job }, job.timeLeftMs, services);
+  }
+
+  async deliver(channel: ChannelSpec, message: Message): Promise<void> {
+    const { deliver, isBuiltIn } = await import("../../operations/notices/deliver.ts");
+    // The built-in kinds of channel need none of the project's code, so their notices go out even if it is broken.
+    if (isBuiltIn(channel)) return deliver(channel, message);
+    // It gets a process of its own, so that a node's crash cannot cause a message to be sent twice.
+    const outcome = await this.#perform(channel.name, "alone", { channel, message }, DELIVERY_MS, memoryServices());
+    if (outcome.status === "failed") throw new Error(outcome.error.message);
+  }
+
+  #placementOf(name: string, { isolate, idempotent }: NodeSpec, { isSuspect }: NodeJob): Placement {
+    if (isolate) return isolate;
+    if (this.#culprits.has(name)) return "apart";
+    return idempotent && !isSuspect ? "shared" : "alone";
+  }
+
+  async #perform(
+    name: string,
+    placement: Placement,
+    work: Work,
+    timeLeftMs: number | null,
+    services: NodeServices,
+  ): Promise<NodeOutcome> {
+    try {
+      const ending = await this.#pool.run(placement, services.signal, (process) =>
+        process.run(work, timeLeftMs, services, [...this.#secretNames]),
+      );
+      if (!ending) return { status: "stopped" };
+      if ("done" in ending) for (const secretName of ending.done.secretNames) this.#secretNames.add(secretName);
+      const { outcome, note, isCulprit } = verdictOf(ending, { timeLeftMs }, services.signal.aborted);
+      if (note) services.log(outcome.status === "failed" ? "error" : "warn", note);
+      if (isCulprit) this.#culprits.add(name);
+      return outcome;
+    } catch (error) {
+      const message = `No process could be started for it: ${messageOf(error)}`;
+      services.log("error", message);
+      return { status: "failed", error: { message, timedOut: false } };
+    }
+  }
+}

@@ -1,0 +1,4 @@
+export { read } from "./read.ts";
+export { write } from "./write.ts";
+
+export const canContinue = true;

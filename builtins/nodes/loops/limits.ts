@@ -1,0 +1,2 @@
+/** For the items of a `forEach`, and the rounds of a `while`. */
+export const LOOP_LIMIT = 100_000;

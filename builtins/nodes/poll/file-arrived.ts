@@ -1,0 +1,70 @@
+import {
+  type Duration,
+  type FileInfo,
+  Refusal,
+  readDuration,
+  type Storage,
+  type StorageSession,
+} from "../../../extend.ts";
+import { localDisk } from "../../storages/local/storage.ts";
+import { locate } from "../../storages/paths.ts";
+import type { PollContext } from "./declare.ts";
+
+/** What `fileArrived` takes. */
+export interface FileArrivedOptions {
+  /** The period's file, relative to the declaring file. */
+  path(context: PollContext): string;
+  /** Where the file lives. Default: the worker's disk. */
+  storage?: Storage;
+  /** A file that the sender writes last. Without it, the file has arrived once it has stopped changing. */
+  marker?(path: string): string;
+  /** How long the file must have been left alone. Default: one minute. */
+  stableFor?: Duration;
+}
+
+/** The payload of an occurrence that `fileArrived` found. */
+export type ArrivedFile = { path: string; bytes: number; modifiedAt: string };
+
+/** A poll's `check` that finds a file once it is whole. A file that is replaced is found again. */
+export function fileArrived(options: FileArrivedOptions): (context: PollContext) => Promise<ArrivedFile | undefined> {
+  const { stableFor = "1m", storage = localDisk() } = options;
+  const stableForMs = readDuration(String(stableFor));
+  if (stableForMs === undefined) {
+    throw new Refusal("invalid", `fileArrived: stableFor "${stableFor}" is not a duration.`, {
+      fix: 'Write one like "90s" or "2m".',
+    });
+  }
+
+  const look = async (session: StorageSession, context: PollContext): Promise<ArrivedFile | undefined> => {
+    const path = locate(storage, session, options.path(context));
+    const markerPath = options.marker && locate(storage, session, options.marker(path));
+    const file = await session.stat(path);
+    if (!file) return undefined;
+    const isStable = Date.now() - changeTime(file) >= stableForMs;
+    if (markerPath) {
+      const marker = await session.stat(markerPath);
+      // A marker from before the last change may be that of an earlier delivery.
+      if (!marker || (changeTime(marker) < changeTime(file) && !isStable)) return undefined;
+    } else if (file.isFolder) {
+      throw new Refusal("invalid", `${path} is a folder, which does not show whether its files are whole.`, {
+        fix: "Give fileArrived a marker.",
+      });
+    } else if (!isStable || file.bytes === 0) {
+      return undefined;
+    }
+    return { path, bytes: file.bytes, modifiedAt: file.modifiedAt.toISOString() };
+  };
+
+  return async (context) => {
+    const session = await storage.connect(context);
+    try {
+      return await look(session, context);
+    } finally {
+      await session.close?.();
+    }
+  };
+}
+
+function changeTime({ changedAt, modifiedAt }: FileInfo): number {
+  return (changedAt ?? modifiedAt).getTime();
+}

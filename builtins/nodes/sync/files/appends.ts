@@ -1,0 +1,36 @@
+// The record of appends to a file: a hidden file beside it. A record is saved just before the file is replaced, with
+// the size that the file will have, so one whose file never got that far is known to be void.
+import { buffer } from "node:stream/consumers";
+import type { AppendRecord } from "../appends.ts";
+import { openWhole } from "./open-whole.ts";
+import { hiddenBeside, type Place } from "./place.ts";
+
+export interface FileAppend extends AppendRecord {
+  /** In bytes. For a format that is rewritten whole it is in rows, since such a file may shrink as it gains rows. */
+  size: number;
+}
+
+export function recordsPath(path: string): string {
+  return hiddenBeside(path, "appends.json");
+}
+
+export async function readAppends({ session, path }: Place, size: number): Promise<FileAppend[]> {
+  const file = await openWhole(session, recordsPath(path));
+  if (!file) return [];
+  try {
+    const records: FileAppend[] = JSON.parse((await buffer(file.stream())).toString());
+    return records.filter((record) => record.size <= size);
+  } finally {
+    await file.close();
+  }
+}
+
+export async function saveAppends({ session, path }: Place, records: FileAppend[]): Promise<void> {
+  const draft = await session.create(recordsPath(path));
+  try {
+    await draft.write(Buffer.from(JSON.stringify(records, null, 2)));
+    await draft.commit();
+  } finally {
+    await draft.close();
+  }
+}

@@ -1,0 +1,64 @@
+// Every dirty row of a sync, whole, in a file that replaces that of the attempt before.
+import { compute, Refusal, stringifyJson } from "../../../../extend.ts";
+import { declaredFile, type SourceFile, type WrittenFile } from "./declare.ts";
+import { openDraft, type RowDraft } from "./draft.ts";
+import { type FileCall, openPlace, type Place } from "./place.ts";
+
+const COLUMNS = [
+  { name: "line", kind: "integer" },
+  { name: "reason", kind: "text" },
+  { name: "row", kind: "text" },
+] as const;
+
+export interface DirtyRowsFile {
+  add(line: number, reason: string, row: unknown): void;
+  flush(): Promise<void>;
+  /** Puts the file in place, whether or not the load succeeded. Later calls do nothing. */
+  commit(): Promise<void>;
+}
+
+/** `ends` are the sync's other files. */
+export async function openDirtyRowsFile(
+  file: WrittenFile,
+  ends: (SourceFile | WrittenFile)[],
+  call: FileCall,
+): Promise<DirtyRowsFile> {
+  const place = await openPlace(declaredFile(file), "write", call);
+  const warn = (message: string): void => call.services.log("warn", message);
+  let draft: RowDraft | undefined;
+  try {
+    const storageOf = (end: SourceFile | WrittenFile): string => JSON.stringify(declaredFile(end).storage);
+    for (const end of ends) if (storageOf(end) === storageOf(file)) await refuseSameFile(place, end, call);
+    draft = await openDraft(place, { columns: [...COLUMNS], warn });
+  } catch (error) {
+    await place.session.close?.();
+    throw error;
+  }
+  return {
+    add(line, reason, row) {
+      const fault = draft?.add({ line, reason: reason.replace(/\p{Cs}/gu, "\uFFFD"), row: stringifyJson(row) });
+      if (fault) warn(`The dirty row of line ${line} could not be written to ${place.path}: ${fault.reason}.`);
+    },
+    flush: async () => draft?.flush(),
+    async commit() {
+      const ending = draft;
+      if (!ending) return;
+      draft = undefined;
+      try {
+        await ending.end();
+        await ending.commit();
+      } finally {
+        await ending.close();
+        await place.session.close?.();
+      }
+    },
+  };
+}
+
+async function refuseSameFile({ session, path }: Place, end: SourceFile | WrittenFile, call: FileCall): Promise<void> {
+  const other = session.locate(await compute(declaredFile(end).path, call.context));
+  if (((await session.realPath?.(other)) ?? other) !== path) return;
+  throw new Refusal("invalid", `dirtyRows would overwrite ${path}, which the sync also reads or loads.`, {
+    fix: "Give it a path of its own.",
+  });
+}

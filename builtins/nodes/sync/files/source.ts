@@ -1,0 +1,87 @@
+import { type FormatReader, type InputFile, type ReadContext, Refusal, type RowBatch } from "../../../../extend.ts";
+import type { FileSample } from "../column-spellings.ts";
+import type { Step } from "../declare-steps.ts";
+import { checkNames, type Source } from "../items.ts";
+import { columnsNamed, nameBefore } from "../steps.ts";
+import { declaredFile, type SourceFile } from "./declare.ts";
+import { openWhole } from "./open-whole.ts";
+import { type FileCall, inFile, openPlace, type Place, rethrowIn } from "./place.ts";
+
+const SAMPLE_ROWS = 1000;
+export const NUMBER_KINDS = /^(integer|bigint|decimal|float)$/;
+
+/** `targetColumns` help to find a header. */
+export async function openSourceFile(
+  from: SourceFile,
+  steps: readonly Step[],
+  targetColumns: string[] | undefined,
+  call: FileCall,
+): Promise<Source> {
+  const place = await openPlace(declaredFile(from, steps.length > 0), "read", call);
+  let file: InputFile | undefined;
+  async function close(): Promise<void> {
+    await file?.close();
+    await place.session.close?.();
+  }
+
+  try {
+    file = await openWhole(place.session, place.path).catch(rethrowIn(place.path));
+    if (!file) throw missing(place.path, from);
+    const keepsColumns = steps.every(({ kind }) => kind === "filter");
+    const context = { named: columnsNamed(steps), targetColumns: keepsColumns ? targetColumns : undefined };
+    const { columns, batches, mayHaveDecimalCommas = false } = await readFile(place, file, context);
+    const sample: FileSample = {
+      rows: [],
+      mayHaveDecimalCommas,
+      numberColumns: columns?.filter(({ kind }) => NUMBER_KINDS.test(kind ?? "")).map(({ name }) => name) ?? [],
+      nameInFile: (column) => nameBefore(steps, column),
+    };
+    async function* sampled(): AsyncGenerator<RowBatch> {
+      for await (const batch of batches) {
+        if (sample.rows.length === 0) {
+          sample.rows = batch.items.slice(0, SAMPLE_ROWS).flatMap(({ row, fault }) => (fault ? [] : [row]));
+        }
+        yield batch;
+      }
+    }
+    const typed = columns?.flatMap(({ name, kind }) => (kind ? [{ name, kind }] : []));
+    const names = columns && checkNames(columns.map(({ name }) => name));
+    return { names, columns: typed?.length === names?.length ? typed : undefined, batches: sampled(), sample, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Reads with the place's format, and names the file in whatever goes wrong. */
+export async function readFile({ format, path }: Place, file: InputFile, context: ReadContext): Promise<FormatReader> {
+  const reader = await format.read(file, context).catch(rethrowIn(path));
+  async function* batches(): AsyncGenerator<RowBatch> {
+    try {
+      for await (const batch of reader.batches) {
+        checkRowsAreObjects(batch);
+        yield batch;
+      }
+    } catch (error) {
+      throw inFile(path, error);
+    }
+  }
+  return { columns: reader.columns, mayHaveDecimalCommas: reader.mayHaveDecimalCommas, batches: batches() };
+}
+
+function checkRowsAreObjects({ items }: RowBatch): void {
+  for (const { line, row, fault } of items) {
+    if (fault || (typeof row === "object" && row !== null && !(Symbol.iterator in row))) continue;
+    throw new Refusal("invalid", `its format did not give an object for line ${line}`, {
+      fix: "The format's reader must give each row as an object, with a property for each column.",
+    });
+  }
+}
+
+function missing(path: string, { storage }: SourceFile): Refusal {
+  return new Refusal("not-found", `${path} does not exist.`, {
+    fix: storage
+      ? `Check the path on the storage "${storage.name}".`
+      : "Check the path on the worker. A relative one starts at the declaring file's folder.",
+  });
+}

@@ -1,0 +1,163 @@
+// Writes rows inside the load's transaction. What the table refuses is undone, and halved until its dirty rows are found.
+import { finished } from "node:stream/promises";
+import type { CopyStream, RowFault, Session, Table, TableColumn } from "../../../../extend.ts";
+import { fromCopyText, toCopyText } from "../../../databases/postgres/copy-text.ts";
+import { rowOf } from "../items.ts";
+import type { Tally } from "../tally.ts";
+import { groupsOf, TableRow, withoutOverwritten } from "./row-groups.ts";
+
+/** One COPY's text is held until the server accepts it, so this bounds memory. */
+const COPY_BYTES = 8 * 1024 * 1024;
+
+export interface CopyPiece {
+  text: Buffer;
+  count: number;
+  /** The line of each row, or of the first if the others follow it. */
+  lines: ArrayLike<number> | number;
+}
+
+interface Copy {
+  columns: TableColumn[];
+  stream: CopyStream;
+  ended: Promise<void>;
+  pieces: CopyPiece[];
+  bytes: number;
+}
+
+export class TableWriter {
+  /** COPY cannot update, and an embedded database has none. */
+  readonly canCopy: boolean;
+  /** How many rows the table's triggers kept out. */
+  dropped = 0;
+  #copy: Copy | undefined;
+  #inserting: Promise<void> = Promise.resolve();
+  readonly #session: Session;
+  readonly #table: Table;
+  readonly #key: string[] | undefined;
+  readonly #tally: Tally;
+
+  constructor(session: Session, table: Table, key: string[] | undefined, tally: Tally) {
+    this.canCopy = session.copyIn !== undefined && key === undefined;
+    this.#session = session;
+    this.#table = table;
+    this.#key = key;
+    this.#tally = tally;
+  }
+
+  /** Returns before the database is done, so that the next rows are read while it works. */
+  async write(rows: TableRow[]): Promise<void> {
+    await this.#inserting;
+    const layout = rows[0]?.layout;
+    if (!layout) return;
+    if (this.canCopy && rows.every((row) => row.layout.id === layout.id)) {
+      const text = toCopyText(rows.map(({ cells }) => cells));
+      return this.copy(layout.columns, {
+        text,
+        count: rows.length,
+        lines: new Float64Array(rows.map(({ line }) => line)),
+      });
+    }
+    await this.#endCopy();
+    this.#inserting = this.#insert(rows);
+    this.#inserting.catch(() => undefined);
+  }
+
+  async copy(columns: TableColumn[], piece: CopyPiece): Promise<void> {
+    const open = this.#copy?.columns;
+    if (open?.length !== columns.length || open.some((column, index) => column !== columns[index]))
+      await this.#endCopy();
+    const copy = this.#copy ?? (await this.#beginCopy(columns));
+    copy.pieces.push(piece);
+    copy.bytes += piece.text.length;
+    await new Promise<void>((resolve) => {
+      // A failed COPY closes without calling back.
+      const done = (): void => {
+        copy.stream.off("close", done);
+        resolve();
+      };
+      copy.stream.once("close", done).write(piece.text, done);
+    });
+    if (copy.bytes >= COPY_BYTES || copy.stream.destroyed) await this.#endCopy();
+  }
+
+  /** Waits until every row is written or refused. */
+  async flush(): Promise<void> {
+    await this.#inserting;
+    await this.#endCopy();
+  }
+
+  async #beginCopy(columns: TableColumn[]): Promise<Copy> {
+    await this.#session.run("savepoint batch");
+    const stream = (await this.#session.copyIn?.(this.#table, columns)) as CopyStream;
+    this.#copy = { columns, stream, ended: finished(stream), pieces: [], bytes: 0 };
+    this.#copy.ended.catch(() => undefined);
+    return this.#copy;
+  }
+
+  async #endCopy(): Promise<void> {
+    if (!this.#copy) return;
+    const { columns, stream, ended, pieces } = this.#copy;
+    this.#copy = undefined;
+    stream.end();
+    const fault = await this.#settle(ended);
+    if (!fault) {
+      const sent = pieces.reduce((sum, { count }) => sum + count, 0);
+      return this.#count(sent, sent - (stream.count ?? sent));
+    }
+    const layout = { id: "", columns };
+    for (const { text, lines } of pieces) {
+      const lineOf = (at: number): number => (typeof lines === "number" ? lines + at : (lines[at] as number));
+      await this.#insert(fromCopyText(text).map((cells, at) => new TableRow(layout, lineOf(at), cells)));
+    }
+  }
+
+  #count(sent: number, dropped: number): void {
+    this.dropped += dropped;
+    this.#tally.filtered += dropped;
+    this.#tally.written += sent - dropped;
+  }
+
+  /** Halving keeps the rows' order, so a row is dirty only if the table refuses it after all those before it. */
+  async #insert(rows: TableRow[]): Promise<void> {
+    await this.#session.run("savepoint batch");
+    const inserting = this.#insertAll(rows);
+    const fault = await this.#settle(inserting);
+    if (!fault) {
+      this.#count(rows.length, await inserting);
+    } else if (rows.length === 1) {
+      const { layout, line, cells } = rows[0] as TableRow;
+      const names = layout.columns.map(({ name }) => name);
+      this.#tally.refuse(line, fault, rowOf(names, cells));
+      this.#tally.checkTolerance();
+    } else {
+      await this.#insert(rows.slice(0, rows.length >> 1));
+      await this.#insert(rows.slice(rows.length >> 1));
+    }
+  }
+
+  /** Gives the number of rows that the table dropped. */
+  async #insertAll(given: TableRow[]): Promise<number> {
+    // PostgreSQL keeps each version of a row until the load ends, so writing them all takes quadratic time.
+    const needed = this.#key && this.#table.hasNoTriggers ? withoutOverwritten(given) : given;
+    let dropped = 0;
+    for (const { columns, rows } of groupsOf(needed)) {
+      const taken = await this.#session.insert(this.#table, columns, rows, this.#key);
+      if (typeof taken === "number") dropped += rows.length - taken;
+    }
+    return dropped;
+  }
+
+  /** Keeps what was written since the savepoint, or undoes it if a row was at fault. */
+  async #settle(writing: Promise<unknown>): Promise<RowFault | undefined> {
+    let fault: RowFault | undefined;
+    try {
+      await writing;
+    } catch (error) {
+      fault = this.#session.rowFault(error);
+      if (!fault) throw error;
+      await this.#session.run("rollback to savepoint batch");
+    }
+    await this.#session.run("release savepoint batch");
+    return fault;
+  }
+}

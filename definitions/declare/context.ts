@@ -1,0 +1,46 @@
+import type { JsonObject, LogLevel } from "../../rules/manifest.ts";
+import type { RunPeriod } from "../../rules/time/run-period.ts";
+import type { EventHandle, TaskHandle } from "./handles.ts";
+
+/** A run of another task that released this run. */
+export interface UpstreamRun<Outputs = JsonObject> {
+  id: string;
+  period: string;
+  status: string;
+  reason: string | null;
+  /** By node name. A node that did not succeed has none. */
+  outputs: Partial<Outputs>;
+}
+
+/** `log("…")` logs at `info`. */
+export type Log = ((...parts: unknown[]) => void) & Record<LogLevel, (...parts: unknown[]) => void>;
+
+/** What a node's code is given. */
+export interface NodeContext<Input = Record<string, unknown>, Params = JsonObject> {
+  period: RunPeriod;
+  /** What the nodes in `after` gave, under the same keys. */
+  input: Input;
+  params: Params;
+  /** The payload of the occurrence that released this run; of several, the one with the highest period. */
+  event<Payload>(event: EventHandle<Payload, never>): Payload;
+  /** Every occurrence of the event that released this run, oldest period first. */
+  occurrences<Payload>(event: EventHandle<Payload, never>): { period: string; payload: Payload }[];
+  /** The runs of the task that released this run, oldest period first. */
+  upstream<Outputs>(task: TaskHandle<Outputs, never>): Promise<UpstreamRun<Outputs>[]>;
+  /** Sends an occurrence, by default for this run's period. A retry does not send it twice. */
+  send<Sent>(
+    event: EventHandle<unknown, Sent>,
+    occurrence?: { period?: string; payload?: NoInfer<Sent> },
+  ): Promise<void>;
+  /** Reads a variable of the worker's environment, and keeps its value out of logs, errors and outputs. */
+  secret(envName: string): string;
+  log: Log;
+  /** Aborted when the node times out or the run is terminated. */
+  signal: AbortSignal;
+  /** From 1. */
+  attempt: number;
+  /** The same for every attempt of this node in this run. */
+  idempotencyKey: string;
+  /** The run, as the API and the command line name it. */
+  runId: string;
+}

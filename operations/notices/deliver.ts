@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import querystring from "node:querystring";
+import { stripVTControlCharacters } from "node:util";
+import { builtInChannel } from "../../builtins/channels/kinds.ts";
+import type { ChannelKind, Delivery } from "../../extend/channel.ts";
+import { clipToBytes, type Message } from "../../extend/message.ts";
+import { basicCredentials } from "../../extend/post-json.ts";
+import type { ChannelSpec } from "../../rules/manifest.ts";
+import { partsOf } from "../../rules/redaction/parts.ts";
+import { Redactor } from "../../rules/redaction.ts";
+
+const TIMEOUT_MS = 15_000;
+const TITLE_BYTES = 300;
+const ERROR_BYTES = 500;
+/** A shorter part of a URL is often an ordinary word. */
+const SHORTEST_URL_SECRET = 8;
+
+export interface DeliverOptions {
+  /** By name, the kinds that the worker's code uses. A built-in one is found even if that code predates the channel. */
+  kinds?: ReadonlyMap<string, ChannelKind>;
+  timeoutMs?: number;
+}
+
+export function isBuiltIn({ kind }: ChannelSpec): boolean {
+  return builtInChannel(kind) !== undefined;
+}
+
+/** Makes one attempt. The error that it throws holds no secret, so it can be stored and shown. */
+export async function deliver(
+  channel: ChannelSpec,
+  message: Message,
+  { kinds, timeoutMs = TIMEOUT_MS }: DeliverOptions = {},
+): Promise<void> {
+  const signal = AbortSignal.timeout(timeoutMs);
+  const hidden: string[] = [];
+  const send = async (): Promise<void> => {
+    const kind = kinds?.get(channel.kind) ?? builtInChannel(channel.kind);
+    if (!kind)
+      throw new Error(`this worker's code has no kind of channel "${channel.kind}". Give it the deployed code.`);
+    const sender = await kind.load();
+    const settings = structuredClone(channel.settings);
+    await sender.send({ settings, message: tidied(message), signal, ...secretReaders(hidden) });
+  };
+  try {
+    // A sender that ignores its signal would otherwise hold up the channel's messages for ever.
+    await Promise.race([send(), once(signal, "abort").then(() => signal.throwIfAborted())]);
+  } catch (error) {
+    const cause = signal.aborted ? `no answer within ${timeoutMs / 1000}s` : new Redactor(hidden).text(causeOf(error));
+    throw new Error(`Channel "${channel.name}": ${clipToBytes(oneLine(cause), ERROR_BYTES)}`);
+  }
+}
+
+/** Each adds what it reads to `hidden`. */
+function secretReaders(hidden: string[]): Pick<Delivery, "secret" | "secretUrl"> {
+  const secret = (envName: string): string => {
+    const value = process.env[envName]?.trim();
+    if (!value) throw new Error(`the environment variable ${envName} is not set on the worker`);
+    hidden.push(...partsOf(value));
+    return value;
+  };
+  const secretUrl = (envName: string, scheme = "http"): URL => {
+    const text = secret(envName);
+    const url = URL.parse(text);
+    if (!url || ![`${scheme}:`, `${scheme}s:`].includes(url.protocol)) {
+      const hint = text.includes("@") ? ", with any /, ? or # in its password percent-encoded" : "";
+      throw new Error(`${envName} must hold a URL that starts with ${scheme}:// or ${scheme}s://${hint}`);
+    }
+    // Error pages repeat a webhook's path and query, which are its password. So is a user with no password.
+    const token = url.password ? [] : [url.username, querystring.unescape(url.username)];
+    const parts = [url.pathname, ...url.searchParams.values(), ...token];
+    hidden.push(...parts.filter((part) => part.length >= SHORTEST_URL_SECRET));
+    const credentials = basicCredentials(url);
+    if (credentials) hidden.push(credentials);
+    return url;
+  };
+  return { secret, secretUrl };
+}
+
+function tidied(message: Message): Message {
+  const title = clipToBytes(oneLine(message.title), TITLE_BYTES) || message.task;
+  return { ...message, title, text: printable(message.text) };
+}
+
+function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, "");
+}
+
+function oneLine(text: string): string {
+  return printable(text.replace(/\s+/g, " ")).trim();
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
+function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? causeOf(error.cause) : error.message || String((error as NodeJS.ErrnoException).code);
+}

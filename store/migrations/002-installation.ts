@@ -1,0 +1,47 @@
+/** The kind of a database of schema 1, which did not record it. It is null until something has been deployed. */
+export const KIND_BY_DEPLOYS = `(
+  select case bool_and(actor = 'dev') when true then 'dev' when false then 'production' end from tidegate.deploys
+)`;
+
+export const installation = `
+create table tidegate.installation (
+  id uuid not null default gen_random_uuid(),
+  kind text check (kind in ('dev', 'production')),
+  zone_rules text,
+  -- The Temporal namespace that its processes use.
+  namespace jsonb
+);
+create unique index installation_one_row on tidegate.installation ((true));
+insert into tidegate.installation (kind) values (${KIND_BY_DEPLOYS});
+
+-- The secrets that a worker found in a value, which the API hides when it shows the value.
+alter table tidegate.outputs add column secrets json;
+alter table tidegate.loop_items add column secrets json;
+alter table tidegate.occurrences add column secrets json;
+
+alter table tidegate.task_overrides add column mode_before_pause text;
+
+alter table tidegate.backfills
+  add column force boolean not null default false,
+  add column blocked int not null default 0,
+  add column blocked_periods json not null default '[]';
+
+create index runs_pool_age on tidegate.runs (project, pool, queued_at, task_id, period_start, period, number)
+  where status = 'queued' and pool is not null;
+
+-- Workers whose slots are all taken, with the run of the node in each slot.
+create unlogged table tidegate.full_workers (
+  id uuid primary key,
+  project text not null,
+  resource_group text,
+  run_ids text[] not null,
+  seen_at timestamptz not null default now()
+);
+
+-- Recent transactions that took many rounds of loading, for the metrics. A null lock is that of all projects.
+create unlogged table tidegate.load_rounds (
+  lock text,
+  rounds int not null,
+  at timestamptz not null default now()
+);
+`;
