@@ -10,11 +10,11 @@ const source = (file: string): string => join(import.meta.dirname, file);
 export default defineConfig(({ mode }) => ({
   // Examples import the package by name, and tests must not depend on a build.
   resolve: {
-    alias: {
-      "tidegate/extend": source("extend.ts"),
-      "tidegate/testing": source("testing.ts"),
-      tidegate: source("index.ts"),
-    },
+    alias: [
+      { find: /^tidegate$/, replacement: source("index.ts") },
+      { find: /^tidegate\/(extend|testing)$/, replacement: source("$1.ts") },
+      { find: /^tidegate\/(\w+)$/, replacement: source("subpaths/$1.ts") },
+    ],
   },
   test: {
     projects: [

@@ -1,4 +1,5 @@
 import { type Dialect, STANDARD_SQL } from "./dialect.ts";
+import { loadWithPeers, missingPeers, type Peers } from "./peers.ts";
 import type { DriverSession } from "./session.ts";
 
 /** The module that a database's `load` imports. */
@@ -17,6 +18,8 @@ export interface DatabaseDefinition {
   urlExample: string;
   /** Where its SQL differs from the standard. */
   dialect?: Partial<Dialect>;
+  /** Packages that users install themselves. `check` names any that is missing. */
+  peers?: Peers;
   /** Imports the driver. Only a worker that runs a node calls it. */
   load(): Promise<DatabaseDriver>;
 }
@@ -24,6 +27,8 @@ export interface DatabaseDefinition {
 /** A kind of database, to give as the `kind` of a `connection`. */
 export interface Database extends DatabaseDefinition {
   dialect: Dialect;
+  /** Which of its `peers` are not installed, and the fix. */
+  missingPeers?(): string | undefined;
 }
 
 /**
@@ -41,5 +46,11 @@ export interface Database extends DatabaseDefinition {
  * ```
  */
 export function defineDatabase(definition: DatabaseDefinition): Database {
-  return { ...definition, dialect: { ...STANDARD_SQL, ...definition.dialect } };
+  const missing = (): string | undefined => missingPeers(`database "${definition.name}"`, definition.peers);
+  return {
+    ...definition,
+    dialect: { ...STANDARD_SQL, ...definition.dialect },
+    missingPeers: missing,
+    load: loadWithPeers(missing, async () => definition.load()),
+  };
 }

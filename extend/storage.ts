@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { type OptionsArgument, parseOptions } from "./extension-options.ts";
+import { loadWithPeers, missingPeers, type Peers } from "./peers.ts";
 
 /** What is known of a file without reading it. */
 export interface FileInfo {
@@ -83,6 +84,8 @@ export interface StorageDefinition<Options, Input> {
   options: z.ZodType<Options, Input>;
   /** Why a path cannot be one of this storage, and the fix. `check` asks too, for a path that is not a function. */
   pathFault?(path: string): string | undefined;
+  /** Packages that users install themselves. `check` names any that is missing. */
+  peers?: Peers;
   /** Called only on a worker, when a node uses the storage. */
   load(): Promise<StorageDriver<Options>>;
 }
@@ -92,6 +95,8 @@ export interface Storage {
   readonly name: string;
   readonly options: unknown;
   pathFault(path: string): string | undefined;
+  /** Which of its `peers` are not installed, and the fix. */
+  missingPeers?(): string | undefined;
   connect(context: StorageContext): Promise<StorageSession>;
 }
 
@@ -109,13 +114,17 @@ export interface Storage {
 export function defineStorage<Options, Input>(
   definition: StorageDefinition<Options, Input>,
 ): (...options: OptionsArgument<Input>) => Storage {
+  const subject = `storage "${definition.name}"`;
+  const missing = (): string | undefined => missingPeers(subject, definition.peers);
+  const load = loadWithPeers(missing, async () => definition.load());
   return (...[given]) => {
-    const options = parseOptions(`storage "${definition.name}"`, definition.options, given);
+    const options = parseOptions(subject, definition.options, given);
     return {
       name: definition.name,
       options,
       pathFault: (path) => definition.pathFault?.(path),
-      connect: async (context) => (await definition.load()).connect(options, context),
+      missingPeers: missing,
+      connect: async (context) => (await load()).connect(options, context),
     };
   };
 }

@@ -40,10 +40,15 @@ function isKind(kind: unknown): boolean {
 export const connectionSchema: z.ZodType<Connection, Connection> = z.strictObject(
   {
     name: z.string().min(1).max(60),
-    kind: z.custom<Connection["kind"]>(
-      isKind,
-      'is not "postgres", "mysql" (which is also MariaDB) or a database made by defineDatabase().',
-    ),
+    kind: z
+      .custom<Connection["kind"]>(
+        isKind,
+        'is not "postgres", "mysql" (which is also MariaDB) or a database made by defineDatabase().',
+      )
+      .superRefine((kind, context) => {
+        const missing = typeof kind === "string" ? undefined : kind.missingPeers?.();
+        if (missing) context.addIssue(`cannot be used: ${missing}`);
+      }),
     urlFrom: envNameSchema,
     concurrency: z.int().min(1).max(1000),
   },

@@ -23,7 +23,10 @@ const moduleUrl = (code: string): string => `data:text/javascript,${encodeURICom
 export const runningCopy: Plugin = {
   name: "running-copy",
   setup(bundler) {
-    bundler.onResolve({ filter: /^tidegate(\/extend)?$/ }, ({ path }) => ({ path, namespace: "tidegate" }));
+    bundler.onResolve({ filter: new RegExp(`^(${Object.keys(ENTRY_POINTS).join("|")})$`) }, ({ path }) => ({
+      path,
+      namespace: "tidegate",
+    }));
     bundler.onLoad({ filter: /^/, namespace: "tidegate" }, ({ path }) => ({ contents: forwardingModule(path) }));
   },
 };

@@ -28,6 +28,8 @@ export type ArrivedFile = { path: string; bytes: number; modifiedAt: string };
 /** A poll's `check` that finds a file once it is whole. A file that is replaced is found again. */
 export function fileArrived(options: FileArrivedOptions): (context: PollContext) => Promise<ArrivedFile | undefined> {
   const { stableFor = "1m", storage = localDisk() } = options;
+  const missing = storage.missingPeers?.();
+  if (missing) throw new Refusal("invalid", `fileArrived: ${missing}`);
   const stableForMs = readDuration(String(stableFor));
   if (stableForMs === undefined) {
     throw new Refusal("invalid", `fileArrived: stableFor "${stableFor}" is not a duration.`, {

@@ -105,6 +105,8 @@ export function nameFault(path: string, { name, extensions }: Format): string | 
 /** What `check` can tell of a path that is not a function. */
 export function checkFile(option: string, end: SourceFile | WrittenFile, context: KindContext): void {
   const { path, format, storage } = declaredFile(end);
+  const missing = storage.missingPeers?.();
+  if (missing) context.fault(`in ${option}, ${missing}`);
   if (typeof path !== "string") return;
   const fault = pathFault(storage, path) ?? (option === "from" ? undefined : nameFault(path, format));
   if (fault) context.fault(`in ${option}, ${fault}`);
