@@ -1,9 +1,25 @@
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
 // Generous, since they only catch hangs: Temporal may be running under emulation on a busy machine.
 const UNIT_TIMEOUT_MS = 60_000;
 const SERVER_TIMEOUT_MS = 240_000;
+
+/** These need no Temporal or browser and share no state, so they run at once, and beside the unit tests. */
+const DATA_TESTS = [
+  "test/{sql,sync,mysql,load,storage,format}*.test.ts",
+  "test/api{,-access,-actions,-previews,-queries}.test.ts",
+];
+/** Vitest leaves one core free, which on two cores would run one file at a time. */
+const maxWorkers = Math.min(Math.max(availableParallelism() - 1, 2), 8);
+
+const withServers = {
+  globalSetup: "test/support/global-setup.ts",
+  testTimeout: SERVER_TIMEOUT_MS,
+  hookTimeout: SERVER_TIMEOUT_MS,
+  expect: { poll: { timeout: SERVER_TIMEOUT_MS / 2, interval: 100 } },
+};
 
 const source = (file: string): string => join(import.meta.dirname, file);
 
@@ -24,21 +40,21 @@ export default defineConfig(({ mode }) => ({
           name: "unit",
           include: ["**/*.test.{ts,tsx}"],
           exclude: ["test/**", "dist/**", "**/node_modules/**", "**/.tidegate/**"],
+          maxWorkers,
           testTimeout: UNIT_TIMEOUT_MS,
           hookTimeout: UNIT_TIMEOUT_MS,
         },
       },
+      { extends: true, test: { ...withServers, name: "data", include: DATA_TESTS, maxWorkers } },
       {
         extends: true,
         test: {
+          ...withServers,
           name: "servers",
           include: [mode === "long" ? "test/long/*.test.ts" : "test/*.test.ts"],
-          globalSetup: "test/support/global-setup.ts",
+          exclude: DATA_TESTS,
           fileParallelism: false,
           sequence: { groupOrder: 1 },
-          testTimeout: SERVER_TIMEOUT_MS,
-          hookTimeout: SERVER_TIMEOUT_MS,
-          expect: { poll: { timeout: SERVER_TIMEOUT_MS / 2, interval: 100 } },
         },
       },
     ],

@@ -132,6 +132,13 @@ test("says done only when it did something, and acts on no more than it shows", 
   await page.goBack();
   await dialog.waitFor({ state: "detached" });
 
+  // A page that knows of the retry drops its button, so this one is kept from learning of it.
+  const unretried = await backend.get(`/v1/runs/${failed}`);
+  await page.route(
+    ({ pathname }) => decodeURIComponent(pathname) === `/v1/runs/${failed}`,
+    (route) => route.fulfill({ json: unretried }),
+  );
+  await page.goto(`/runs/${failed}`);
   const { id: retry } = await backend.post(`/v1/runs/${failed}/retry`, {});
   await backend.end(retry);
   await button("Retry").first().click();

@@ -1,5 +1,5 @@
 // Nothing that needs attention is hidden, and graphs and plans show the periods that are needed.
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { event, plan, schedule, task } from "../index.ts";
 import { transact } from "../operations/runtime/transact.ts";
 import { beginAttempt, endAttempt } from "../rules/nodes/attempt.ts";
@@ -110,13 +110,17 @@ test("Late counts every period since the last that settled, and none that was sk
 });
 
 test("an occurrence shows as it comes and as it expires, though it changes no run", async () => {
-  const { backend, page, open, region } = await start([event("rates", { cycle: "day", validFor: "4s" })]);
+  const rates = event("rates", { cycle: "day", validFor: "1h" });
+  const { backend, page, open, region } = await start([rates], { clock: () => Date.now() });
   // The page's own timer would hide a change that the server did not announce.
   await page.addInitScript(() => Object.assign(window, { setInterval: () => 0 }));
   await open("/events/shop/rates");
   await region("Occurrences").waitFor();
   await backend.post("/v1/events/rates", { period: "2024-03-01" });
   await shows(region("Occurrences"), "live");
+  const { now } = Date;
+  const tomorrow = vi.spyOn(Date, "now").mockImplementation(() => now() + DAY);
+  onTestFinished(() => tomorrow.mockRestore());
   await shows(region("Occurrences"), "expired");
 });
 

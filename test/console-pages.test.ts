@@ -35,6 +35,12 @@ async function start(options = {}) {
   return { backend, deploy, failed, ...(await openConsole(backend.services, options)) };
 }
 
+/** A graph moves once, just after it is first drawn, which would take a card from under the pointer. */
+function framed(page) {
+  const transform = () => page.locator(".react-flow__viewport").evaluate(({ style }) => style.transform);
+  return expect.poll(transform).not.toMatch(/^translate\(0px, 0px\)/);
+}
+
 test("signs in with a token, and offers a viewer no action on any page", async () => {
   const { backend, failed, page, open, post, button } = await start();
   await post("/v1/actions/send", { events: [{ event: "rates", period: DAY }] });
@@ -56,17 +62,15 @@ test("signs in with a token, and offers a viewer no action on any page", async (
     "/events/shop/rates": "live",
     "/backfills": "0 of 3 succeeded",
   };
-  const offered = async () => {
-    const counts = [];
+  const onEveryPage = async (check) => {
     for (const [path, text] of Object.entries(pages)) {
       await page.goto(path);
       await shows(page.getByRole("main"), text);
-      counts.push(await actions.count());
+      await check(path);
     }
-    return counts;
   };
   await open("/");
-  expect(await offered()).not.toContain(0);
+  await onEveryPage(() => actions.first().waitFor());
 
   await button("Sign out").click();
   await page.getByLabel("Token").fill("wrong");
@@ -75,7 +79,7 @@ test("signs in with a token, and offers a viewer no action on any page", async (
   await page.getByLabel("Token").fill(` ${secret} `);
   await page.keyboard.press("Enter");
   await shows(page.getByRole("complementary"), "looker viewer");
-  expect(new Set(await offered())).toEqual(new Set([0]));
+  await onEveryPage(async (path) => expect(await actions.count(), path).toBe(0));
 
   await backend.send("DELETE", "/v1/tokens/looker");
   await page.getByRole("heading", { name: "Sign in" }).waitFor();
@@ -104,6 +108,7 @@ test("works by keyboard alone, and dialogs give the focus back", async () => {
   const before = await page.locator(":focus").getAttribute("aria-label");
   await keyboard.press("ArrowDown");
   await keyboard.press("Enter");
+  await page.waitForURL(/period=/);
   const period = new URL(page.url()).searchParams.get("period");
   expect(period < before.slice(0, 10)).toBe(true);
   await region(`Period ${period}`).waitFor();
@@ -137,7 +142,7 @@ test("filters tasks in the address, searches by a list, keeps columns, and previ
   await expect.poll(names).toEqual(["shop/orders", "shop/用户"]);
   await button("Owner", page.getByRole("search")).click();
   await page.getByRole("checkbox", { name: /^ann/ }).check();
-  expect(new URL(page.url()).search).toBe("?project=shop&folder=ods&owner=ann");
+  await expect.poll(() => new URL(page.url()).search).toBe("?project=shop&folder=ods&owner=ann");
   await button("Columns").click();
   await page.getByRole("checkbox", { name: "Plans" }).uncheck();
   await page.getByRole("checkbox", { name: "Folder" }).check();
@@ -176,6 +181,7 @@ test("explores the dependency graph", async () => {
   const cards = () => graph.locator(".card strong").allInnerTexts();
   await open(`/tasks/shop/margin?tab=dependencies&period=${DAY}`);
   await expect.poll(cards).toEqual(["margin", "sales", "ledger"]);
+  await framed(page);
   await button("ledger no run project finance").hover();
   await shows(page.getByRole("tooltip"), "Task ledger Project finance");
   await button(/^sales/, graph).click();
@@ -183,6 +189,7 @@ test("explores the dependency graph", async () => {
   await button(`orders failed ${DAY}`).waitFor();
   await page.reload();
   await expect.poll(cards).toHaveLength(6);
+  await framed(page);
 
   for (const [name, limit] of [
     ["Zoom in", "200%"],
@@ -289,6 +296,7 @@ test("pages through 10,000 tasks, and draws and searches a graph of 500", async 
 
   await page.goto("/tasks/large/t0000?tab=dependencies&down=10");
   await expect.poll(() => page.locator(".react-flow__minimap-node").count()).toBe(500);
+  await framed(page);
   await page.getByLabel("Find in the graph").fill("t0499");
   await button(/^t0499/).click();
   await shows(region("Dependency graph").getByRole("complementary"), "Task t0499");

@@ -39,7 +39,7 @@ test("finds a failed run, reads why its downstream waits, retries it, and watche
 
   await open("/");
   await shows(region("Failed"), "No failure needs attention");
-  expect(new URL(page.url()).hash).toBe("");
+  await expect.poll(() => new URL(page.url()).hash).toBe("");
   await engine.send("landed", DAY);
   await shows(region("Failed"), /failed orders 2024-03-01 #1 .*The table is locked.* \d\d:\d\d:\d\d UTC\+8/);
 
@@ -58,6 +58,8 @@ test("finds a failed run, reads why its downstream waits, retries it, and watche
     `${temporalUiUrl()}/namespaces/default/workflows/${encodeURIComponent(workflow_id)}`,
   );
 
+  // A trigger that was judged between the preview and its confirmation would outdate the preview.
+  await engine.settled();
   isLocked = false;
   await button("Retry").click();
   await shows(dialog, /1 run will change orders 2024-03-01 #2/);

@@ -159,7 +159,7 @@ test("a slow step is not taken for a frozen worker in MySQL", async () => {
   const waitLong = async () => {
     const before = await pings();
     vi.advanceTimersByTime(30_000 * 20);
-    await sleep(200);
+    await expect.poll(pings).toBeGreaterThanOrEqual(before + 20);
     return { id: (await pings()) - before };
   };
   const to = { connection, table, mode: "replace" } as const;

@@ -24,9 +24,13 @@ export interface PrivateServer {
   stop(): Promise<void>;
 }
 
-/** Below the ports that the system gives to outgoing connections, one of which could take it during a restart. */
+/**
+ * Below the ports that the system gives to outgoing connections, one of which could take it during a restart.
+ * Test files that run at once draw from different thousands, since a port is chosen well before it is taken.
+ */
 export function steadyPort(): Promise<number> {
-  return getPort({ host: HOST, port: portNumbers(randomInt(20_000, 31_000), 32_000) });
+  const first = 20_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 12) * 1000;
+  return getPort({ host: HOST, port: portNumbers(first + randomInt(900), first + 999) });
 }
 
 async function privateServer(
