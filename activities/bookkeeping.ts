@@ -1,3 +1,4 @@
+import { activityInfo } from "@temporalio/activity";
 import { type BackfillProgress, cancelBackfillFromTemporal, continueBackfill } from "../operations/engine/backfills.ts";
 import { type Judged, judge } from "../operations/engine/judge.ts";
 import { endStoppedRun, nodesToRun } from "../operations/engine/runs.ts";
@@ -20,7 +21,8 @@ export function bookkeeping(services: Services): Bookkeeping {
     takeTick: ({ project, schedule }) => takeTick(services, project, schedule),
     judge: ({ project, trigger }) => judge(services, project, trigger),
     readyNodes: (run, active) => nodesToRun(services, run, active),
-    closeRun: (run, reason) => endStoppedRun(services, run, reason),
+    closeRun: (run, reason) =>
+      endStoppedRun(services, run, { id: activityInfo().workflowExecution?.workflowId as string, reason }),
     advanceBackfill: ({ project, backfill }) => continueBackfill(services, project, backfill),
     cancelBackfill: ({ project, backfill }) => cancelBackfillFromTemporal(services, project, backfill),
   };

@@ -14,6 +14,7 @@ const COMMON_OPTIONS = Object.keys({
   join: true,
   retry: true,
   timeout: true,
+  finally: true,
   optional: true,
   idempotent: true,
   isolate: true,

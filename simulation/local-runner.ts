@@ -10,11 +10,13 @@ import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeRun, Run } from "../rules/ledger/records.ts";
 import type { JsonObject, LogLevel, Reference } from "../rules/manifest.ts";
 import { beginAttempt, endAttempt, type Lease } from "../rules/nodes/attempt.ts";
+import { closeWorkflow } from "../rules/nodes/clean-up.ts";
 import type { Dispatch, Step } from "../rules/nodes/dispatch.ts";
 import { nodeNamed } from "../rules/nodes/graph.ts";
 import { invokeTask } from "../rules/nodes/invoke.ts";
 import { jobFor } from "../rules/nodes/job.ts";
-import { closeRun, openNodes, readyNodes } from "../rules/nodes/step.ts";
+import { openNodes, readyNodes } from "../rules/nodes/step.ts";
+import { stopReasonFor } from "../rules/nodes/stop-reason.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { admit } from "../rules/runs/admission.ts";
 import { timeOut } from "../rules/triggers/limits.ts";
@@ -64,7 +66,7 @@ export class LocalRunner {
     admit(ledger);
     for (const effect of ledger.effects.splice(0)) {
       if (effect.kind === "start") this.#drives.push(this.#drive(effect.run));
-      else if (effect.kind === "stop") this.#executionOf(effect.run).stop.abort();
+      else if (effect.kind === "stop") this.#executionOf(effect.run).stop.abort(stopReasonFor(effect.run));
     }
     for (const [run, { ended }] of this.executions) if (run.stage === null) ended.abort();
     return result;
@@ -108,14 +110,21 @@ export class LocalRunner {
       if (more) await follow(readyNodes(this.#ledger, run, spec, [...active]));
     };
     const limitMs = (run.limitAt ?? Number.POSITIVE_INFINITY) - Date.now();
-    const expire = (): void => this.transact((ledger) => timeOut(ledger, run));
+    const expire = (): void => {
+      if (!run.details.cleanUp) this.transact((ledger) => timeOut(ledger, run));
+    };
     const timer = limitMs > MAX_TIMER_MS ? undefined : setTimeout(expire, limitMs);
     try {
-      await follow(this.transact((ledger) => openNodes(ledger, run)));
+      await follow(
+        this.transact((ledger) => (run.details.cleanUp ? readyNodes(ledger, run, spec, []) : openNodes(ledger, run))),
+      );
     } finally {
       clearTimeout(timer);
     }
-    this.transact((ledger) => closeRun(ledger, run, "It was stopped."));
+    // What stopped the run must not stop its clean-up.
+    this.#executionOf(run).stop = new AbortController();
+    const workflow = { id: run.workflowId as string, reason: "It was stopped." };
+    this.transact((ledger) => closeWorkflow(ledger, run, spec, workflow));
   }
 
   async #attempt(run: Run, { node, suspended, delayMs }: Dispatch): Promise<Step | undefined> {
@@ -169,11 +178,11 @@ export class LocalRunner {
     const own =
       services.get(node) ??
       memoryServices({
-        signal: stop.signal,
         log: (level, message) => this.#given.log({ task, node, level, message }),
         upstream: async (reference) => this.#given.upstream(reference),
         invoke: async (reference, request) => this.#invoke(run, node, reference, request),
       });
+    own.signal = stop.signal;
     services.set(node, own);
     return own;
   }

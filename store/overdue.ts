@@ -33,6 +33,7 @@ export async function dueSchedules(sql: Sql, project: string): Promise<string[]>
 export interface RunningRun {
   id: string;
   workflowId: string;
+  version: string;
   /** The run may have been told to stop. This can be a false alarm, since a parameter of the same name also matches. */
   stopping: boolean;
 }
@@ -46,7 +47,7 @@ export function runningRuns(
   most: number,
 ): Promise<RunningRun[]> {
   return sql<RunningRun[]>`
-    select id, workflow_id as "workflowId", strpos(details::text, '"stop":') > 0 as stopping
+    select id, workflow_id as "workflowId", version, strpos(details::text, '"stop":') > 0 as stopping
     from tidegate.runs
     where stage = 'running' and project = ${project} and id > ${after}
       and started_at < now() - ${graceMs}::float8 * interval '1 ms'

@@ -37,6 +37,7 @@ export async function contextOf(
     secret: readSecret,
     log: logOf(services),
     signal: services.signal,
+    ...(job.outcome && { outcome: { ...job.outcome } }),
     attempt: job.attempt,
     idempotencyKey: job.idempotencyKey,
     runId: job.runId,

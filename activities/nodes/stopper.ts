@@ -1,3 +1,5 @@
+import { StopReason, stopReasonOf } from "../../rules/nodes/stop-reason.ts";
+
 /** `setTimeout` fires at once if its delay is longer than this. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -43,14 +45,14 @@ export class Stopper {
     }
   }
 
-  readonly #terminate = (): void => this.#stop(new DOMException("The node was told to stop.", "AbortError"));
+  readonly #terminate = (): void => this.#stop(stopReasonOf(this.#outer));
 
   readonly #watchClock = (): void => {
     if (this.signal.aborted) return;
     clearTimeout(this.#timer);
     const leftMs = this.#endsAt - performance.now();
     this.timedOut = leftMs <= 0;
-    if (this.timedOut) this.#stop(new DOMException("The node timed out.", "TimeoutError"));
+    if (this.timedOut) this.#stop(new StopReason("timeout"));
     else this.#timer = setTimeout(this.#watchClock, Math.min(leftMs, MAX_TIMER_MS));
   };
 

@@ -19,6 +19,9 @@ import type { Compilation, Named } from "./compilation.ts";
 
 export const ONE_TRY: RetrySpec = { attempts: 1, delayMs: 10_000, backoff: 2, maxDelayMs: 3_600_000 };
 
+/** Nothing else stops a `finally` node, so it always has a timeout. */
+const FINALLY_TIMEOUT_MS = 600_000;
+
 export const retrySchema = z
   .strictObject({
     attempts: z.int().min(1).max(LIMITS.attempts),
@@ -38,6 +41,7 @@ const nodeOptions = z.object({
   join: joinSchema.optional(),
   retry: retrySchema.optional(),
   timeout: durationSchema.optional(),
+  finally: z.boolean().optional(),
   optional: z.boolean().optional(),
   idempotent: z.boolean().optional(),
   isolate: isolateSchema.optional(),
@@ -93,13 +97,14 @@ export function compileNodes(
       after: after.sort((a, b) => compareText(a.as, b.as)),
       join: common.join ?? "all",
       retry: common.retry ?? owner.retry,
-      timeoutMs: common.timeout ?? null,
+      timeoutMs: common.timeout ?? (common.finally ? FINALLY_TIMEOUT_MS : null),
       optional: common.optional ?? false,
       idempotent,
       quick: common.quick ?? false,
       disabled: common.disabled ?? false,
       resourceGroup: common.resourceGroup ?? null,
       invokes: invoked ? compilation.refer(invoked) : null,
+      ...(common.finally && { finally: true as const }),
       ...(common.isolate && { isolate: isolationOf(common.isolate) }),
     };
     nodes.set(name, { spec, kind, options, settings, directory });

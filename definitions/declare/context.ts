@@ -1,4 +1,6 @@
+import type { RunOutcome } from "../../rules/ledger/records.ts";
 import type { JsonObject, LogLevel } from "../../rules/manifest.ts";
+import type { NodeSignal } from "../../rules/nodes/stop-reason.ts";
 import type { RunPeriod } from "../../rules/time/run-period.ts";
 import type { EventHandle, TaskHandle } from "./handles.ts";
 
@@ -35,8 +37,10 @@ export interface NodeContext<Input = Record<string, unknown>, Params = JsonObjec
   /** Reads a variable of the worker's environment, and keeps its value out of logs, errors and outputs. */
   secret(envName: string): string;
   log: Log;
-  /** Aborted when the node times out or the run is terminated. */
-  signal: AbortSignal;
+  /** Aborted when the node must stop. `signal.reason.kind` says why. */
+  signal: NodeSignal;
+  /** In a `finally` node: how the rest of the run ended. */
+  outcome?: RunOutcome;
   /** From 1. */
   attempt: number;
   /** The same for every attempt of this node in this run. */

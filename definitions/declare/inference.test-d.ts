@@ -28,6 +28,22 @@ const counted = task("counted", {
       join: "any",
       run: ({ input }) => void expectTypeOf(input.count).toEqualTypeOf<{ rows: number } | undefined>(),
     });
+    node("last", {
+      after: { count },
+      finally: true,
+      run: ({ input }) => void expectTypeOf(input.count).toEqualTypeOf<{ rows: number } | undefined>(),
+    });
+    node("either", {
+      after: { count },
+      join: "any",
+      finally: false,
+      run: ({ input }) => void expectTypeOf(input.count).toEqualTypeOf<{ rows: number } | undefined>(),
+    });
+    node("not-last", {
+      after: { count },
+      finally: false,
+      run: ({ input }) => void expectTypeOf(input.count).toEqualTypeOf<{ rows: number }>(),
+    });
     // @ts-expect-error: only a branch has cases.
     count.when("big");
     // @ts-expect-error: a Date is not JSON.

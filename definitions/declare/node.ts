@@ -39,11 +39,13 @@ export class NodeHandle<Output = unknown, Case extends string = never> extends E
 export type Edges = Record<string, Edge>;
 /** The `after` of a node that waits for none. */
 export type NoEdges = Record<never, Edge>;
-/** Whether a node needs all of its edges to be taken, or any one. */
-export type Join = "all" | "any";
+/** Whether a node needs all of its edges to be taken, or any one. A boolean is its `finally`, which needs none. */
+export type Join = "all" | "any" | boolean;
 
 type Values<After extends Edges> = { [Key in keyof After]: After[Key] extends Edge<infer Value> ? Value : never };
-export type InputOf<After extends Edges, J extends Join> = J extends "any" ? Partial<Values<After>> : Values<After>;
+export type InputOf<After extends Edges, J extends Join> = J extends "all" | false
+  ? Values<After>
+  : Partial<Values<After>>;
 
 /** The context of a node that has these edges. */
 export type ContextOf<After extends Edges, J extends Join, Params> = NodeContext<InputOf<After, J>, Params>;
@@ -61,10 +63,15 @@ export interface RetryOptions {
 /** The options that every kind of node takes. */
 export interface NodeOptions<After extends Edges = Edges, J extends Join = Join> {
   after?: After;
-  join?: J;
+  join?: J & string;
   retry?: RetryOptions;
   /** For one attempt. */
   timeout?: Duration;
+  /**
+   * Runs it once the run's other nodes have ended in any way, a timeout and a termination included. `outcome` tells it
+   * how, and `input` holds only what was produced. Its `timeout` is 10 minutes by default.
+   */
+  finally?: Exclude<J, string> | false;
   /** Its failure does not fail the run. */
   optional?: boolean;
   /** `false`: if its worker is lost, it fails instead of running again. */

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../rules/manifest/limits.ts";
-import type { Manifest, ScheduleSpec, TaskSpec } from "../../rules/manifest.ts";
+import type { Manifest, NodeSpec, ScheduleSpec, TaskSpec } from "../../rules/manifest.ts";
 import { cronFault } from "../../rules/time/cron.ts";
 import { didYouMean } from "../options/suggest.ts";
 import { triggerFaults } from "./check-trigger.ts";
@@ -135,8 +135,9 @@ function* taskFaults(task: TaskSpec, pools: Manifest["pools"], declared: Names):
 }
 
 function* nodeFaults(task: TaskSpec, declared: Names): Iterable<string> {
-  const earlier = new Set<string>();
-  for (const { name, after, invokes } of task.nodes) {
+  const earlier = new Map<string, NodeSpec>();
+  for (const node of task.nodes) {
+    const { name, after, invokes } = node;
     if (earlier.has(name)) yield `the node "${name}" is declared twice.`;
     for (const edge of after) {
       if (!earlier.has(edge.node)) yield `the node "${name}" waits for "${edge.node}", which does not come before it.`;
@@ -144,6 +145,19 @@ function* nodeFaults(task: TaskSpec, declared: Names): Iterable<string> {
     if (invokes?.project === declared.project && !declared.tasks.has(invokes.name)) {
       yield `the node "${name}" invokes "${invokes.name}", which is not declared.`;
     }
-    earlier.add(name);
+    yield* finallyFaults(node, earlier);
+    earlier.set(name, node);
   }
+}
+
+function* finallyFaults(node: NodeSpec, earlier: Map<string, NodeSpec>): Iterable<string> {
+  const subject = `the node "${node.name}"`;
+  if (!node.finally) {
+    for (const edge of node.after.filter((each) => earlier.get(each.node)?.finally))
+      yield `${subject} waits for "${edge.node}", which has finally and so runs last. Give finally to both, or to neither.`;
+    return;
+  }
+  if (node.join === "any") yield `${subject} has finally, so it waits for every other node. Remove its join.`;
+  for (const edge of node.after.filter(({ on, when }) => on === "failed" || when !== null))
+    yield `${subject} has finally, so it runs however "${edge.node}" ends. Use ${edge.node}.always, and test its input.`;
 }

@@ -5,8 +5,9 @@ import { parseRunId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Run } from "../../rules/ledger/records.ts";
 import type { TaskSpec } from "../../rules/manifest.ts";
+import { type ClosedWorkflow, closeWorkflow } from "../../rules/nodes/clean-up.ts";
 import type { RunKey, Step } from "../../rules/nodes/dispatch.ts";
-import { closeRun, readyNodes } from "../../rules/nodes/step.ts";
+import { readyNodes } from "../../rules/nodes/step.ts";
 import { taskVersion } from "../../store/declarations.ts";
 import type { Services } from "../runtime/services.ts";
 import { transact } from "../runtime/transact.ts";
@@ -39,13 +40,19 @@ export function nodesToRun(services: Services, key: RunKey, active: string[]): P
   );
 }
 
-export function endStoppedRun(services: Services, key: RunKey, reason: string): Promise<NonNullable<Step["end"]>> {
+/** Says how the run ended or, if it still has to clean up, how its work did. */
+export function endStoppedRun(
+  services: Services,
+  key: RunKey,
+  workflow: ClosedWorkflow,
+): Promise<NonNullable<Step["end"]>> {
   return transactRun(
     services,
     key,
-    (ledger, run) => {
-      closeRun(ledger, run, reason);
-      return { status: run.status as string, reason: run.reason };
+    (ledger, run, spec) => {
+      closeWorkflow(ledger, run, spec, workflow);
+      const { status, reason } = (run.stage !== null && run.details.cleanUp?.outcome) || run;
+      return { status: status as string, reason };
     },
     () => FORGOTTEN,
   );

@@ -1,14 +1,15 @@
 // Nothing polls on the normal path. The sweep looks after what is timed, and what a crash or an operator left undone.
 import { setTimeout } from "node:timers/promises";
 import { checkDeadlines } from "../../rules/alerts/deadlines.ts";
-import { closeRun } from "../../rules/nodes/step.ts";
+import { isStopping } from "../../rules/nodes/outcome.ts";
 import { enforceLimits } from "../../rules/triggers/limits.ts";
 import { evictFrozenHolders } from "../../store/locks.ts";
-import { type Overdue, overdueWork, runningRuns, stalledBackfills } from "../../store/overdue.ts";
+import { type Overdue, overdueWork, type RunningRun, runningRuns, stalledBackfills } from "../../store/overdue.ts";
 import { saveScheduleDigest } from "../../store/temporal-schedules.ts";
 import { groupWorkflowId } from "../../temporal/ids.ts";
 import { scheduleState } from "../../temporal/schedules.ts";
 import { reconcileSchedules } from "../deploy/schedules.ts";
+import { endStoppedRun } from "../engine/runs.ts";
 import { takeTick } from "../engine/ticks.ts";
 import { type Deliver, Outbox } from "../notices/outbox.ts";
 import { wakeBackfill, wakeGroup } from "../runtime/effects.ts";
@@ -93,10 +94,8 @@ export function startSweep(services: Services, project: string, keep: Retention,
     const starting = background.pending("start a run's workflow");
     const runs = await runningRuns(store.sql, project, GRACE_MS, lastRun, RUNS_AT_ONCE);
     lastRun = runs.length < RUNS_AT_ONCE ? "" : (runs.at(-1)?.id ?? "");
-    for (const { id, workflowId, stopping: mayBeStopping } of runs) {
-      if (!signal.aborted && !starting.has(workflowId))
-        await checkRun(services, project, id, workflowId, mayBeStopping);
-    }
+    for (const run of runs)
+      if (!signal.aborted && !starting.has(run.workflowId)) await checkRun(services, project, run);
   };
 
   const wakeBackfills = async (): Promise<void> => {
@@ -135,17 +134,19 @@ export function startSweep(services: Services, project: string, keep: Retention,
 async function checkRun(
   services: Services,
   project: string,
-  id: string,
-  workflowId: string,
-  mayBeStopping: boolean,
+  { id, workflowId, version, stopping: mayBeStopping }: RunningRun,
 ): Promise<void> {
   const state = await services.temporal.stateOf(workflowId);
   if (state === "running" && !mayBeStopping) return;
+  if (typeof state === "object") {
+    const reason = `Its workflow was ${state.closed} in Temporal.`;
+    await endStoppedRun(services, { project, runId: id, version }, { id: workflowId, reason, wasAbrupt: true });
+    return;
+  }
   await transact(services, project, (ledger) => {
     const run = ledger.run(id);
-    if (run?.stage !== "running") return;
-    if (typeof state === "object") closeRun(ledger, run, `Its workflow was ${state.closed} in Temporal.`);
-    else if (state === "missing") ledger.effects.push({ kind: "start", run });
-    else if (run.details.stop) ledger.effects.push({ kind: "stop", run });
+    if (run?.stage !== "running" || run.workflowId !== workflowId) return;
+    if (state === "missing") ledger.effects.push({ kind: "start", run });
+    else if (isStopping(run)) ledger.effects.push({ kind: "stop", run });
   });
 }

@@ -29,6 +29,8 @@ export function dispatchEffects(services: Services, ledger: Ledger, starts: Weak
     const { run } = effect;
     const workflowId = run.workflowId as string;
     if (run.stage !== "running") continue;
+    // The same transaction may since have handed the run to the workflow that cleans up.
+    if (effect.kind === "stop" && run.details.cleanUp) continue;
     if (effect.kind === "start") startWorkflow(services, ledger.taskOf(run), run, starts.get(run) as Start);
     else if (effect.kind === "stop")
       services.background.add("cancel a run's workflow", workflowId, () => temporal.cancel(workflowId));
@@ -51,7 +53,7 @@ function startWorkflow(services: Services, task: Task, run: Run, { step, owner }
   };
   const plan = task.triggers.find(({ spec }) => spec.plan !== null)?.spec.plan;
   const labels = { project, task: task.name, plan, period, cause, owner };
-  const summary = `${task.name} for ${period}, run ${run.number} (${cause})`;
+  const summary = `${run.details.cleanUp ? "Clean up after " : ""}${task.name} for ${period}, run ${run.number} (${cause})`;
   const link = services.publicUrl && `[Nodes, logs and what released it](${runLink(services, id)})`;
   const details = [asMarkdown(task.spec.description), link].filter(Boolean).join("\n\n");
   const start = (): Promise<void> =>

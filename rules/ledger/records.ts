@@ -118,6 +118,25 @@ export interface RunDetails {
   readonly stop?: Readonly<{ status: "terminated" | "failed"; reason: string }>;
   /** The first node that failed it. */
   readonly failure?: Readonly<{ reason: string; timedOut: boolean }>;
+  /** Set once its work is over, if it has to clean up. */
+  readonly cleanUp?: CleanUp;
+}
+
+/** How a run's work ended, as its `finally` nodes are told. */
+export interface RunOutcome {
+  readonly status: "succeeded" | "failed" | "terminated";
+  /** The first failure, or who terminated it. */
+  readonly reason: string | null;
+  /** It failed because the run or a node timed out. */
+  readonly timedOut: boolean;
+}
+
+export interface CleanUp {
+  readonly outcome: RunOutcome;
+  /** No `finally` node starts before this. */
+  readonly startsAt: number;
+  /** The first thing that went wrong in it. */
+  readonly failure?: string;
 }
 
 export type NodeStatus = "waiting" | "ready" | "running" | "succeeded" | "failed" | "terminated" | "skipped";

@@ -140,6 +140,8 @@ export const node = z.strictObject({
   /** `null` is the task's. */
   resourceGroup: name.nullable(),
   invokes: reference.nullable(),
+  /** It runs once the run's other nodes have ended, in whatever way. */
+  finally: z.literal(true).optional(),
   /** It gets a new process of its own, with this much memory at most. */
   isolate: z.strictObject({ memoryMiB: whole(LIMITS.minMemoryMiB, LIMITS.maxMemoryMiB).nullable() }).optional(),
 });

@@ -8,6 +8,7 @@ import type { Json, NodeSpec, TaskSpec } from "../manifest.ts";
 import { durationInWords } from "../time/words.ts";
 import type { Step } from "./dispatch.ts";
 import { graphOf } from "./graph.ts";
+import { isStopping } from "./outcome.ts";
 import { endWaitForWorker, noteWork } from "./run-timeout.ts";
 import { dispatchOf, settleNode, stepOf, stopInvoked } from "./step.ts";
 
@@ -58,7 +59,7 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   if (
     !record ||
     run.stage !== "running" ||
-    run.details.stop ||
+    isStopping(run) ||
     (record.status !== "ready" && record.status !== "running")
   ) {
     return { kind: "done", step: repeated(run) };
@@ -197,7 +198,7 @@ function failAttempt(
   stopInvoked(ledger, record);
   const { retry } = node;
   const askedMs = typeof how === "object" && how.afterMs > 0 ? how.afterMs : 0;
-  if (how === "final" || askedMs > MAX_RETRY_AFTER_MS || used >= retry.attempts || run.details.stop) {
+  if (how === "final" || askedMs > MAX_RETRY_AFTER_MS || used >= retry.attempts || isStopping(run)) {
     return settleNode(ledger, run, spec, record, { status: "failed", ...ended });
   }
   const backoffMs = Math.min(retry.delayMs * retry.backoff ** (used - 1), Math.max(retry.maxDelayMs, retry.delayMs));
@@ -231,5 +232,5 @@ function attemptsUsed({ attempts }: NodeRun): number {
 /** Gives the same answer again to a repeated call, since the first answer may not have arrived. */
 function repeated(run: Run): Step {
   const step = stepOf(run, []);
-  return step.end || run.details.stop ? step : { ...step, more: true };
+  return step.end || isStopping(run) ? step : { ...step, more: true };
 }

@@ -6,8 +6,9 @@ import { Refusal } from "../refusal.ts";
 
 export interface Graph {
   nodes: Map<string, NodeSpec>;
-  /** The edges that leave each node. */
+  /** The edges that leave each node, of those that `edgesAwaited` gives. */
   successors: Map<string, { edge: EdgeSpec; to: NodeSpec }[]>;
+  finallyNodes: NodeSpec[];
 }
 
 const graphs = new WeakMap<TaskSpec, Graph>();
@@ -15,14 +16,19 @@ const graphs = new WeakMap<TaskSpec, Graph>();
 export function graphOf(spec: TaskSpec): Graph {
   let graph = graphs.get(spec);
   if (graph) return graph;
-  graph = { nodes: new Map(), successors: new Map() };
+  graph = { nodes: new Map(), successors: new Map(), finallyNodes: spec.nodes.filter((node) => node.finally) };
   for (const to of spec.nodes) {
     graph.nodes.set(to.name, to);
     graph.successors.set(to.name, []);
-    for (const edge of to.after) graph.successors.get(edge.node)?.push({ edge, to });
+    for (const edge of edgesAwaited(graph, to)) graph.successors.get(edge.node)?.push({ edge, to });
   }
   graphs.set(spec, graph);
   return graph;
+}
+
+/** A `finally` node starts after all ordinary nodes anyway, so only its edges from other `finally` nodes order it. */
+export function edgesAwaited({ nodes }: Graph, node: NodeSpec): EdgeSpec[] {
+  return node.finally ? node.after.filter((edge) => nodes.get(edge.node)?.finally) : node.after;
 }
 
 export function nodeNamed(spec: TaskSpec, name: string): NodeSpec {
@@ -42,15 +48,15 @@ export function nodesUntil(spec: TaskSpec, name: string): Set<string> {
   return names;
 }
 
-/** The nodes whose results a retry keeps: those that succeeded, unless they come after one that runs again. */
+/** The nodes whose results a retry keeps: those that succeeded, unless they clean up or follow one that runs again. */
 export function keptNodes(ledger: Ledger, spec: TaskSpec, run: Run, from: "failed" | { node: string }): string[] {
   const id = runId(run);
   const again = new Set(from === "failed" ? [] : [nodeNamed(spec, from.node).name]);
   const kept: string[] = [];
-  for (const { name, after } of spec.nodes) {
+  for (const { name, after, finally: cleansUp } of spec.nodes) {
     const status = ledger.nodes.by.name.find(name, id)?.status;
     const ended = status === "succeeded" || status === "skipped";
-    if (!ended || after.some((edge) => again.has(edge.node))) again.add(name);
+    if (!ended || cleansUp || after.some((edge) => again.has(edge.node))) again.add(name);
     else if (status === "succeeded" && !again.has(name)) kept.push(name);
   }
   return kept;

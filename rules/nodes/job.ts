@@ -1,6 +1,6 @@
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Run } from "../ledger/records.ts";
+import type { Run, RunOutcome } from "../ledger/records.ts";
 import type { JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
 import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
@@ -29,6 +29,8 @@ export interface JobFacts {
   isSuspect?: boolean;
   /** How long this attempt may still take. */
   timeLeftMs: number | null;
+  /** How the run's work ended, once it is cleaning up. */
+  outcome?: RunOutcome;
   /** The ended nodes that its edges come from. `outputIn` is the run that holds the output. */
   predecessors: {
     node: string;
@@ -65,6 +67,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     logLevel: spec.logLevel,
     isSuspect: ledger.nodes.by.name.find(node, id)?.attempts.some(({ lost }) => lost === "process"),
     timeLeftMs: lease.timeLeftMs,
+    outcome: run.details.cleanUp?.outcome,
     predecessors,
   };
 }

@@ -34,6 +34,7 @@ export function suspendTimeLimit(ledger: Ledger, run: Run): void {
 }
 
 export function timeoutOf({ details, limitAt, startedAt }: Run): Timeout | undefined {
+  if (details.cleanUp) return undefined;
   if (details.timeout) return details.timeout;
   if (limitAt === null || startedAt === null) return undefined;
   return { allowedMs: limitAt - startedAt, waitedMs: 0, workedAt: startedAt };

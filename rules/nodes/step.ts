@@ -1,13 +1,15 @@
 // Stepping a run's node graph. Each ended node touches only its successors, so a step's cost does not grow with the graph.
 
+import { notify } from "../alerts/notices.ts";
 import { settingsOf } from "../catalog/settings.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { NodeRun, Run } from "../ledger/records.ts";
+import type { NodeRun, Run, RunOutcome } from "../ledger/records.ts";
 import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
 import { endRun, stopRun } from "../runs/end.ts";
 import { type Dispatch, MAX_DISPATCHES, type Step } from "./dispatch.ts";
-import { graphOf, nodesUntil } from "./graph.ts";
+import { edgesAwaited, graphOf, nodesUntil } from "./graph.ts";
+import { endingOf, isStopping, outcomeOf } from "./outcome.ts";
 
 export type NodeEnd = Pick<NodeRun, "status"> & Partial<NodeRun>;
 
@@ -20,7 +22,8 @@ export function openNodes(ledger: Ledger, run: Run): Step {
   const workflowId = `${run.project}/${task.name}/${run.period}/${run.number}~${run.createdAt.toString(36)}`;
   ledger.runs.update(run, { workflowId, nodesLeft: spec.nodes.length });
   const stepper = new Stepper(ledger, run, spec);
-  for (const node of spec.nodes) if (node.after.length === 0) stepper.release(node, newNode(ledger, run, node.name));
+  for (const node of spec.nodes)
+    if (node.after.length === 0 && !node.finally) stepper.release(node, newNode(ledger, run, node.name));
   return stepper.finish();
 }
 
@@ -33,7 +36,7 @@ export function settleNode(ledger: Ledger, run: Run, spec: TaskSpec, record: Nod
 
 /** The nodes that should be under way, apart from those that the workflow knows are. */
 export function readyNodes(ledger: Ledger, run: Run, spec: TaskSpec, active: string[]): Step {
-  if (run.stage === null || run.details.stop) return stepOf(run, []);
+  if (run.stage === null || isStopping(run)) return stepOf(run, []);
   const known = new Set(active);
   const records = ledger.nodes.by.unfinished.list(runId(run), "", active.length + MAX_DISPATCHES + 1);
   const { nodes } = graphOf(spec);
@@ -48,12 +51,43 @@ export function readyNodes(ledger: Ledger, run: Run, spec: TaskSpec, active: str
 /** Ends a run whose nodes have stopped, or whose workflow was closed from outside. */
 export function closeRun(ledger: Ledger, run: Run, reason: string): void {
   if (run.stage !== "running") return;
-  for (const record of ledger.nodes.by.unfinished.list(runId(run))) {
-    stopInvoked(ledger, record);
-    ledger.nodes.update(record, { status: "terminated", endedAt: ledger.now });
+  for (const record of ledger.nodes.by.unfinished.list(runId(run))) terminateNode(ledger, record);
+  if (run.details.cleanUp) {
+    failCleanUp(ledger, run, reason);
+    return finishRun(ledger, run);
   }
-  const { stop } = run.details;
-  endRun(ledger, run, stop?.status ?? "terminated", stop?.reason ?? reason);
+  const outcome = outcomeOf(run, reason);
+  endRun(ledger, run, outcome.status, outcome.reason);
+}
+
+export function terminateNode(ledger: Ledger, record: NodeRun): void {
+  stopInvoked(ledger, record);
+  ledger.nodes.update(record, { status: "terminated", endedAt: ledger.now });
+}
+
+/** From here on, neither the run's timeout nor a termination stops its nodes. */
+export function beginCleanUp(ledger: Ledger, run: Run, outcome: RunOutcome, startsAt = ledger.now): void {
+  ledger.addDetails(run, { cleanUp: { outcome, startsAt } });
+  ledger.runs.update(run, { limitAt: null });
+}
+
+/** Readies the first `finally` nodes of a run that has begun to clean up, if no other node is left. */
+export function openFinallyNodes(ledger: Ledger, run: Run, spec: TaskSpec): void {
+  new Stepper(ledger, run, spec).finish();
+}
+
+function failCleanUp(ledger: Ledger, run: Run, failure: string): void {
+  const { cleanUp } = run.details;
+  if (cleanUp && cleanUp.failure === undefined) ledger.addDetails(run, { cleanUp: { ...cleanUp, failure } });
+}
+
+function finishRun(ledger: Ledger, run: Run): void {
+  const { status, reason } = endingOf(run);
+  const { stop, cleanUp } = run.details;
+  // An operator's termination makes no notice, but nobody expects it to leave a cluster up.
+  if (status === "terminated" && stop && cleanUp?.failure !== undefined)
+    notify(ledger, ledger.taskOf(run), ["failure"], run, "could not clean up", cleanUp.failure);
+  endRun(ledger, run, status, reason);
 }
 
 export function stopInvoked(ledger: Ledger, { invoked }: NodeRun): void {
@@ -74,7 +108,7 @@ export function dispatchOf(ledger: Ledger, run: Run, node: NodeSpec, record: Nod
 
 export function stepOf(run: Run, next: Dispatch[]): Step {
   if (run.stage === null) return { next: [], end: { status: run.status, reason: run.reason } };
-  if (run.details.stop) return { next: [] };
+  if (isStopping(run)) return { next: [] };
   return next.length > MAX_DISPATCHES ? { next: next.slice(0, MAX_DISPATCHES), more: true } : { next };
 }
 
@@ -98,15 +132,16 @@ class Stepper {
 
   /** Called once the node's join is met. The node becomes ready, unless it is skipped or its earlier result is kept. */
   release(node: NodeSpec, record: NodeRun): void {
-    const { until, keep } = this.#run.details;
+    const { until, keep, cleanUp } = this.#run.details;
     const earlier = this.#kept.has(node.name) ? this.#ledger.nodes.by.name.find(node.name, keep?.run) : undefined;
     if (node.disabled) this.settle(record, { status: "skipped", reason: "It is disabled." });
-    else if (this.#included?.has(node.name) === false)
+    else if (!node.finally && this.#included?.has(node.name) === false)
       this.settle(record, { status: "skipped", reason: `The run stops at "${until}".` });
     else if (earlier)
       this.settle(record, { status: "succeeded", chose: earlier.chose, keptFrom: earlier.keptFrom ?? earlier.runId });
     else {
-      this.#ledger.nodes.update(record, { status: "ready", readyAt: this.#ledger.now });
+      const readyAt = Math.max(this.#ledger.now, cleanUp?.startsAt ?? 0);
+      this.#ledger.nodes.update(record, { status: "ready", readyAt });
       this.#ready.push(dispatchOf(this.#ledger, this.#run, node, record));
     }
   }
@@ -117,32 +152,52 @@ class Stepper {
   }
 
   finish(): Step {
+    this.#followEnded();
+    this.#openFinallyNodes();
+    if (this.#run.nodesLeft === 0) finishRun(this.#ledger, this.#run);
+    return stepOf(this.#run, this.#ready);
+  }
+
+  #followEnded(): void {
     const ledger = this.#ledger;
     const run = this.#run;
     const { nodes, successors } = graphOf(this.#spec);
     for (const ended of this.#ended) {
-      if (ended.status === "failed" && !nodes.get(ended.name)?.optional && !run.details.failure) {
-        ledger.addDetails(run, {
-          failure: { reason: `Node "${ended.name}" failed: ${ended.reason}`, timedOut: ended.timedOut },
-        });
+      if (ended.status === "failed" && !nodes.get(ended.name)?.optional) {
+        const reason = `Node "${ended.name}" failed: ${ended.reason}`;
+        failCleanUp(ledger, run, reason);
+        if (!run.details.failure) ledger.addDetails(run, { failure: { reason, timedOut: ended.timedOut } });
       }
       for (const { edge, to } of successors.get(ended.name) ?? []) this.#follow(edge, ended, to);
     }
     ledger.runs.update(run, { nodesLeft: run.nodesLeft - this.#ended.length });
-    if (run.nodesLeft === 0) {
-      const { stop, failure } = run.details;
-      endRun(ledger, run, stop?.status ?? (failure ? "failed" : "succeeded"), (stop ?? failure)?.reason ?? null);
-    }
-    return stepOf(run, this.#ready);
+    this.#ended.length = 0;
+  }
+
+  #openFinallyNodes(): void {
+    const ledger = this.#ledger;
+    const run = this.#run;
+    const graph = graphOf(this.#spec);
+    const [first] = graph.finallyNodes;
+    // A run that is stopping cleans up once its workflow has closed, as the cancellation would stop these nodes too.
+    if (!first || run.nodesLeft !== graph.finallyNodes.length || isStopping(run)) return;
+    if (ledger.nodes.by.name.find(first.name, runId(run))) return;
+    if (!run.details.cleanUp) beginCleanUp(ledger, run, outcomeOf(run));
+    for (const node of graph.finallyNodes)
+      if (edgesAwaited(graph, node).length === 0) this.release(node, newNode(ledger, run, node.name));
+    this.#followEnded();
   }
 
   #follow(edge: EdgeSpec, from: NodeRun, to: NodeSpec): void {
     const { nodes } = this.#ledger;
     const record = nodes.by.name.find(to.name, from.runId) ?? newNode(this.#ledger, this.#run, to.name);
     if (record.status !== "waiting") return;
-    const taken = edge.on === "always" || (edge.on === from.status && (edge.when === null || edge.when === from.chose));
+    const taken =
+      to.finally ||
+      edge.on === "always" ||
+      (edge.on === from.status && (edge.when === null || edge.when === from.chose));
     nodes.update(record, taken ? { edgesTaken: record.edgesTaken + 1 } : { edgesLost: record.edgesLost + 1 });
-    const needed = to.join === "all" ? to.after.length : 1;
+    const needed = to.join === "all" ? edgesAwaited(graphOf(this.#spec), to).length : 1;
     if (record.edgesTaken >= needed) this.release(to, record);
     else if (to.after.length - record.edgesLost < needed) {
       const what =

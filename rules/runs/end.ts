@@ -55,7 +55,10 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
   }
 }
 
-/** Ends a run at once if it has not started. A running one ends, and frees its slot, once its nodes have stopped. */
+/**
+ * Ends a run at once if it has not started. A running one ends, and frees its slot, once its nodes have stopped and it
+ * has cleaned up.
+ */
 export function stopRun(ledger: Ledger, run: Run, status: "terminated" | "failed", reason: string): void {
   if (run.stage === null) return;
   if (run.stage !== "running") return endRun(ledger, run, status, reason);
@@ -63,5 +66,5 @@ export function stopRun(ledger: Ledger, run: Run, status: "terminated" | "failed
     ledger.addDetails(run, { stop: { status, reason } });
     ledger.runs.update(run, { limitAt: null });
   }
-  ledger.effects.push({ kind: "stop", run });
+  if (!run.details.cleanUp) ledger.effects.push({ kind: "stop", run });
 }
