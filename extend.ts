@@ -38,6 +38,7 @@ export {
   type ChannelSender,
   type Delivery,
   defineChannel,
+  type Sent,
 } from "./extend/channel.ts";
 export { type Database, type DatabaseDefinition, type DatabaseDriver, defineDatabase } from "./extend/database.ts";
 export type { Dialect, StatementFault } from "./extend/dialect.ts";
@@ -57,11 +58,12 @@ export {
   type WriteContext,
 } from "./extend/format.ts";
 export type { KindContext } from "./extend/kind-context.ts";
-export { clipToBytes, type Message, plainText } from "./extend/message.ts";
+export { clipToBytes, type DigestEntry, type Message, plainText } from "./extend/message.ts";
 export { defineNodeKind, type NodeKind, type NodeKindOptions, type NodeRunner } from "./extend/node-kind.ts";
 export type { InferredSignature, NodeMethod, NodeSignature } from "./extend/node-signature.ts";
 export { postJson } from "./extend/post-json.ts";
 export { fitsNumber, parseJson, plainJson, RawJson, stringifyJson } from "./extend/raw-json.ts";
+export { retryAfterMs } from "./extend/retry-after.ts";
 export {
   allRows,
   bound,

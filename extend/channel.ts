@@ -16,10 +16,19 @@ export interface Delivery<Settings = unknown> {
   secretUrl(envName: string, scheme?: string): URL;
 }
 
+/** What `send` may report of a message that the service accepted. */
+export interface Sent {
+  /** The recipients that did not get it, each with the reason. They are shown, and the message is not sent again. */
+  refused?: string[];
+}
+
 /** The module that sends to a kind of channel. */
 export interface ChannelSender<Settings = unknown> {
-  /** Resolves once the service has accepted the message. If it throws, the message is tried again later. */
-  send(delivery: Delivery<Settings>): Promise<void>;
+  /**
+   * Resolves once the service has accepted the message. If it throws, the message is tried again later. If the error
+   * has a `retryAfterMs`, the channel gets nothing for that long.
+   */
+  send(delivery: Delivery<Settings>): Promise<void> | Promise<Sent | undefined>;
 }
 
 /** What `defineChannel` takes. */
@@ -33,6 +42,11 @@ export interface ChannelKindOptions<Settings = unknown> {
   options: z.ZodType<Settings>;
   /** How many messages the service takes in a minute. A channel can set its own. */
   perMinute: number;
+  /**
+   * The service keeps an incident open until it is resolved. It then always gets `recovered`, and a digest holds the
+   * notices of one incident only.
+   */
+  incidents?: boolean;
   /** Imports the code that sends. Only a worker with a message to send calls it, so import clients there. */
   load(): Promise<ChannelSender<Settings>>;
 }
@@ -71,5 +85,5 @@ export function defineChannel<Settings, Schema extends z.ZodType>(
   if (typeof kind.load !== "function") {
     throw new TypeError(`${subject} has no load. Give it load: () => import("./send.js").`);
   }
-  return { ...kind, options: strictOptions<Settings>(subject, kind.options, ["kind", "perMinute"]) };
+  return { ...kind, options: strictOptions<Settings>(subject, kind.options, ["kind", "perMinute", "digest"]) };
 }

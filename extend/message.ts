@@ -1,11 +1,11 @@
 import type { NoticeKind } from "../rules/manifest.ts";
 
-/** A notice, or what a `node.notify` sent. */
+/** A notice, a digest of many, or what a `node.notify` sent. */
 export interface Message {
   /** The same for every attempt, so that a receiver can drop repeats. */
   id: string;
-  /** `message` is from a `node.notify`. */
-  kind: NoticeKind | "message";
+  /** `message` is from a `node.notify`. A `digest` has the task and period of its first notice. */
+  kind: NoticeKind | "message" | "digest";
   project: string;
   task: string;
   period: string;
@@ -13,7 +13,16 @@ export interface Message {
   text: string;
   /** The run's page in the console, if the installation has a public URL. */
   link: string | null;
+  /** Names the trouble that it is about. The `recovered` notice that ends that trouble has the same. */
+  incident?: string;
+  /** For a digest: how many notices it stands for. */
+  count?: number;
+  /** For a digest: its first 100 notices, each with the start of its text. */
+  notices?: DigestEntry[];
 }
+
+/** One of the notices that a digest stands for. */
+export type DigestEntry = Omit<Message, "count" | "notices">;
 
 const ELLIPSIS = "…";
 

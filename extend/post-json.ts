@@ -1,11 +1,13 @@
 import querystring from "node:querystring";
 import { clipToBytes } from "./message.ts";
+import { retryAfterMs } from "./retry-after.ts";
 
 const ANSWER_BYTES = 4096;
 
 /**
  * Posts JSON, and gives the first 4 KiB of a 2xx answer. Any other status throws, a redirect included, since that would
- * carry the message elsewhere. A `user:password@` in the URL is sent as Basic authentication.
+ * carry the message elsewhere. A `user:password@` in the URL is sent as Basic authentication. The error has
+ * the answer's `Retry-After` as `retryAfterMs`.
  */
 export async function postJson(
   url: URL,
@@ -28,8 +30,9 @@ export async function postJson(
     if (answer.length > ANSWER_BYTES) break;
   }
   answer = clipToBytes(answer, ANSWER_BYTES);
-  if (!response.ok) throw new Error(`the server answered ${response.status} ${answer}`);
-  return answer;
+  if (response.ok) return answer;
+  const refusal = new Error(`the server answered ${response.status} ${answer}`);
+  throw Object.assign(refusal, { retryAfterMs: retryAfterMs(response.headers) });
 }
 
 /** The URL's user and password as Basic authentication encodes them, if it has either. */

@@ -1,5 +1,6 @@
 import type { Compiled } from "../../definitions/compile/compile.ts";
 import type { DeclaredTask } from "../../definitions/declare/declared.ts";
+import type { Sent } from "../../extend/channel.ts";
 import type { Message } from "../../extend/message.ts";
 import type { ChannelSpec, Manifest, NodeSpec } from "../../rules/manifest.ts";
 import type { NodeJob, NodeOutcome, NodeServices } from "./contract.ts";
@@ -11,7 +12,7 @@ export interface ProjectCode {
   /** Makes one attempt at a node. A fault of the node is an outcome, never an exception. */
   runNode(task: string, node: NodeSpec, job: NodeJob, services: NodeServices): Promise<NodeOutcome>;
   /** Makes one attempt to send a message. */
-  deliver(channel: ChannelSpec, message: Message): Promise<void>;
+  deliver(channel: ChannelSpec, message: Message): Promise<Sent>;
 }
 
 /** Runs the code where it was compiled: in a user's test or a debugger. */
@@ -21,7 +22,7 @@ export function inThisProcess({ manifest, tasks, channelKinds }: Compiled): Proj
     runNode: (task, _node, job, services) => executeNode(tasks.get(task) as DeclaredTask, job, services),
     async deliver(channel, message) {
       const { deliver } = await import("../../operations/notices/deliver.ts");
-      await deliver(channel, message, { kinds: channelKinds });
+      return deliver(channel, message, { kinds: channelKinds });
     },
   };
 }

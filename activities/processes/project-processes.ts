@@ -1,5 +1,7 @@
 import { messageOf } from "../../definitions/options/faults.ts";
+import type { Sent } from "../../extend/channel.ts";
 import type { Message } from "../../extend/message.ts";
+import { DeliveryError } from "../../operations/notices/delivery-error.ts";
 import type { Log } from "../../operations/runtime/log.ts";
 import type { ChannelSpec, Manifest, NodeSpec } from "../../rules/manifest.ts";
 import type { NodeJob, NodeOutcome, NodeServices } from "../nodes/contract.ts";
@@ -50,13 +52,15 @@ export class ProjectProcesses implements ProjectCode {
     return this.#perform(name, this.#placementOf(name, spec, job), { task, job }, job.timeLeftMs, services);
   }
 
-  async deliver(channel: ChannelSpec, message: Message): Promise<void> {
+  async deliver(channel: ChannelSpec, message: Message): Promise<Sent> {
     const { deliver, isBuiltIn } = await import("../../operations/notices/deliver.ts");
     // The built-in kinds of channel need none of the project's code, so their notices go out even if it is broken.
     if (isBuiltIn(channel)) return deliver(channel, message);
     // It gets a process of its own, so that a node's crash cannot cause a message to be sent twice.
     const outcome = await this.#perform(channel.name, "alone", { channel, message }, DELIVERY_MS, memoryServices());
-    if (outcome.status === "failed") throw new Error(outcome.error.message);
+    if (outcome.status === "succeeded") return (outcome.output ?? {}) as Sent;
+    if (outcome.status !== "failed") throw new DeliveryError(`Channel "${channel.name}": its process was stopped.`);
+    throw new DeliveryError(outcome.error.message, outcome.retry ? outcome.retry.afterMs : undefined);
   }
 
   #placementOf(name: string, { isolate, idempotent }: NodeSpec, { isSuspect }: NodeJob): Placement {

@@ -9,11 +9,16 @@ const signed = { ...unsigned, secretEnv: "HOOK_SECRET" };
 describe.each([
   ["webhook", signed, ""],
   ["slack", unsigned, "ok"],
+  ["teams", unsigned, ""],
+  ["pagerduty", { ...unsigned, keyEnv: "HOOK_SECRET" }, '{"status":"success"}'],
   ["lark", signed, '{"code":0}'],
   ["dingtalk", signed, '{"errcode":0}'],
   ["wecom", unsigned, '{"errcode":0}'],
 ])("%s", (kind, options, accepted) => {
-  const env = (url) => ({ HOOK_URL: url, ...(options.secretEnv && { HOOK_SECRET: "a-signing-secret" }) });
+  const env = (url) => ({
+    HOOK_URL: url,
+    ...((options.secretEnv || options.keyEnv) && { HOOK_SECRET: "a-signing-secret" }),
+  });
   const cases = channelConformance({
     channel: channel("c", { kind, ...options }),
     service: httpService({ env, accepted }),

@@ -67,17 +67,17 @@ function attempt(
   channel: ChannelHandle,
   message: Message,
   timeoutMs?: number,
-): { failure: Promise<string | undefined>; sent: Promise<void>[] } {
+): { failure: Promise<string | undefined>; sent: Promise<unknown>[] } {
   const { manifest, channelKinds } = compile([channel]);
   const [spec] = manifest.channels;
   const kind = channelKinds.get(spec?.kind ?? "");
   assert.ok(spec && kind, "The example has no channel.");
-  const sent: Promise<void>[] = [];
+  const sent: Promise<unknown>[] = [];
   const watched: ChannelKind = {
     ...kind,
     load: async () => ({
       async send(delivery) {
-        sent.push(kind.load().then((sender) => sender.send(delivery)));
+        sent.push(kind.load().then(async (sender) => sender.send(delivery)));
         await Promise.all(sent);
       },
     }),

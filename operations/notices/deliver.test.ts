@@ -39,3 +39,8 @@ test.each([
   const channel = channelAt(kind, `${scheme}://127.0.0.1:${server.address().port}`);
   await expect(deliver(channel, message, { timeoutMs: 200 })).rejects.toThrow('Channel "ops": no answer within 0.2s');
 });
+
+test("a refusal says how long the service asked to be left alone", async () => {
+  const { url } = await recordingServer((response) => response.writeHead(429, { "retry-after": "30" }).end());
+  await expect(deliver(channelAt("slack", url), message)).rejects.toMatchObject({ retryAfterMs: 30_000 });
+});

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import querystring from "node:querystring";
 import { stripVTControlCharacters } from "node:util";
 import { builtInChannel } from "../../builtins/channels/kinds.ts";
-import type { ChannelKind, Delivery } from "../../extend/channel.ts";
+import type { ChannelKind, Delivery, Sent } from "../../extend/channel.ts";
 import { clipToBytes, type Message } from "../../extend/message.ts";
 import { basicCredentials } from "../../extend/post-json.ts";
 import type { ChannelSpec } from "../../rules/manifest.ts";
 import { partsOf } from "../../rules/redaction/parts.ts";
 import { Redactor } from "../../rules/redaction.ts";
+import { DeliveryError } from "./delivery-error.ts";
 
 const TIMEOUT_MS = 15_000;
 const TITLE_BYTES = 300;
@@ -25,29 +26,37 @@ export function isBuiltIn({ kind }: ChannelSpec): boolean {
   return builtInChannel(kind) !== undefined;
 }
 
-/** Makes one attempt. The error that it throws holds no secret, so it can be stored and shown. */
+/** Makes one attempt. Neither its result nor the `DeliveryError` that it throws holds a secret, so both can be shown. */
 export async function deliver(
   channel: ChannelSpec,
   message: Message,
   { kinds, timeoutMs = TIMEOUT_MS }: DeliverOptions = {},
-): Promise<void> {
+): Promise<Required<Sent>> {
   const signal = AbortSignal.timeout(timeoutMs);
   const hidden: string[] = [];
-  const send = async (): Promise<void> => {
+  const send = async (): Promise<Sent | undefined> => {
     const kind = kinds?.get(channel.kind) ?? builtInChannel(channel.kind);
     if (!kind)
       throw new Error(`this worker's code has no kind of channel "${channel.kind}". Give it the deployed code.`);
     const sender = await kind.load();
     const settings = structuredClone(channel.settings);
-    await sender.send({ settings, message: tidied(message), signal, ...secretReaders(hidden) });
+    return (await sender.send({ settings, message: tidied(message), signal, ...secretReaders(hidden) })) ?? undefined;
   };
+  const shown = (text: string): string => clipToBytes(oneLine(new Redactor(hidden).text(text)), ERROR_BYTES);
   try {
     // A sender that ignores its signal would otherwise hold up the channel's messages for ever.
-    await Promise.race([send(), once(signal, "abort").then(() => signal.throwIfAborted())]);
+    const sent = await Promise.race([send(), once(signal, "abort").then(() => Promise.reject(signal.reason))]);
+    return { refused: Array.isArray(sent?.refused) ? sent.refused.map((each) => shown(String(each))) : [] };
   } catch (error) {
-    const cause = signal.aborted ? `no answer within ${timeoutMs / 1000}s` : new Redactor(hidden).text(causeOf(error));
-    throw new Error(`Channel "${channel.name}": ${clipToBytes(oneLine(cause), ERROR_BYTES)}`);
+    const cause = signal.aborted ? `no answer within ${timeoutMs / 1000}s` : shown(causeOf(error));
+    throw new DeliveryError(`Channel "${channel.name}": ${cause}`, askedWaitOf(error));
   }
+}
+
+function askedWaitOf(error: unknown): number | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const { retryAfterMs } = error as Partial<DeliveryError>;
+  return typeof retryAfterMs === "number" && retryAfterMs > 0 ? retryAfterMs : askedWaitOf(error.cause);
 }
 
 /** Each adds what it reads to `hidden`. */

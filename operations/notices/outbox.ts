@@ -13,7 +13,7 @@ const MAX_RETRY_DELAY_MS = 3_600_000;
 const LEASE_MS = 60_000;
 
 /** Makes one attempt, with the kinds of channel in the code that the worker has now. */
-export type Deliver = (channel: ChannelSpec, message: Message) => Promise<void>;
+export type Deliver = (channel: ChannelSpec, message: Message) => Promise<unknown>;
 
 export class Outbox {
   readonly #services: Services;

@@ -2,7 +2,18 @@
 
 export const MANIFEST_FORMAT = 1;
 export const PRIORITIES = ["highest", "high", "normal", "low", "lowest"] as const;
-export const NOTICE_KINDS = ["failure", "retry", "timeout", "dirty-rows", "success", "deadline"] as const;
+export const NOTICE_KINDS = [
+  "failure",
+  "retry",
+  "timeout",
+  "dirty-rows",
+  "success",
+  "deadline",
+  "blocked",
+  "stale",
+  "slow",
+  "recovered",
+] as const;
 
 /** A value that JSON can carry. */
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };

@@ -74,11 +74,12 @@ test("a refused password is not in the error", async () => {
   await expect(deliver(channel, message)).rejects.toThrow("[redacted] is wrong");
 });
 
-test("one refused recipient does not make the others get the message again", async () => {
+test("one refused recipient is reported, and the others do not get the message again", async () => {
   const { host, mails } = await smtp({
     onRcptTo: ({ address }, _session, done) => done(address.startsWith("ops") ? new Error("no such user") : null),
   });
-  await deliver(channelAt("email", `smtp://${host}`), message);
+  const { refused } = await deliver(channelAt("email", `smtp://${host}`), message);
+  expect(refused).toEqual(["ops@example.test: 550 no such user"]);
   expect(mails.map(({ recipients }) => recipients)).toEqual([["data@example.test"]]);
 });
 

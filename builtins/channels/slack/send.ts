@@ -14,7 +14,8 @@ export async function send({ settings, message, signal, secretUrl }: Delivery<Sl
   });
   const blocks: object[] = [{ type: "header", text: plain(title, HEADER_BYTES) }];
   if (text.trim()) blocks.push({ type: "section", text: plain(text, SECTION_BYTES) });
-  if (link) blocks.push({ type: "section", text: { type: "mrkdwn", text: `<${escapeForSlack(link)}|Open the run>` } });
+  const label = message.kind === "digest" ? "Open Today" : "Open the run";
+  if (link) blocks.push({ type: "section", text: { type: "mrkdwn", text: `<${escapeForSlack(link)}|${label}>` } });
   await postJson(url, JSON.stringify({ text: escapeForSlack(title), mrkdwn: false, blocks }), { signal });
 }
 

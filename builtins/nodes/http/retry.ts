@@ -1,4 +1,4 @@
-import type { NodeFailure } from "../../../extend.ts";
+import { type NodeFailure, retryAfterMs } from "../../../extend.ts";
 
 /** Timeout, conflict, locked, too early, too many requests: the same request may succeed later. */
 const PASSING_CLIENT_ERRORS = [408, 409, 423, 425, 429];
@@ -11,12 +11,4 @@ export function retryAdvice({ status, headers }: Response, retryOn: number[] = [
   if (afterMs !== undefined) return { afterMs };
   const mayChange = status >= 500 ? !LASTING_SERVER_ERRORS.includes(status) : PASSING_CLIENT_ERRORS.includes(status);
   return mayChange || retryOn.includes(status) ? undefined : false;
-}
-
-function retryAfterMs(headers: Headers): number | undefined {
-  const text = headers.get("retry-after") ?? "";
-  if (/^\d+(\.\d+)?$/.test(text)) return Number(text) * 1000;
-  // A date is measured against the server's own clock, which may differ from ours.
-  const waitMs = Date.parse(text) - (Date.parse(headers.get("date") ?? "") || Date.now());
-  return Number.isNaN(waitMs) ? undefined : Math.max(0, waitMs);
 }
