@@ -1,17 +1,13 @@
-import { mkdir, mkdtemp, readdir, rename, rm } from "node:fs/promises";
-import { homedir } from "node:os";
+import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import which from "which";
 import { Refusal } from "../../rules/refusal.ts";
+import { cacheDirectory, fillCache } from "./program-cache.ts";
 
 const WAYS_TO_INSTALL =
   "Install it with `brew install temporal` or `micromamba install -c conda-forge temporalio-cli`, or as " +
   "https://docs.temporal.io/cli describes, and put it on PATH or name it in TIDEGATE_TEMPORAL_BIN. " +
   "Or name a running server in TEMPORAL_ADDRESS.";
-
-function cacheDirectory(): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "tidegate");
-}
 
 function executable(name: string): string | undefined {
   const found = which.sync(name, { nothrow: true });
@@ -31,21 +27,7 @@ export function findTemporalBinary(): string | undefined {
 
 /** The Temporal CLI, downloaded first if this machine has none. */
 export async function temporalBinary(): Promise<string> {
-  return findTemporalBinary() ?? (await fillTemporalCache(download));
-}
-
-/** Caches the executable that `make` leaves in a scratch folder. It appears whole or not at all. */
-export async function fillTemporalCache(make: (scratch: string, cache: string) => Promise<string>): Promise<string> {
-  const cache = cacheDirectory();
-  await mkdir(cache, { recursive: true });
-  const scratch = await mkdtemp(join(cache, "installing-"));
-  try {
-    const binary = join(cache, "temporal");
-    await rename(await make(scratch, cache), binary);
-    return binary;
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  return findTemporalBinary() ?? (await fillCache("temporal", download));
 }
 
 async function download(downloadDir: string): Promise<string> {

@@ -33,7 +33,7 @@ export function steadyPort(): Promise<number> {
   return getPort({ host: HOST, port: portNumbers(first + randomInt(900), first + 999) });
 }
 
-async function privateServer(
+export async function privateServer(
   name: string,
   spawn: (folder: string) => ServerProcess | Promise<ServerProcess>,
   prepare?: (folder: string) => unknown,

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import which from "which";
+import { cacheDirectory } from "../../cli/dev/program-cache.ts";
 
 /** The programs that tests run, each with the Debian package that holds it. */
 export const TEST_PROGRAMS = {
@@ -15,9 +16,14 @@ export const TEST_PROGRAMS = {
   chromium: "chromium",
   openssl: "openssl",
   python3: "python3",
+  sshd: "openssh-server",
+  "ssh-keygen": "openssh-client",
 } as const;
 
-export type TestProgram = keyof typeof TEST_PROGRAMS;
+/** Those that Debian lacks, each with its package on conda-forge. */
+export const CONDA_PROGRAMS = { minio: "minio-server" } as const;
+
+export type TestProgram = keyof typeof TEST_PROGRAMS | keyof typeof CONDA_PROGRAMS;
 
 const DEBIAN_POSTGRES = "/usr/lib/postgresql";
 
@@ -25,7 +31,7 @@ export function findProgram(name: TestProgram): string | null {
   // Debian keeps servers off users' PATH.
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort().reverse() : [];
   const folders = [process.env.PATH, "/usr/sbin", ...versions.map((version) => join(DEBIAN_POSTGRES, version, "bin"))];
-  return which.sync(name, { nothrow: true, path: folders.join(delimiter) });
+  return which.sync(name, { nothrow: true, path: [...folders, cacheDirectory()].join(delimiter) });
 }
 
 export function programPath(name: TestProgram): string {
