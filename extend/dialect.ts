@@ -1,3 +1,4 @@
+import type { Column, ColumnKind } from "./column.ts";
 import type { Statement } from "./statement.ts";
 
 /** Why a statement cannot be run, and what to do instead. */
@@ -43,6 +44,11 @@ export interface Dialect {
   rowLock: string;
   /** What `CREATE TABLE` must end with, for a table to have transactions and hold any text. Default: nothing. */
   tableOptions: string;
+  /**
+   * The type that `create` and `newColumns` give a column. It must hold every value that the source's column can.
+   * `isKey`: it is part of the primary key. `undefined` refuses the column. Default: standard SQL's types.
+   */
+  columnType(column: Column, isKey: boolean): string | undefined;
 }
 
 export const STANDARD_SQL: Dialect = {
@@ -59,6 +65,7 @@ export const STANDARD_SQL: Dialect = {
   booleansAreIntegers: false,
   rowLock: "for update",
   tableOptions: "",
+  columnType: standardType,
 };
 
 function inList(members: unknown[], isNegated: boolean): Statement {
@@ -66,4 +73,26 @@ function inList(members: unknown[], isNegated: boolean): Statement {
   // SQL has no empty list, but it has queries without rows.
   if (members.length === 0) return { parts: [`${opening}select null from (select 1) as one where 1 = 0)`], values: [] };
   return { parts: [opening, ...members.slice(1).map(() => ", "), ")"], values: members };
+}
+
+const STANDARD_TYPES: Partial<Record<ColumnKind, string>> = {
+  // A source's integers may be unsigned, which four bytes would not hold.
+  integer: "bigint",
+  bigint: "bigint",
+  float: "double precision",
+  boolean: "boolean",
+  date: "date",
+  timestamp: "timestamp",
+  instant: "timestamp with time zone",
+  json: "json",
+  binary: "blob",
+  array: "text",
+  text: "text",
+};
+
+function standardType({ kind, precision, scale = 0, isUnsigned }: Column): string | undefined {
+  if (kind === "bigint" && isUnsigned) return "decimal(20, 0)";
+  // A bare DECIMAL has few or no decimals in most databases.
+  if (kind === "decimal") return precision === undefined ? undefined : `decimal(${precision}, ${scale})`;
+  return STANDARD_TYPES[kind];
 }

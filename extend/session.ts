@@ -1,42 +1,11 @@
 // What SQL nodes and syncs need from a database, whichever kind it is.
 
 import type { Writable } from "node:stream";
+import type { Column, ColumnKind } from "./column.ts";
 import type { Dialect, StatementFault } from "./dialect.ts";
 import type { Statement } from "./statement.ts";
 
-/** `timestamp` has no zone; `instant` has one. `bits` is a fixed number of bits. */
-export type ColumnKind =
-  | "integer"
-  | "bigint"
-  | "decimal"
-  | "float"
-  | "boolean"
-  | "date"
-  | "timestamp"
-  | "instant"
-  | "json"
-  | "binary"
-  | "bits"
-  | "array"
-  | "text";
-
-/** A column of a result or of a table. */
-export interface Column {
-  name: string;
-  kind: ColumnKind;
-  /** How many digits it keeps after a number's point, or after a time's seconds. Absent if it keeps all. */
-  scale?: number;
-  /** Set for a `float` of four bytes. */
-  isSingle?: boolean;
-  /** How many bits a `bits` column has. */
-  width?: number;
-  /** Set for a `text` column whose type has no blank value, such as a UUID. Blank text is then NULL. */
-  hasNoBlank?: boolean;
-  /** Set if its text is an amount with a currency sign, and two decimals after a point. */
-  isMoney?: boolean;
-  /** Why the database would store something else for this cell, such as "is not a year of four digits". */
-  alters?(cell: string): string | undefined;
-}
+export type { Column, ColumnKind };
 
 /** A column that rows can be loaded into. */
 export interface TableColumn extends Column {

@@ -1,4 +1,5 @@
 import { type Database, defineDatabase } from "../../../extend.ts";
+import { columnType } from "./column-type.ts";
 import { commitsImplicitly } from "./implicit-commits.ts";
 
 export const mysqlDatabase: Database = defineDatabase({
@@ -12,6 +13,7 @@ export const mysqlDatabase: Database = defineDatabase({
     quoted: /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|\/\*M?!.*?\*\//s,
     hasDelimiterLines: true,
     commitsImplicitly,
+    columnType,
     booleansAreIntegers: true,
     tableOptions: "engine = InnoDB default charset = utf8mb4",
   },

@@ -4,7 +4,14 @@ import { RawJson, stringifyJson } from "../../../extend.ts";
 
 const { Types, TypedParameter } = mysql;
 const KINDS: Record<number, ColumnKind> = {
+  [Types.TINY]: "integer",
+  [Types.SHORT]: "integer",
+  [Types.INT24]: "integer",
+  [Types.LONG]: "integer",
   [Types.LONGLONG]: "bigint",
+  [Types.FLOAT]: "float",
+  [Types.DOUBLE]: "float",
+  [Types.GEOMETRY]: "binary",
   [Types.NEWDECIMAL]: "decimal",
   [Types.DATE]: "date",
   [Types.DATETIME]: "timestamp",
@@ -13,14 +20,18 @@ const KINDS: Record<number, ColumnKind> = {
 };
 
 const INTEGER_TYPES = [Types.TINY, Types.SHORT, Types.INT24, Types.LONG, Types.LONGLONG];
+const STRING_TYPES = [
+  ...[Types.VARCHAR, Types.VAR_STRING, Types.STRING],
+  ...[Types.TINY_BLOB, Types.BLOB, Types.MEDIUM_BLOB, Types.LONG_BLOB],
+];
+const BINARY_CHARSET = 63;
+const UNSIGNED_FLAG = 32;
 const ZEROFILL_FLAG = 64;
 const NO_FIXED_DECIMALS = 31;
 
 /** Names the columns of a result, and gives its rows the values that PostgreSQL's would have. */
 export function resultReader(fields: mysql.FieldPacket[]): { columns: Column[]; read(row: unknown[]): unknown[] } {
-  const columns = fields.map(({ name, columnType = 0, extendedFormat }): Column => {
-    return { name, kind: extendedFormat === "json" ? "json" : (KINDS[columnType] ?? "text") };
-  });
+  const columns = fields.map(columnOf);
   const readers = fields.map(numberReader);
   function readValue(value: unknown, index: number): unknown {
     const kind = columns[index]?.kind;
@@ -31,6 +42,23 @@ export function resultReader(fields: mysql.FieldPacket[]): { columns: Column[]; 
     return readers[index] ? readers[index](value) : value;
   }
   return { columns, read: (row) => row.map(readValue) };
+}
+
+function columnOf(field: mysql.FieldPacket): Column {
+  const { name, columnType = 0, columnLength = 0, decimals, extendedFormat, characterSet } = field;
+  const isUnsigned = (Number(field.flags) & UNSIGNED_FLAG) !== 0;
+  const kind = extendedFormat === "json" ? "json" : (KINDS[columnType] ?? "text");
+  if (columnType === Types.BIT)
+    return columnLength === 1 ? { name, kind: "boolean" } : { name, kind: "bigint", isUnsigned: true };
+  if (kind === "text" && STRING_TYPES.includes(columnType) && characterSet === BINARY_CHARSET)
+    return { name, kind: "binary" };
+  // Its leading zeros are part of the value.
+  if (kind === "integer" && (Number(field.flags) & ZEROFILL_FLAG) !== 0) return { name, kind: "text" };
+  if (kind === "bigint") return { name, kind, isUnsigned };
+  if (kind !== "decimal") return { name, kind };
+  // The length counts a sign and a point.
+  const precision = columnLength - Number(!isUnsigned) - Number(decimals > 0);
+  return { name, kind, precision, scale: decimals };
 }
 
 /** Reads a number as MySQL shows it, where the driver gives something else. */

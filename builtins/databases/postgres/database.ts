@@ -1,4 +1,5 @@
 import { type Database, defineDatabase, type StatementFault } from "../../../extend.ts";
+import { columnType } from "./column-type.ts";
 import { inList } from "./lists.ts";
 
 export const postgresDatabase: Database = defineDatabase({
@@ -11,6 +12,7 @@ export const postgresDatabase: Database = defineDatabase({
     quoted: /e'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|(\$(?:[\p{L}_][\p{L}\p{N}_]*)?\$).*?\1/isu,
     statementFault,
     inList,
+    columnType,
     hasTimeZones: true,
   },
   load: () => import("./driver.ts"),

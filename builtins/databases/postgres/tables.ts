@@ -6,6 +6,9 @@ const ELEMENT_TYPE = "case typcategory when 'A' then typelem else pg_type.oid en
 /** Times, intervals, numbers, addresses, shapes, ranges, UUIDs, and enums without a blank label. */
 const HAS_NO_BLANK = `(typcategory in ('D', 'T', 'N', 'I', 'G', 'R', 'E') or typname in ('uuid', 'macaddr'))
   and not exists (select from pg_enum where enumtypid = pg_type.oid and trim(enumlabel) = '')`;
+/** Only a type that every server has: an enum or an extension's type may be missing elsewhere. */
+const BUILT_IN_TYPE = `case when typnamespace = 'pg_catalog'::regnamespace and typtype in ('b', 'r', 'm')
+  and typname !~ '^_?(reg|pg_|bit$)' then format_type(pg_type.oid, coalesce(atttypmod, -1)) end`;
 /** A literal, as pg_get_expr writes it. */
 const CONSTANT = /^([\d.]+|true|false|'([^']|'')*'::[\w ."[\]]+)$/;
 /** PostgreSQL records DEFAULT NULL as a default if the type has a length or a precision. */
@@ -110,18 +113,19 @@ export async function withLimits(
 ): Promise<Column[]> {
   const rows = (await allRows(session, {
     parts: [
-      `select ${ELEMENT_TYPE}, coalesce(atttypmod, -1), ${HAS_NO_BLANK} from jsonb_array_elements(`,
+      `select ${ELEMENT_TYPE}, coalesce(atttypmod, -1), ${HAS_NO_BLANK}, ${BUILT_IN_TYPE} from jsonb_array_elements(`,
       `::jsonb) with ordinality as origins (origin, place)
       left join pg_type on pg_type.oid = (origin->>2)::oid
       left join pg_attribute on attrelid = (origin->>0)::oid and attnum = (origin->>1)::int and atttypid = pg_type.oid
       order by place`,
     ],
     values: [JSON.stringify(origins.map(({ table, number, type }) => [table >>> 0, number, type >>> 0]))],
-  })) as [string, number, boolean][];
+  })) as [string, number, boolean, string | null][];
   const isMoneyDecimal = origins.some(({ type }) => type === MONEY) && (await moneyHasCentsAfterPoint(session));
   return columns.map((column, index) => {
-    const [element, modifier = -1, hasNoBlank] = rows[index] ?? [];
+    const [element, modifier = -1, hasNoBlank, type] = rows[index] ?? [];
     const isMoney = isMoneyDecimal && origins[index]?.type === MONEY;
-    return { ...column, hasNoBlank, isMoney, ...limitsOfType(Number(element), modifier) };
+    const native = type ? { database: "postgres", type } : undefined;
+    return { ...column, hasNoBlank, isMoney, native, ...limitsOfType(Number(element), modifier) };
   });
 }

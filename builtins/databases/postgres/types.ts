@@ -36,8 +36,9 @@ const MAX_SECOND_DIGITS = 6;
 
 /** How much of a value a type keeps. `modifier` packs the numbers in the type's parentheses, and is -1 without any. */
 export function limitsOfType(oid: number, modifier: number): Omit<Column, "name" | "kind"> {
-  // The scale is the signed number in the low 11 bits, after a header of 4.
-  if (oid === NUMERIC) return modifier < 0 ? {} : { scale: ((modifier - 4) << 21) >> 21 };
+  // After a header of 4, the precision is in the high 16 bits, and the scale is the signed number in the low 11.
+  if (oid === NUMERIC)
+    return modifier < 0 ? {} : { precision: (modifier - 4) >> 16, scale: ((modifier - 4) << 21) >> 21 };
   if (oid === NAME) return { alters: nameFault };
   if (oid === ONE_BYTE_CHAR) return { alters: charFault };
   if (oid === REAL) return { isSingle: true };
