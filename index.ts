@@ -23,10 +23,12 @@ export type { Notify } from "./definitions/declare/channel.ts";
 export { type ChannelOptions, channel } from "./definitions/declare/channel.ts";
 export { type ConfigHandle, type ConfigOptions, config } from "./definitions/declare/config.ts";
 export type { Log, NodeContext, UpstreamRun } from "./definitions/declare/context.ts";
+export { type DimensionOptions, dimension } from "./definitions/declare/dimension.ts";
 export { type EventOptions, event, externalEvent } from "./definitions/declare/event.ts";
 export type { ChannelHandle, EventHandle, TaskHandle } from "./definitions/declare/handles.ts";
 export type { Edge, NodeHandle, NodeOptions, RetryOptions } from "./definitions/declare/node.ts";
 export type { NodeBuilder } from "./definitions/declare/node-builder.ts";
+export type { DimensionHandle } from "./definitions/declare/partition.ts";
 export {
   type GroupBuilder,
   type GroupHandle,

@@ -4,6 +4,7 @@ import {
   endNode,
   type Held,
   invoke,
+  listMembers,
   type NodeKey,
   queueMessage,
   sendFromNode,
@@ -12,10 +13,12 @@ import {
 import { retryOnOutage } from "../operations/runtime/retry-on-outage.ts";
 import type { Services } from "../operations/runtime/services.ts";
 import { codeOf } from "../rules/deploy/redeploy.ts";
+import { parseEventId } from "../rules/ledger/ids.ts";
 import type { Manifest, TaskSpec } from "../rules/manifest.ts";
 import type { WorkerCode } from "../rules/nodes/attempt.ts";
 import { NODE_FAILED, type Step } from "../rules/nodes/dispatch.ts";
 import { graphOf, nodeNamed } from "../rules/nodes/graph.ts";
+import { valuesOfKey } from "../rules/partitions/partition.ts";
 import {
   appendDirtyRows,
   appendLogs,
@@ -133,8 +136,8 @@ async function fetchJob(
       predecessors.map(({ node, status, error }) => [node, { status, error, output: outputs.get(node)?.output }]),
     ),
     occurrences: payloads.map(({ event, period, payload }) => {
-      const [project = "", name = ""] = event.split("/");
-      return { event: { project, name }, period, payload };
+      const { project, name, key } = parseEventId(event);
+      return { event: { project, name }, period, ...(key && { partition: valuesOfKey(key) }), payload };
     }),
   };
 }
@@ -160,6 +163,7 @@ function nodeServices(services: Services, held: Held, writer: AttemptWriter, sig
     sendEvent: (event, occurrence) => retryingOutages(() => sendFromNode(services, job, event, occurrence)),
     upstream: (task) => retryingOutages(() => upstreamRuns(services, held, task)),
     invoke: (task, run) => retryingOutages(() => invoke(services, held, task, run)),
+    listMembers: (values) => retryingOutages(() => listMembers(services, held, values)),
     notify: (channel, message) => retryingOutages(() => queueMessage(services, held, channel, message)),
   };
 }

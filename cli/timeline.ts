@@ -56,7 +56,7 @@ export function timelineOf(simulator: Simulator, only: Set<Task> | undefined, mo
   let total = 0;
   for (const run of ledger.runs.rows()) {
     const task = ledger.taskOf(run);
-    if (only && !only.has(task)) continue;
+    if (only && !only.has(task.base)) continue;
     total++;
     counts.set(run.status, (counts.get(run.status) ?? 0) + 1);
     earliest.add(run, nameFrom(project.name, task));
@@ -77,7 +77,7 @@ export function timelineOf(simulator: Simulator, only: Set<Task> | undefined, mo
     ...section("Did not start", [...holdUps.values()], MAX_SHOWN.holdUps, (each) => holdUpInWords(simulator, each)),
     ...section(
       "Notices",
-      ledger.appended.notices.filter((notice) => only?.has(ledger.taskOf(notice)) ?? true),
+      ledger.appended.notices.filter((notice) => only?.has(ledger.taskOf(notice).base) ?? true),
       MAX_SHOWN.notices,
       ({ createdAt, title, channel }) => [
         `${localTime(createdAt, project.deployment.timeZone, "yyyy-MM-dd HH:mm")}  ${title} (to ${channel})`,

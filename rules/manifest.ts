@@ -10,6 +10,7 @@ export interface CalendarSpec extends z.output<typeof schema.calendar> {}
 export interface ScheduleSpec extends z.output<typeof schema.schedule> {}
 /** An event, as it is deployed. */
 export interface EventSpec extends z.output<typeof schema.event> {}
+export interface DimensionSpec extends z.output<typeof schema.dimension> {}
 /** Where notices go. */
 export interface ChannelSpec extends z.output<typeof schema.channel> {}
 export interface TaskSpec extends z.output<typeof schema.task> {}

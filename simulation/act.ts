@@ -1,16 +1,23 @@
 // What an operator or a sender does, by name.
+
 import { checkAgainst } from "../definitions/options/json-schema.ts";
 import { unlimited } from "../rules/actions/actor.ts";
 import { startBackfill } from "../rules/actions/backfill.ts";
+import { CONCERNS, type Concerns } from "../rules/actions/concerned.ts";
 import { overrideTask, pausePeriod, resumePeriod, resumeTask } from "../rules/actions/pause.ts";
+import { partitionsInRange } from "../rules/actions/range.ts";
 import { retryRun } from "../rules/actions/retry.ts";
 import { markSuccess, runTask } from "../rules/actions/run.ts";
-import type { Project } from "../rules/catalog/catalog.ts";
+import type { Task } from "../rules/catalog/catalog.ts";
 import { periodNamed } from "../rules/catalog/lookup.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { Run } from "../rules/ledger/records.ts";
+import type { MemberUpdate } from "../rules/partitions/members.ts";
+import { labelOf } from "../rules/partitions/partition.ts";
+import { isPartial, meansAll, partitionNamed, partitionsFor, wholeOrPartitions } from "../rules/partitions/select.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { stopRun } from "../rules/runs/end.ts";
+import type { Period } from "../rules/time/period.ts";
 import { acceptOccurrence } from "../rules/triggers/occurrences.ts";
 import { findEvent, findTask } from "./names.ts";
 import type { Action } from "./scenario.ts";
@@ -23,45 +30,80 @@ export function act(simulator: Simulator, action: Action): void {
   if ("worker" in action) {
     if (action.worker === "stop") simulator.stopWorker();
     else simulator.startWorker();
-  } else if ("event" in action) {
+    return;
+  }
+  if ("members" in action) return simulator.updateMembers(memberUpdateOf(action));
+  const { partition } = action;
+  /** Each partition that is meant, with the period. A task without `per` is its own one partition. */
+  const inPeriod = (name: string, text: string, concerns?: Concerns): { task: Task; period: Period }[] => {
+    const declared = findTask(project, name);
+    const period = periodNamed(declared, text);
+    const isMeant = ({ id }: Task): boolean =>
+      !concerns || !isPartial(declared, partition) || concerns(ledger.stateOf(id, period.key));
+    return partitionsFor(declared, partition, period.key).flatMap((task) => (isMeant(task) ? { task, period } : []));
+  };
+
+  if ("event" in action) {
     const { period, payload = null } = action;
-    const event = findEvent(project, action.event);
+    const event = partitionNamed(findEvent(project, action.event), partition);
     // A simulation that is only about timing need not supply a payload.
     if (action.payload !== undefined) checkAgainst(event.spec.payload, payload, "payload");
     acceptOccurrence(ledger, event, { period, payload, sentBy: OPERATOR.name });
   } else if ("run" in action) {
-    const task = findTask(project, action.run);
-    // A run of another project's task stands in for one that its own trigger would start.
-    const downstream = action.downstream ?? (task.absent ? "waiting" : undefined);
-    runTask(ledger, OPERATOR, task, periodNamed(task, action.period), { downstream, checkInputs: action.checkInputs });
+    for (const { task, period } of inPeriod(action.run, action.period)) {
+      // A run of another project's task stands in for one that its own trigger would start.
+      const downstream = action.downstream ?? (task.absent ? "waiting" : undefined);
+      runTask(ledger, OPERATOR, task, period, { downstream, checkInputs: action.checkInputs });
+    }
   } else if ("retry" in action) {
     const { downstream, force } = action;
-    retryRun(ledger, OPERATOR, newestRun(ledger, project, action.retry, action.period), { downstream, force });
+    for (const { task, period } of inPeriod(action.retry, action.period, CONCERNS.retry))
+      retryRun(ledger, OPERATOR, newestRun(ledger, task, period), { downstream, force });
   } else if ("backfill" in action) {
-    startBackfill(ledger, OPERATOR, findTask(project, action.backfill), action);
+    for (const task of partitionsInRange(findTask(project, action.backfill), partition, action))
+      startBackfill(ledger, OPERATOR, task, action);
   } else if ("pause" in action) {
-    const task = findTask(project, action.pause);
-    if (action.period === undefined) overrideTask(ledger, task, { mode: "paused" });
-    else pausePeriod(ledger, OPERATOR, task, periodNamed(task, action.period));
+    const declared = findTask(project, action.pause);
+    if (action.period === undefined)
+      for (const task of wholeOrPartitions(declared, partition)) overrideTask(ledger, task, { mode: "paused" });
+    else {
+      for (const { task, period } of inPeriod(action.pause, action.period, CONCERNS.pause))
+        pausePeriod(ledger, OPERATOR, task, period);
+      if (meansAll(declared, partition)) pausePeriod(ledger, OPERATOR, declared, periodNamed(declared, action.period));
+    }
   } else if ("resume" in action) {
-    const task = findTask(project, action.resume);
-    if (action.period === undefined) resumeTask(ledger, task, action.held);
-    else resumePeriod(ledger, task, periodNamed(task, action.period));
+    const declared = findTask(project, action.resume);
+    if (action.period === undefined)
+      for (const task of wholeOrPartitions(declared, partition)) resumeTask(ledger, task, action.held);
+    else {
+      for (const { task, period } of inPeriod(action.resume, action.period)) resumePeriod(ledger, task, period);
+      if (meansAll(declared, partition)) resumePeriod(ledger, declared, periodNamed(declared, action.period));
+    }
   } else if ("terminate" in action) {
-    const run = newestRun(ledger, project, action.terminate, action.period);
-    stopRun(ledger, run, "terminated", `${OPERATOR.name} terminated it.`);
+    for (const { task, period } of inPeriod(action.terminate, action.period, CONCERNS.terminate))
+      stopRun(ledger, newestRun(ledger, task, period), "terminated", `${OPERATOR.name} terminated it.`);
   } else {
-    const task = findTask(project, action["mark-success"]);
-    markSuccess(ledger, OPERATOR, task, periodNamed(task, action.period), action.downstream);
+    for (const { task, period } of inPeriod(action["mark-success"], action.period))
+      markSuccess(ledger, OPERATOR, task, period, action.downstream);
   }
 }
 
-function newestRun(ledger: Ledger, project: Project, name: string, period: string): Run {
-  const task = findTask(project, name);
-  const { key } = periodNamed(task, period);
+function memberUpdateOf({
+  members: dimension,
+  list,
+  value,
+  from,
+  through,
+}: Extract<Action, { members: string }>): MemberUpdate {
+  if (list && value === undefined) return { dimension, listed: list };
+  if (!list && value !== undefined) return { dimension, changes: [{ value, from, through }] };
+  throw new Refusal("invalid", 'Give either "value" or "list".');
+}
+
+function newestRun(ledger: Ledger, task: Task, { key }: Period): Run {
   const run = ledger.stateOf(task.id, key);
   if (run) return run;
-  throw new Refusal("not-found", `${name} has no run for ${key} at ${new Date(ledger.now).toISOString()}.`, {
+  throw new Refusal("not-found", `${labelOf(task)} has no run for ${key} at ${new Date(ledger.now).toISOString()}.`, {
     fix: 'Do this later, or start one with "run".',
   });
 }

@@ -1,6 +1,8 @@
 import type { Task } from "../rules/catalog/catalog.ts";
 import { periodNamed } from "../rules/catalog/lookup.ts";
 import type { Run } from "../rules/ledger/records.ts";
+import type { PartitionValues } from "../rules/partitions/partition.ts";
+import { type GivenPartition, hasMembers, readPartition, refuseUnknownDimensions } from "../rules/partitions/select.ts";
 import { MINUTE } from "../rules/time/days.ts";
 
 export interface Behaviour {
@@ -8,9 +10,10 @@ export interface Behaviour {
   fails: boolean;
 }
 
-/** Leaving out `period` or `number` matches all. */
+/** Leaving out `period`, `partition` or `number` matches all. */
 export interface BehaviourRule {
   period?: string | undefined;
+  partition?: GivenPartition | undefined;
   number?: number | undefined;
   takes?: number | undefined;
   fails?: boolean | undefined;
@@ -20,6 +23,7 @@ interface Entry {
   takesMs: number | undefined;
   fails: boolean;
   number: number | undefined;
+  members: PartitionValues;
   order: number;
   /** The one before it for the same task and period. */
   earlier: Entry | undefined;
@@ -33,24 +37,26 @@ export class Behaviours {
   readonly #last = new Map<string, Map<number, Entry>>();
   #count = 0;
 
-  add(task: Task, { period, number, takes, fails = false }: BehaviourRule): void {
+  add(task: Task, { period, partition, number, takes, fails = false }: BehaviourRule): void {
+    const members = readPartition(partition);
+    refuseUnknownDimensions(task, members);
     const key = period === undefined ? EVERY_PERIOD : periodNamed(task, period).key;
     const byTask = this.#last.get(key) ?? new Map<number, Entry>();
-    byTask.set(task.id, { takesMs: takes, fails, number, order: this.#count++, earlier: byTask.get(task.id) });
+    byTask.set(task.id, { takesMs: takes, fails, number, members, order: this.#count++, earlier: byTask.get(task.id) });
     this.#last.set(key, byTask);
   }
 
   /** `usualMs` is how long the run takes if no rule says. */
-  of(run: Run, usualMs = MINUTE): Behaviour {
-    const general = this.#match(run, EVERY_PERIOD);
-    const particular = this.#match(run, run.period);
+  of(task: Task, run: Run, usualMs = MINUTE): Behaviour {
+    const general = this.#match(task, run, EVERY_PERIOD);
+    const particular = this.#match(task, run, run.period);
     const entry = particular && particular.order > (general?.order ?? -1) ? particular : general;
     return { takesMs: entry?.takesMs ?? usualMs, fails: entry?.fails ?? false };
   }
 
-  #match({ taskId, number }: Run, period: string): Entry | undefined {
-    let entry = this.#last.get(period)?.get(taskId);
-    while (entry && (entry.number ?? number) !== number) entry = entry.earlier;
+  #match(task: Task, { number }: Run, period: string): Entry | undefined {
+    let entry = this.#last.get(period)?.get(task.base.id);
+    while (entry && ((entry.number ?? number) !== number || !hasMembers(task, entry.members))) entry = entry.earlier;
     return entry;
   }
 }

@@ -1,8 +1,12 @@
 // The results of a simulation.
+
 import type { Task } from "../rules/catalog/catalog.ts";
-import { nameFrom } from "../rules/catalog/lookup.ts";
+import { eventWithId, nameFrom } from "../rules/catalog/lookup.ts";
+import { parseEventId } from "../rules/ledger/ids.ts";
 import type { Cause, Run, Status } from "../rules/ledger/records.ts";
 import type { Json } from "../rules/manifest.ts";
+import { type PartitionValues, partitionField } from "../rules/partitions/partition.ts";
+import { partitionsOf } from "../rules/partitions/select.ts";
 import type { Expected, Timeline } from "../rules/periods/expected.ts";
 import { nextDue } from "../rules/periods/windows.ts";
 import { hasNoExpectedPeriods } from "../rules/runs/queue.ts";
@@ -13,6 +17,8 @@ import type { Simulator } from "./simulator.ts";
 export interface RunSummary {
   task: string;
   period: string;
+  /** Only for a task with `per`. */
+  partition?: PartitionValues;
   number: number;
   status: Status;
   /** UTC ISO 8601, or `null` if not reached. */
@@ -27,7 +33,7 @@ export interface SimulatedRun extends RunSummary {
   stale: boolean;
   dry: boolean;
   /** The runs and occurrences that released it. Only an occurrence has a payload. */
-  releasedBy: { name: string; period: string; number: number; payload?: Json }[];
+  releasedBy: { name: string; period: string; partition?: PartitionValues; number: number; payload?: Json }[];
 }
 
 export function simulatedRun(simulator: Simulator, run: Run): SimulatedRun {
@@ -36,18 +42,29 @@ export function simulatedRun(simulator: Simulator, run: Run): SimulatedRun {
   const releasedBy = inputs.toReversed().map(({ input }) => {
     const occurrence = ledger.occurrence(input);
     const { period, number } = occurrence ?? (ledger.run(input) as Run);
-    if (occurrence)
-      return { name: occurrence.event.split("/")[1] as string, period, number, payload: occurrence.payload };
-    return { name: nameFrom(project.name, ledger.taskOf(ledger.run(input) as Run)), period, number };
+    if (occurrence) {
+      const { event, payload } = occurrence;
+      return {
+        name: parseEventId(event).name,
+        period,
+        ...partitionField(eventWithId(ledger.catalog, event)),
+        number,
+        payload,
+      };
+    }
+    const task = ledger.taskOf(ledger.run(input) as Run);
+    return { name: nameFrom(project.name, task.base), period, ...partitionField(task), number };
   });
   const { cause, reason, dry, stale, status } = run;
   return { ...summaryOf(simulator, run), cause, reason, stale: stale && status === "succeeded", dry, releasedBy };
 }
 
 export function summaryOf({ ledger, project }: Simulator, run: Run): RunSummary {
+  const task = ledger.taskOf(run);
   return {
-    task: nameFrom(project.name, ledger.taskOf(run)),
+    task: nameFrom(project.name, task.base),
     period: run.period,
+    ...partitionField(task),
     number: run.number,
     status: run.status,
     startedAt: isoOf(run.startedAt),
@@ -70,7 +87,7 @@ export function* unrecorded(
   tasks: Iterable<Task>,
 ): Generator<{ task: Task; period: Expected }> {
   const byTimeline = new Map<Timeline, Task[]>();
-  for (const task of tasks) {
+  for (const task of [...tasks].flatMap((each) => partitionsOf(each))) {
     if (task.triggers.length === 0 || hasNoExpectedPeriods(task)) continue;
     const sharing = byTimeline.get(task.timeline) ?? [];
     byTimeline.set(task.timeline, sharing);

@@ -1,4 +1,5 @@
 // One task's real nodes for one period, with no server. Nothing is recorded, and nothing downstream starts.
+
 import type { NodeJob, RunOutputs } from "../activities/nodes/contract.ts";
 import { fitted } from "../activities/nodes/failure.ts";
 import { inThisProcess, type ProjectCode } from "../activities/nodes/project-code.ts";
@@ -13,6 +14,8 @@ import { runId } from "../rules/ledger/ids.ts";
 import { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeStatus, Run, Status } from "../rules/ledger/records.ts";
 import type { Json, JsonObject, Reference } from "../rules/manifest.ts";
+import { type PartitionValues, partitionField } from "../rules/partitions/partition.ts";
+import { type GivenPartition, partitionNamed, readPartition } from "../rules/partitions/select.ts";
 import { stopRun } from "../rules/runs/end.ts";
 import { grainOf, type Period, periodOfKey, readKey } from "../rules/time/period.ts";
 import { OPERATOR } from "./act.ts";
@@ -22,11 +25,17 @@ import { findTask } from "./names.ts";
 export interface LocalRequest {
   task: string;
   period: string;
+  partition?: GivenPartition | undefined;
   params?: JsonObject | undefined;
   until?: string | undefined;
   /** Without a period, they are for the run's. */
-  events?: { event: Reference; period?: string | undefined; payload: Json }[];
-  upstream?: { task: Reference; period?: string | undefined; outputs: JsonObject }[];
+  events?: { event: Reference; period?: string | undefined; partition?: PartitionValues | undefined; payload: Json }[];
+  upstream?: {
+    task: Reference;
+    period?: string | undefined;
+    partition?: PartitionValues | undefined;
+    outputs: JsonObject;
+  }[];
   log(line: LogLine): void;
   /** Terminates the run. */
   signal?: AbortSignal | undefined;
@@ -35,13 +44,14 @@ export interface LocalRequest {
 export interface LocalRun<Outputs = JsonObject> {
   task: string;
   period: string;
+  partition?: PartitionValues;
   status: Status;
   reason: string | null;
   /** By node name. A node that did not succeed has none. */
   outputs: Partial<Outputs>;
   nodes: Record<string, { status: NodeStatus; attempts: number; reason: string | null }>;
   /** Kept here, and not delivered. */
-  sent: { event: string; period: string; payload: Json }[];
+  sent: { event: string; period: string; partition?: GivenPartition; payload: Json }[];
   notified: { channel: string; title: string; text: string }[];
   invoked: LocalRun[];
 }
@@ -60,8 +70,13 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
     afterPrevious: false,
     mode: spec.mode === "paused" ? ("normal" as const) : spec.mode,
   }));
-  const ledger = new Ledger(catalogOf([{ ...manifest, tasks }]), Date.now());
-  const task = findTask(projectNamed(ledger.catalog, manifest.project), request.task);
+  // Only a server knows the members that are listed or added, so any is taken on trust.
+  const members = readPartition(request.partition);
+  const dimensions = manifest.dimensions?.map((each) =>
+    each.values || !Object.hasOwn(members, each.name) ? each : { ...each, values: [members[each.name] as string] },
+  );
+  const ledger = new Ledger(catalogOf([{ ...manifest, tasks, dimensions }]), Date.now());
+  const task = partitionNamed(findTask(projectNamed(ledger.catalog, manifest.project), request.task), members);
   const period = periodFor(task, request.period);
   const { params, until, signal, log, events = [], upstream = [] } = request;
   checkParamNames(task.spec, params);
@@ -70,7 +85,14 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
   const runsOf = ({ project, name }: Reference): RunOutputs[] =>
     oldestFirst(upstream, period)
       .filter((each) => each.task.project === project && each.task.name === name)
-      .map(({ period, outputs }) => ({ id: `${name}_${period}`, period, status: "succeeded", reason: null, outputs }));
+      .map(({ period, partition, outputs }) => ({
+        id: `${name}_${period}`,
+        period,
+        ...(partition && { partition }),
+        status: "succeeded",
+        reason: null,
+        outputs,
+      }));
   const runner = new LocalRunner(ledger, { code, occurrences, upstream: runsOf, log });
 
   signal?.throwIfAborted();
@@ -107,12 +129,18 @@ function resultOf(ledger: Ledger, runner: LocalRunner, run: Run): LocalRun {
   return {
     task: name,
     period,
+    ...partitionField(ledger.taskOf(run)),
     status: status as Status,
     reason,
     outputs,
     nodes: Object.fromEntries(nodes),
     sent: services.flatMap(({ sent }) =>
-      sent.map((each) => ({ event: each.event.name, period: each.period ?? period, payload: each.payload })),
+      sent.map((each) => ({
+        event: each.event.name,
+        period: each.period ?? period,
+        ...(each.partition && { partition: each.partition }),
+        payload: each.payload,
+      })),
     ),
     notified: services.flatMap(({ notified }) => notified),
     invoked: [...ledger.runs.rows()]

@@ -63,7 +63,9 @@ function naming(place: string, work: () => void): void {
 /** What released a run decides whether `mark-success` makes a new one, and what an event that is sent again reopens. */
 function dependsOnReleases(steps: Scenario["steps"]): boolean {
   const sent = steps.flatMap((step) =>
-    "event" in step && step.period !== undefined ? `${step.event} ${step.period.replace(/\D/g, "")}` : [],
+    "event" in step && step.period !== undefined
+      ? `${step.event} ${step.period.replace(/\D/g, "")} ${JSON.stringify(step.partition)}`
+      : [],
   );
-  return new Set(sent).size < sent.length || steps.some((step) => "mark-success" in step);
+  return new Set(sent).size < sent.length || steps.some((step) => "mark-success" in step || "members" in step);
 }

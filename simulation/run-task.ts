@@ -1,4 +1,5 @@
 // A task's real nodes in a project's own tests, by handle.
+
 import { payloadFor } from "../activities/nodes/context.ts";
 import { functionKind } from "../builtins/nodes/function/declare.ts";
 import { compile } from "../definitions/compile/compile.ts";
@@ -7,6 +8,7 @@ import type { DeclaredTask } from "../definitions/declare/declared.ts";
 import type { EventHandle, TaskHandle } from "../definitions/declare/handles.ts";
 import { didYouMean } from "../definitions/options/suggest.ts";
 import type { JsonObject, Reference } from "../rules/manifest.ts";
+import type { PartitionValues } from "../rules/partitions/partition.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { LogLine } from "./local-runner.ts";
 import { type LocalRun, runInProcess } from "./run-in-process.ts";
@@ -17,12 +19,15 @@ type Replacement = (context: NodeContext) => unknown;
 /** What `runTask` takes: the period, and stand-ins for whatever the task would read or call. */
 export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstream = unknown[]> {
   period: string;
+  /** For a task with `per`: a member of each dimension. */
+  partition?: PartitionValues;
   params?: Params;
   /** What `event()` gives. Without a period, they are for the run's. */
   events?: {
     [At in keyof Payloads]: {
       event: EventHandle<unknown, Payloads[At]>;
       period?: string;
+      partition?: PartitionValues;
       payload?: NoInfer<Payloads[At]>;
     };
   };
@@ -31,6 +36,7 @@ export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstr
     [At in keyof Upstream]: {
       task: TaskHandle<Upstream[At], never>;
       period?: string;
+      partition?: PartitionValues;
       outputs: NoInfer<Partial<Upstream[At]>>;
     };
   };
@@ -67,9 +73,10 @@ export async function runTask<Outputs, Params, Payloads extends unknown[] = [], 
     ...rest,
     task: task.name,
     events: await Promise.all(
-      events.map(async ({ event, period, payload }) => ({
+      events.map(async ({ event, period, partition, payload }) => ({
         event: referenceTo(event),
         period,
+        partition,
         payload: await payloadFor(event, payload),
       })),
     ),

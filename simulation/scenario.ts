@@ -1,10 +1,12 @@
 // The scenario file: what it may say, and reading it.
+
 import { z } from "zod";
 import { readWhole } from "../definitions/options/read-options.ts";
 import { didYouMean } from "../definitions/options/suggest.ts";
 import { MAX_CONCURRENCY } from "../rules/actions/backfill.ts";
 import { DOWNSTREAMS } from "../rules/ledger/records.ts";
 import { delaySchema } from "../rules/manifest/duration.ts";
+import { dateSchema, memberSchema } from "../rules/manifest/values.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { readInstant } from "../rules/time/instant.ts";
 
@@ -18,15 +20,17 @@ const instant = z.string().transform((text, context): number => {
 const name = z.string().trim();
 // People write 20270301 without quotes.
 const period = z.preprocess((value) => (Number.isInteger(value) ? String(value) : value), z.string().trim());
+const partition = z.record(z.string(), z.union([z.string(), z.int()])).optional();
 const downstream = z.enum(DOWNSTREAMS).optional();
 
 /** Each step has exactly one of these keys. */
 const ACTIONS = {
-  event: z.strictObject({ event: name, period: period.optional(), payload: z.json().optional() }),
-  run: z.strictObject({ run: name, period, downstream, checkInputs: z.boolean().optional() }),
-  retry: z.strictObject({ retry: name, period, downstream, force: z.boolean().optional() }),
+  event: z.strictObject({ event: name, partition, period: period.optional(), payload: z.json().optional() }),
+  run: z.strictObject({ run: name, partition, period, downstream, checkInputs: z.boolean().optional() }),
+  retry: z.strictObject({ retry: name, partition, period, downstream, force: z.boolean().optional() }),
   backfill: z.strictObject({
     backfill: name,
+    partition,
     from: period,
     through: period,
     downstream,
@@ -34,14 +38,23 @@ const ACTIONS = {
     order: z.enum(["oldest", "newest"]).optional(),
     force: z.boolean().optional(),
   }),
-  pause: z.strictObject({ pause: name, period: period.optional() }),
+  pause: z.strictObject({ pause: name, partition, period: period.optional() }),
   resume: z.strictObject({
     resume: name,
+    partition,
     period: period.optional(),
     held: z.enum(["none", "latest", "all"]).optional(),
   }),
-  terminate: z.strictObject({ terminate: name, period }),
-  "mark-success": z.strictObject({ "mark-success": name, period, downstream }),
+  terminate: z.strictObject({ terminate: name, partition, period }),
+  "mark-success": z.strictObject({ "mark-success": name, partition, period, downstream }),
+  members: z.strictObject({
+    members: name,
+    value: memberSchema.optional(),
+    from: dateSchema.nullish(),
+    through: dateSchema.nullish(),
+    /** In place of `value`: all that the dimension's list finds. */
+    list: z.array(memberSchema).optional(),
+  }),
   worker: z.strictObject({ worker: z.enum(["stop", "start"]) }),
 };
 const STEPS = new Map<string, z.ZodType>(
@@ -52,6 +65,7 @@ export type Action = z.output<(typeof ACTIONS)[keyof typeof ACTIONS]>;
 
 const behaviourSchema = z.strictObject({
   task: name,
+  partition,
   period: period.optional(),
   number: z.int().min(1).optional(),
   takes: delaySchema.optional(),

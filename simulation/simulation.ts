@@ -3,6 +3,7 @@
 import { compile } from "../definitions/compile/compile.ts";
 import type { ConfigHandle, ConfigOptions } from "../definitions/declare/config.ts";
 import type { EventHandle, TaskHandle } from "../definitions/declare/handles.ts";
+import type { DimensionHandle } from "../definitions/declare/partition.ts";
 import { brokenRule, FOR_PLAIN_WORDS, inWords } from "../definitions/options/rule-words.ts";
 import type { Held } from "../rules/actions/pause.ts";
 import type { Task } from "../rules/catalog/catalog.ts";
@@ -10,6 +11,7 @@ import { periodNamed } from "../rules/catalog/lookup.ts";
 import type { Downstream } from "../rules/ledger/records.ts";
 import { type Duration, readDuration } from "../rules/manifest/duration.ts";
 import type { Json, NoticeKind } from "../rules/manifest.ts";
+import { type GivenPartition, hasMembers, partitionNamed, readPartition } from "../rules/partitions/select.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { readInstant } from "../rules/time/instant.ts";
 import { explain } from "../rules/why/explain.ts";
@@ -33,6 +35,9 @@ export interface SimulationOptions {
   from: Instant;
   config?: ConfigHandle | ConfigOptions;
 }
+
+/** For a task or an event with `per`. An action without it takes all partitions. */
+type OfPartition = { partition?: GivenPartition };
 
 /** A notice that a simulation would have sent. */
 export interface SimulatedNotice {
@@ -82,24 +87,34 @@ export class Simulation {
   }
 
   /** How the task's runs go that start from now on. Without `period` or `number`, all of them. The last match wins. */
-  behave(task: AnyTask, how: { period?: string; number?: number; takes?: Duration; fails?: boolean }): this {
+  behave(
+    task: AnyTask,
+    how: OfPartition & { period?: string; number?: number; takes?: Duration; fails?: boolean },
+  ): this {
     this.#simulator.behaviours.add(this.#task(task), { ...how, takes: how.takes && millisecondsOf(how.takes) });
     return this;
   }
 
-  send<Sent>(event: EventHandle<unknown, Sent>, occurrence: { period?: string; payload?: NoInfer<Sent> } = {}): this {
-    const { period, payload } = occurrence;
+  send<Sent>(
+    event: EventHandle<unknown, Sent>,
+    occurrence: OfPartition & { period?: string; payload?: NoInfer<Sent> } = {},
+  ): this {
+    const { period, partition, payload } = occurrence;
     const [issue] =
       payload === undefined ? [] : (event.payloadSchema?.safeParse(payload, FOR_PLAIN_WORDS).error?.issues ?? []);
     if (issue) throw new Refusal("invalid", `Event "${event.name}": ${inWords(brokenRule(issue, ["payload"]))}.`);
-    return this.#act({ event: nameOf(event), period, payload: payload as Json });
+    return this.#act({ event: nameOf(event), period, partition, payload: payload as Json });
   }
 
-  run(task: AnyTask, period: string, options: { downstream?: Downstream; checkInputs?: boolean } = {}): this {
+  run(
+    task: AnyTask,
+    period: string,
+    options: OfPartition & { downstream?: Downstream; checkInputs?: boolean } = {},
+  ): this {
     return this.#act({ ...options, run: nameOf(task), period });
   }
 
-  retry(task: AnyTask, period: string, options: { downstream?: Downstream; force?: boolean } = {}): this {
+  retry(task: AnyTask, period: string, options: OfPartition & { downstream?: Downstream; force?: boolean } = {}): this {
     return this.#act({ ...options, retry: nameOf(task), period });
   }
 
@@ -108,20 +123,28 @@ export class Simulation {
   }
 
   /** The task, or one of its periods. */
-  pause(task: AnyTask, options: { period?: string } = {}): this {
+  pause(task: AnyTask, options: OfPartition & { period?: string } = {}): this {
     return this.#act({ ...options, pause: nameOf(task) });
   }
 
-  resume(task: AnyTask, options: { period?: string; held?: Held } = {}): this {
+  resume(task: AnyTask, options: OfPartition & { period?: string; held?: Held } = {}): this {
     return this.#act({ ...options, resume: nameOf(task) });
   }
 
-  terminate(task: AnyTask, period: string): this {
-    return this.#act({ terminate: nameOf(task), period });
+  terminate(task: AnyTask, period: string, options: OfPartition = {}): this {
+    return this.#act({ ...options, terminate: nameOf(task), period });
   }
 
-  markSuccess(task: AnyTask, period: string, options: { downstream?: Downstream } = {}): this {
+  markSuccess(task: AnyTask, period: string, options: OfPartition & { downstream?: Downstream } = {}): this {
     return this.#act({ ...options, "mark-success": nameOf(task), period });
+  }
+
+  /** Adds, retires or dates a member, as the API does. Given an array, it does what a `list` that found those does. */
+  members(
+    dimension: DimensionHandle,
+    change: string[] | { value: string; from?: string | null; through?: string | null },
+  ): this {
+    return this.#act({ members: dimension.name, ...(Array.isArray(change) ? { list: change } : change) });
   }
 
   /** Replaces the whole project. Faulty declarations throw, and change nothing. */
@@ -141,16 +164,19 @@ export class Simulation {
     return this.#act({ worker: "start" });
   }
 
-  /** By task, period and number. */
-  runs(task?: AnyTask): SimulatedRun[] {
+  /** By task, partition, period and number. */
+  runs(task?: AnyTask, { partition }: OfPartition = {}): SimulatedRun[] {
     const { ledger } = this.#simulator;
-    return (task ? [this.#task(task)] : [...ledger.catalog.tasks.values()])
+    const found = task && this.#task(task);
+    const members = readPartition(partition);
+    return (found ? [found, ...found.partitions.values()] : [...ledger.catalog.tasks.values()])
+      .filter((each) => hasMembers(each, members))
       .flatMap(({ id }) => ledger.runs.by.oldest.list(id))
       .map((run) => simulatedRun(this.#simulator, run));
   }
 
-  why(task: AnyTask, period: string): Explanation {
-    const found = this.#task(task);
+  why(task: AnyTask, period: string, { partition }: OfPartition = {}): Explanation {
+    const found = partition ? partitionNamed(this.#task(task), partition) : this.#task(task);
     return explain(this.#simulator.ledger, found, periodNamed(found, period));
   }
 

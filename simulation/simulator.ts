@@ -1,19 +1,21 @@
 // Virtual time. It stands in for Temporal and the workers, and leaves every decision to the rules.
+
 import { getHeapStatistics } from "node:v8";
 import { advanceBackfill } from "../rules/actions/backfill.ts";
 import { checkDeadlines } from "../rules/alerts/deadlines.ts";
-import type { Project, Schedule, Trigger } from "../rules/catalog/catalog.ts";
+import type { Catalog, Project, Schedule, Trigger } from "../rules/catalog/catalog.ts";
 import { projectNamed } from "../rules/catalog/lookup.ts";
 import { applyDeploy } from "../rules/deploy/deploy.ts";
-import { emptyCatalog, redeploy } from "../rules/deploy/redeploy.ts";
+import { emptyCatalog, redeploy, withMembers } from "../rules/deploy/redeploy.ts";
 import { Ledger } from "../rules/ledger/ledger.ts";
 import type { Backfill, Run } from "../rules/ledger/records.ts";
 import type { Manifest } from "../rules/manifest.ts";
 import { closeRun } from "../rules/nodes/step.ts";
+import { type MemberUpdate, updatedMembers } from "../rules/partitions/members.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { admit } from "../rules/runs/admission.ts";
 import { endRun } from "../rules/runs/end.ts";
-import { judgeWakes } from "../rules/triggers/judge.ts";
+import { judgeGroup } from "../rules/triggers/judge.ts";
 import { enforceLimits, timeOut } from "../rules/triggers/limits.ts";
 import { tick } from "../rules/triggers/tick.ts";
 import { Agenda } from "./agenda.ts";
@@ -56,14 +58,24 @@ export class Simulator {
       throw new Refusal("invalid", `The simulation is of project "${this.#name}", not "${manifest.project}".`);
     const { ledger } = this;
     const after = redeploy(ledger.catalog, withoutPolls(manifest), { now: ledger.now, firing: true });
-    applyDeploy(ledger, after, this.#name);
     this.#durations = durations;
+    this.#switchTo(after);
+  }
+
+  updateMembers(update: MemberUpdate): void {
+    const { members } = updatedMembers(this.project.deployment, update, this.ledger.now);
+    this.#switchTo(withMembers(this.ledger.catalog, this.project, members));
+  }
+
+  #switchTo(after: Catalog): void {
+    applyDeploy(this.ledger, after, this.#name);
     this.#ticks = new Agenda();
     for (const schedule of this.project.schedules.values()) this.#awaitTick(schedule);
     // Judgments that are owed may name triggers of the catalog that was replaced.
     this.#takeEffects();
     this.#judgments = new Agenda();
-    for (const trigger of after.triggers.values()) this.#judgments.add(trigger.rank, trigger);
+    for (const trigger of after.triggers.values())
+      if (!trigger.partition) this.#judgments.add(trigger.rank, trigger.base);
   }
 
   /** Nothing ticks, is judged or ends until it starts again. */
@@ -155,7 +167,7 @@ export class Simulator {
 
   #judge(): void {
     for (this.#takeEffects(); this.#judgments.first !== NEVER; this.#takeEffects()) {
-      for (const trigger of this.#judgments.take()) while (judgeWakes(this.ledger, trigger));
+      for (const trigger of this.#judgments.take()) while (judgeGroup(this.ledger, trigger).more);
     }
   }
 
@@ -184,7 +196,8 @@ export class Simulator {
 
   #begin(run: Run): void {
     const { now } = this.ledger;
-    const { takesMs, fails } = this.behaviours.of(run, this.#durations.get(this.ledger.taskOf(run).name));
+    const task = this.ledger.taskOf(run);
+    const { takesMs, fails } = this.behaviours.of(task, run, this.#durations.get(task.name));
     if (run.limitAt !== null && run.limitAt < now + takesMs)
       this.#ends.add(Math.max(now, run.limitAt), { run, how: "times out" });
     else this.#ends.add(now + takesMs, { run, how: fails ? "fails" : "succeeds" });
@@ -200,9 +213,9 @@ function refuseIfOutOfMemory(now: number): void {
   });
 }
 
-/** A poll is user code, so its task would only add runs that send nothing. */
+/** Polls and lists are user code, so their tasks would only add runs that find nothing. */
 function withoutPolls(manifest: Manifest): Manifest {
-  const polls = new Set(manifest.tasks.filter((task) => task.polls !== null).map(({ name }) => name));
+  const polls = new Set(manifest.tasks.filter((task) => task.polls !== null || task.lists).map(({ name }) => name));
   return {
     ...manifest,
     tasks: manifest.tasks.filter(({ name }) => !polls.has(name)),

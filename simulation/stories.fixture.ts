@@ -1,11 +1,15 @@
 // Short ways to tell a story in virtual time. Times are UTC, in 2027.
+import type { EventOptions } from "../definitions/declare/event.ts";
 import { type ScheduleOptions, schedule } from "../definitions/declare/schedule.ts";
 import { type TaskOptions, task } from "../definitions/declare/task.ts";
 import { type AnyTask, type Simulation, type SimulationOptions, simulate } from "./simulation.ts";
 
 let schedules = 0;
 
-export function job(name: string, options: Omit<TaskOptions, "run" | "nodes"> = {}): AnyTask {
+export function job(
+  name: string,
+  options: Omit<TaskOptions, "run" | "nodes" | "per"> & Pick<EventOptions, "per"> = {},
+): AnyTask {
   return task(name, { ...options, run: () => undefined });
 }
 

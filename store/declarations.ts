@@ -26,6 +26,8 @@ export interface DeployRecord {
   at: number;
   actor: string;
   commit: string | null;
+  /** It changed members, and no declaration. */
+  membersOnly?: boolean;
 }
 
 const LISTS = {
@@ -37,6 +39,9 @@ const LISTS = {
   task: "tasks",
   trigger: "triggers",
   code: "code",
+  dimension: "dimensions",
+  member: "members",
+  "partition ids": "partitionIds",
 } as const;
 
 const DEPLOYS = new Shape<DeployRecord>("deploys", {
@@ -45,6 +50,7 @@ const DEPLOYS = new Shape<DeployRecord>("deploys", {
   at: "time",
   actor: "text",
   commit: "text",
+  membersOnly: "boolean",
 });
 const DECLARATIONS = new Shape<StoredDeclaration>("declarations", {
   project: "text",
@@ -135,7 +141,7 @@ export function storing(sql: Queryable, before: Catalog, after: Catalog, deploy:
   });
   const replace = `update tidegate.declarations set replaced_in = $2 where replaced_in is null and (project, kind, key) in (${DECLARATIONS.given(IDENTITY)})`;
   return [
-    prepared(sql, DEPLOYS.insertion(), DEPLOYS.encode([deploy])),
+    prepared(sql, DEPLOYS.insertion(), DEPLOYS.encode([{ membersOnly: false, ...deploy }])),
     prepared(sql, replace, DECLARATIONS.encode([...old.values()].map(stamped), IDENTITY), deploy.id),
     prepared(sql, DECLARATIONS.insertion(), DECLARATIONS.encode(added.map(stamped))),
   ];
@@ -197,6 +203,7 @@ function assemble(declarations: Iterable<Declaration>): Deployment[] {
     for (const list of Object.values(LISTS)) deployment[list]?.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
     // The same order as in a manifest, so that deploying the same manifest again changes nothing.
     if (deployment.code?.length === 0) delete deployment.code;
+    if (deployment.dimensions?.length === 0) delete deployment.dimensions;
   }
   return [...deployments.values()].sort((a, b) => (a.project < b.project ? -1 : 1));
 }

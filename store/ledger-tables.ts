@@ -173,10 +173,13 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
     },
   },
   wakes: {
-    shape: new Shape<Wake>("wakes", { triggerId: "int", at: "time", period: "text", ordinal: "int" }),
+    shape: new Shape<Wake>("wakes", { triggerId: "int", baseId: "int", at: "time", period: "text", ordinal: "int" }),
     identity: ["triggerId", "at", "period", "ordinal"],
     churns: true,
-    indexes: { trigger: ["trigger_id = gap.key::int", "at, period, ordinal"] },
+    indexes: {
+      trigger: ["trigger_id = gap.key::int", "at, period, ordinal"],
+      base: ["base_id = gap.key::int", "at, period, ordinal, trigger_id"],
+    },
   },
   uses: {
     shape: new Shape<Use>("uses", { triggerId: "int", inputs: "json" }),

@@ -144,7 +144,7 @@ export async function runsWithOutputs(sql: Sql, ids: string[]): Promise<EndedRun
       join tidegate.outputs output on output.run_id = coalesce(node.kept_from, node.run_id) collate "C" and output.node = node.name
       where node.run_id = run.id
     ) stored
-    order by run.period_start, run.period`;
+    order by run.period_start, run.period, run.task_id`;
   return rows.map((row) => ({ ...row, secrets: row.secrets?.flat() ?? [] }));
 }
 
@@ -172,5 +172,5 @@ export async function payloadsOf(sql: Sql, releaseId: string): Promise<Payload[]
   return sql<Payload[]>`
     select event, period, payload, secrets from json_to_recordset(${keys}::text::json) as wanted (event text, period text, number int)
     join tidegate.occurrences using (event, period, number)
-    order by period_start, period`;
+    order by period_start, period, event`;
 }

@@ -15,7 +15,7 @@ export async function overdueWork(sql: Sql, project: string, graceMs: number): P
   const [row] = await sql<[Overdue]>`
     with cutoff as (select now() - ${graceMs}::float8 * interval '1 ms' as at)
     select
-      array(select distinct trigger_id from tidegate.wakes where at < (select at from cutoff)) as triggers,
+      array(select distinct coalesce(base_id, trigger_id) from tidegate.wakes where at < (select at from cutoff)) as triggers,
       array(select schedule from tidegate.cursors where project = ${project} and next_at < (select at from cutoff)) as schedules,
       coalesce((select min(limit_at) from tidegate.runs where project = ${project} and limit_at is not null) <= now(), false) as limits,
       coalesce((select min(check_at) from tidegate.deadlines where project = ${project}) <= now(), false) as deadlines,

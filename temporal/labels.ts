@@ -7,6 +7,7 @@ export const LABELS = {
   task: "TidegateTask",
   plan: "TidegatePlan",
   period: "TidegatePeriod",
+  partition: "TidegatePartition",
   cause: "TidegateCause",
   owner: "TidegateOwner",
 } as const;

@@ -3,6 +3,7 @@ import type { Log, NodeContext, UpstreamRun } from "../../definitions/declare/co
 import type { DeclaredTask } from "../../definitions/declare/declared.ts";
 import type { EventHandle, TaskHandle } from "../../definitions/declare/handles.ts";
 import type { EdgeSpec, Json, JsonObject, LogLevel, NodeSpec, Reference } from "../../rules/manifest.ts";
+import type { PartitionValues } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { runPeriod } from "../../rules/time/run-period.ts";
 import type { NodeJob, NodeResult, NodeServices } from "./contract.ts";
@@ -21,10 +22,17 @@ export async function contextOf(
   const params = structuredClone(job.params);
   return {
     period: runPeriod(job.period, job.timeZone),
+    partition: { ...job.partition },
     input: inputOf(node.after, job.results),
     params: task.params ? ((await fitted(task.params, params, "params")) as JsonObject) : params,
     event(event) {
-      const newest = occurrencesOf(event, job).at(-1);
+      const all = occurrencesOf(event, job);
+      const newest = all.at(-1);
+      if (newest?.partition && all.at(-2)?.period === newest.period) {
+        throw new Refusal("invalid", `Several partitions of the event "${event.name}" released this run.`, {
+          fix: "Use occurrences(), which gives each with its partition.",
+        });
+      }
       if (newest) return newest.payload;
       throw new Refusal("not-found", `No occurrence of the event "${event.name}" released this run.`, {
         fix: "Put the event in the trigger's after. For runs started by hand, use occurrences(), which may be empty.",
@@ -70,12 +78,16 @@ function inputOf(edges: EdgeSpec[], results: Map<string, NodeResult>): Record<st
 function occurrencesOf<Payload>(
   handle: EventHandle<Payload, never>,
   job: NodeJob,
-): { period: string; payload: Payload }[] {
+): { period: string; partition?: PartitionValues; payload: Payload }[] {
   const { project, name } = referenceTo(handle, job);
   const schema = handle.payloadSchema;
   return job.occurrences
     .filter(({ event }) => event.project === project && event.name === name)
-    .map(({ period, payload }) => ({ period, payload: schema ? schema.parse(payload) : (payload as Payload) }));
+    .map(({ period, partition, payload }) => ({
+      period,
+      ...(partition && { partition }),
+      payload: schema ? schema.parse(payload) : (payload as Payload),
+    }));
 }
 
 /** What the sender gave, as JSON, if the event's schema accepts it. */
@@ -87,11 +99,12 @@ export async function payloadFor(event: EventHandle<unknown, never>, given: unkn
 
 function senderOf(idempotencyKey: string, job: NodeJob, services: NodeServices): NodeContext["send"] {
   const nameOf = seriesNamer();
-  return async (handle, { period, payload: given } = {}) => {
+  return async (handle, { period, partition, payload: given } = {}) => {
     const event = referenceTo(handle, job);
     const payload = await payloadFor(handle, given);
-    const key = fingerprintOf([idempotencyKey, nameOf([event.project, event.name, period ?? null, payload])]);
-    await services.sendEvent(event, { period, payload, key });
+    const sent = [event.project, event.name, period ?? null, payload, ...(partition ? [partition] : [])];
+    const key = fingerprintOf([idempotencyKey, nameOf(sent)]);
+    await services.sendEvent(event, { period, ...(partition && { partition }), payload, key });
   };
 }
 

@@ -1,7 +1,10 @@
 // What a node is given and what it gives back. A worker and an in-process run each supply these.
+
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
 import type { RetryAdvice } from "../../rules/nodes/attempt.ts";
 import type { JobFacts } from "../../rules/nodes/job.ts";
+import type { PartitionValues } from "../../rules/partitions/partition.ts";
+import type { GivenPartition } from "../../rules/partitions/select.ts";
 
 export interface NodeError {
   message: string;
@@ -19,7 +22,7 @@ export interface NodeJob extends Omit<JobFacts, "predecessors"> {
   /** By node name: those that this node's edges come from, if they have ended. */
   results: Map<string, NodeResult>;
   /** The occurrences that released the run, oldest period first. */
-  occurrences: { event: Reference; period: string; payload: Json }[];
+  occurrences: { event: Reference; period: string; partition?: PartitionValues; payload: Json }[];
   /** The secrets in its inputs, which the process that runs it may never have read. */
   secrets?: string[];
 }
@@ -48,6 +51,7 @@ export interface DirtyRow {
 export interface RunOutputs {
   id: string;
   period: string;
+  partition?: PartitionValues;
   status: string;
   reason: string | null;
   /** By node name. */
@@ -72,7 +76,7 @@ export interface NodeServices {
   /** Sends with the same `key` make one occurrence. A key that starts with `poll:` is remembered past retention. */
   sendEvent(
     event: Reference,
-    occurrence: { period?: string; payload: Json; key: string; secrets?: string[] },
+    occurrence: { period?: string; partition?: GivenPartition; payload: Json; key: string; secrets?: string[] },
   ): Promise<void>;
   /** The runs of `task` that released this run, oldest period first. */
   upstream(task: Reference): Promise<RunOutputs[]>;
@@ -81,6 +85,8 @@ export interface NodeServices {
     task: Reference,
     run: { period?: string; params: JsonObject; secrets?: string[] },
   ): Promise<RunOutputs | undefined>;
+  /** For the task of a dimension's list: makes these the members, and says how many that added or retired. */
+  listMembers(values: unknown[]): Promise<{ listed: number; changed: number }>;
   /** Queues a message for a channel of this project. */
   notify(channel: string, message: { title: string; text: string }): Promise<void>;
 }

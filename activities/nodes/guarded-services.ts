@@ -51,6 +51,7 @@ export function guarded(
       const ended = await open().invoke(task, { ...run, secrets: secretsIn(run.params) });
       return ended && withoutSecretList(ended);
     },
+    listMembers: async (values) => open().listMembers(values),
     notify: async (channel, { title, text }) =>
       open().notify(channel, { title: recordable(title), text: recordable(text) }),
   };

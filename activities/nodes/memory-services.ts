@@ -10,7 +10,7 @@ export interface MemoryServices extends NodeServices {
   dirtyRows: DirtyRow[];
   items: Map<number, Json>;
   /** One for each key. */
-  sent: { event: Reference; period?: string; payload: Json; key: string }[];
+  sent: ({ event: Reference } & Parameters<NodeServices["sendEvent"]>[1])[];
   invoked: { task: Reference; period?: string; params: JsonObject }[];
   notified: { channel: string; title: string; text: string }[];
 }
@@ -51,6 +51,7 @@ export function memoryServices(
       if (given.invoke) return given.invoke(task, run);
       throw new Refusal("unavailable", `The task "${task.name}" cannot be invoked without a server.`);
     },
+    listMembers: async (values) => ({ listed: values.length, changed: 0 }),
     async notify(channel, message) {
       services.notified.push({ channel, ...message });
     },

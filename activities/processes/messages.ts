@@ -26,6 +26,7 @@ export const CALLS = [
   "sendEvent",
   "upstream",
   "invoke",
+  "listMembers",
   "notify",
 ] as const;
 export type Call = (typeof CALLS)[number] | "takeSlot" | "freeSlot";

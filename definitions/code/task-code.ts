@@ -2,11 +2,13 @@
 //
 // A task's own code is found from the stack at which it was declared. It is the options that hold code and, where those
 // use variables of a function or a loop, that statement and the calls that led to it.
+
 import { join } from "node:path";
 import { digest } from "../../rules/deploy/digest.ts";
 import { node as nodeSchema } from "../../rules/manifest/schema.ts";
 import type { TaskSpec } from "../../rules/manifest.ts";
 import type { Compiled } from "../compile/compile.ts";
+import { ListTask } from "../compile/dimension.ts";
 import { PollTask } from "../compile/poll.ts";
 import type { Declaration } from "../declare/declaration.ts";
 import type { Site } from "../declare/site.ts";
@@ -40,9 +42,14 @@ interface Frame {
 }
 
 /** The options that hold code. The manifest holds the value of every other one. */
-const CODE_OPTIONS = { task: ["run", "nodes", "params"], poll: ["poll", "payload"], event: ["payload"] };
+const CODE_OPTIONS = {
+  task: ["run", "nodes", "params"],
+  poll: ["poll", "payload"],
+  list: ["list"],
+  event: ["payload"],
+};
 /** Code that names one of these does not depend on its settings. */
-const USED_BY_NAME = ["task", "event", "schedule", "channel"];
+const USED_BY_NAME = ["task", "event", "schedule", "channel", "dimension"];
 /** The options that every node takes, and whose values the manifest holds. */
 const NODE_SETTINGS = new Set(Object.keys(nodeSchema.shape).map((field) => field.replace(/Ms$/, "")));
 for (const field of ["name", "kind", "source", "invokes"]) NODE_SETTINGS.delete(field);
@@ -103,7 +110,7 @@ class OwnCodeFinder {
         addStatement(frame);
         continue;
       }
-      const keys = CODE_OPTIONS[spec.polls === null ? "task" : "poll"];
+      const keys = CODE_OPTIONS[spec.polls !== null ? "poll" : spec.lists ? "list" : "task"];
       const extents = direct && call.options ? propertiesOf(call, (key) => keys.includes(key)) : [call];
       const isOwn = ({ start }: Omission): boolean => start === call.start || start === call.options?.start;
       const excerpt = module.excerpt(extents, (omission) => (isOwn(omission) ? undefined : omission));
@@ -122,7 +129,7 @@ class OwnCodeFinder {
     const frames = this.#framesOf(declaration.site);
     for (const { module, statement } of frames) if (statement) module.declaring.add(statement);
     const [first] = frames;
-    if (declaration instanceof PollTask) return;
+    if (declaration instanceof PollTask || declaration instanceof ListTask) return;
     if (first?.direct && first.call && USED_BY_NAME.includes(declaration.kind)) {
       const keys = declaration.kind === "event" ? CODE_OPTIONS.event : [];
       omitOptions(first.module, first.call, (key) => keys.includes(key));
@@ -154,7 +161,7 @@ class OwnCodeFinder {
 
   /** The task's own code for people to read, without what its nodes show as their source. */
   #notInNodes(module: Module, call: Call, extents: Extent[], handle: OwnTask, spec: TaskSpec): string {
-    if (spec.polls !== null) return module.excerpt(extents).text;
+    if (spec.polls !== null || spec.lists) return module.excerpt(extents).text;
     const sources = new Map(spec.nodes.map(({ name, source }) => [name, source]));
     const unshown = (properties: Extent[], node: string): Extent[] => {
       const source = withoutSpace(sources.get(node) ?? "");

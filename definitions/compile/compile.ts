@@ -8,6 +8,7 @@ import { Declaration } from "../declare/declaration.ts";
 import type { DeclaredTask } from "../declare/declared.ts";
 import { ChannelHandle, EventHandle, TaskHandle } from "../declare/handles.ts";
 import { Input } from "../declare/input.ts";
+import { DimensionHandle } from "../declare/partition.ts";
 import { GroupHandle, PlanHandle } from "../declare/plan.ts";
 import { ScheduleHandle } from "../declare/schedule.ts";
 import { siteOf } from "../declare/site.ts";
@@ -18,6 +19,7 @@ import { compileChannel } from "./channel.ts";
 import { checkCompiled } from "./check.ts";
 import { Compilation, type Named, subjectOf } from "./compilation.ts";
 import { compileConfig } from "./config.ts";
+import { compileDimension } from "./dimension.ts";
 import { compileEvent } from "./event.ts";
 import { compilePlan } from "./plan.ts";
 import { compileSchedule } from "./schedule.ts";
@@ -58,10 +60,10 @@ export function compile(
   const configs = [...compilation.declarations].filter((declaration) => declaration instanceof ConfigHandle);
   const { pools, defaults } = compileConfig(configs, compilation);
   const { project, timeZone } = compilation;
-  const manifest = { ...emptyManifest(project), timeZone, pools };
+  const manifest: Manifest = { ...emptyManifest(project), timeZone, pools };
   const { tasks, names } = compileAll(manifest, defaults, compilation);
-  const { calendars, schedules, events, channels, plans, triggers } = manifest;
-  for (const specs of [calendars, schedules, events, channels, manifest.tasks, plans, triggers]) {
+  const { calendars, schedules, events, channels, plans, triggers, dimensions = [] } = manifest;
+  for (const specs of [calendars, schedules, events, channels, manifest.tasks, plans, triggers, dimensions]) {
     specs.sort((a, b) => compareText(a.name, b.name));
   }
   if (!unchecked) {
@@ -131,6 +133,8 @@ function compileAll(
       into.schedules.push(compileSchedule(handle, { timeZone: manifest.timeZone, calendar }, report));
     } else if (handle instanceof EventHandle) {
       into.events.push(compileEvent(handle, compilation, report));
+    } else if (handle instanceof DimensionHandle) {
+      into.dimensions = [...(into.dimensions ?? []), compileDimension(handle, compilation, report)];
     } else if (handle instanceof CalendarHandle) {
       into.calendars.push(calendar(handle));
     } else if (handle instanceof ChannelHandle) {

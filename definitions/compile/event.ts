@@ -8,6 +8,7 @@ import type { Report } from "../options/faults.ts";
 import { readOptions } from "../options/read-options.ts";
 import { jsonSchemaOfZod, zoneSchema } from "../options/values.ts";
 import type { Compilation } from "./compilation.ts";
+import { compilePer, perSchema } from "./dimension.ts";
 import { MAX_POLLED_EVENT_NAME, PollTask, pollSchema } from "./poll.ts";
 
 const eventOptions = z.strictObject({
@@ -17,6 +18,7 @@ const eventOptions = z.strictObject({
   aheadAtMost: durationSchema.optional(),
   timeZone: zoneSchema.optional(),
   payload: jsonSchemaOfZod.optional(),
+  per: perSchema.optional(),
   poll: pollSchema.optional(),
 });
 
@@ -31,10 +33,11 @@ export function compileEvent(handle: EventHandle, compilation: Compilation, repo
     timeZone: options.timeZone ?? compilation.timeZone,
     payload: options.payload ?? null,
     ...(options.aheadAtMost !== undefined && { aheadAtMostMs: options.aheadAtMost }),
+    ...compilePer(options.per, compilation),
   };
   if (options.poll && [...spec.name].length > MAX_POLLED_EVENT_NAME) {
     report(`an event with a poll has a name of at most ${MAX_POLLED_EVENT_NAME} characters. Shorten it.`);
   }
-  if (options.poll) compilation.include(new PollTask(handle, spec, options.poll));
+  if (options.poll) compilation.include(new PollTask(handle, spec, { ...options.poll, per: options.per }));
   return spec;
 }

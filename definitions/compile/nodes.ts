@@ -52,6 +52,7 @@ const nodeOptions = z.object({
 const COMMON_KEYS = Object.keys(nodeOptions.shape);
 
 export interface NodeOwner {
+  dimensions: readonly string[];
   retry: RetrySpec;
   reporter(node: NodeDeclaration): Report;
 }
@@ -92,7 +93,10 @@ export function compileNodes(
       name,
       kind: kind.name,
       source: nodeSourceWithoutSecrets(
-        checkedSource(kind, settings, kindContext(declaration, directory, compilation, report)),
+        checkedSource(kind, settings, {
+          ...kindContext(declaration, directory, compilation, report),
+          dimensions: owner.dimensions,
+        }),
       ),
       after: after.sort((a, b) => compareText(a.as, b.as)),
       join: common.join ?? "all",
@@ -142,7 +146,7 @@ function kindContext(
   directory: string,
   compilation: Compilation,
   fault: Report,
-): KindContext {
+): Omit<KindContext, "dimensions"> {
   return {
     fault,
     include: (declaration) => compilation.include(declaration),

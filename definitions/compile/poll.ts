@@ -24,7 +24,7 @@ export const pollSchema = z.strictObject({
 export class PollTask extends OwnTask {
   readonly polls: string;
 
-  constructor(event: EventHandle, spec: EventSpec, poll: z.output<typeof pollSchema>) {
+  constructor(event: EventHandle, spec: EventSpec, poll: z.output<typeof pollSchema> & { per: unknown }) {
     const { check, lookBack, timeout = "10m", ...options } = poll;
     const description = `Looks for occurrences of the event "${event.name}".`;
     super(event.name + SUFFIX, { ...options, description, timeout, overlap: "skip", nodes() {} }, event.site);

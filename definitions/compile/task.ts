@@ -15,6 +15,7 @@ import { isolateSchema } from "../options/isolate.ts";
 import { readOptions } from "../options/read-options.ts";
 import { jsonSchemaOfZod } from "../options/values.ts";
 import { type Compilation, subjectOf } from "./compilation.ts";
+import { compilePer, ListTask, perSchema } from "./dimension.ts";
 import { compileNodes, ONE_TRY } from "./nodes.ts";
 import { PollTask, pollDefaults } from "./poll.ts";
 import { type Defaults, taskDefaults } from "./task-defaults.ts";
@@ -27,6 +28,7 @@ const taskOptions = z.strictObject({
   ...triggerOptions.shape,
   ...taskDefaults.shape,
   params: jsonSchemaOfZod.refine((schema) => schema.type === "object", "must be a z.object().").optional(),
+  per: perSchema.optional(),
   idempotent: z.boolean().optional(),
   isolate: isolateSchema.optional(),
   quick: z.boolean().optional(),
@@ -42,14 +44,16 @@ export function compileTask(
   const { name, site } = handle;
   const subject = subjectOf(handle);
   const polls = handle instanceof PollTask ? handle.polls : null;
-  const defaults = polls === null ? projectDefaults : pollDefaults(projectDefaults);
+  const lists = handle instanceof ListTask && { lists: handle.lists };
+  const defaults = polls === null && !lists ? projectDefaults : pollDefaults(projectDefaults);
   const options = readOptions(taskOptions, handle.options, report);
   const reporter = (node: NodeDeclaration): Report =>
     node.site === site ? report : compilation.reporter(node.site, `${subject}, node "${node.name}"`);
+  const partitioned = compilePer(options.per, compilation);
   const declarations = nodesOf(handle, options, compilation, report);
   const nodes = compileNodes(
     declarations,
-    { retry: options.retry ?? defaults.retry ?? ONE_TRY, reporter },
+    { retry: options.retry ?? defaults.retry ?? ONE_TRY, reporter, dimensions: partitioned.per ?? [] },
     compilation,
   );
   const file = compilation.moduleOf(site);
@@ -61,6 +65,8 @@ export function compileTask(
     params: options.params ?? null,
     notify: compileNotify(options.notify ?? defaults.notify ?? [], compilation),
     polls,
+    ...lists,
+    ...partitioned,
     nodes: [...nodes.values()].map((node) => node.spec),
   };
   const params = optionOf(handle.options, "params") as z.ZodType | undefined;

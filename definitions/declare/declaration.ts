@@ -2,7 +2,16 @@ import type { Site } from "./site.ts";
 
 /** What a user declared, as they wrote it. Nothing is checked until it is compiled, so that all faults show at once. */
 export abstract class Declaration {
-  abstract readonly kind: "task" | "plan" | "group" | "event" | "schedule" | "calendar" | "channel" | "config";
+  abstract readonly kind:
+    | "task"
+    | "plan"
+    | "group"
+    | "event"
+    | "dimension"
+    | "schedule"
+    | "calendar"
+    | "channel"
+    | "config";
   readonly name: string;
   readonly options: unknown;
   readonly site: Site;

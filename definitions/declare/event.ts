@@ -2,8 +2,9 @@ import type { z } from "zod";
 import type { PollOptions } from "../../builtins/nodes/poll/declare.ts";
 import type { Duration } from "../../rules/manifest/duration.ts";
 import type { Grain, Json } from "../../rules/manifest.ts";
-import { nameOf } from "./declaration.ts";
+import { nameOf, type OneOrMore } from "./declaration.ts";
 import { EventHandle } from "./handles.ts";
+import type { DimensionHandle } from "./partition.ts";
 import { siteOf } from "./site.ts";
 
 /** What `event` takes. */
@@ -15,6 +16,8 @@ export interface EventOptions<Schema extends z.ZodType = z.ZodType> {
   /** An occurrence whose period starts further ahead than this is refused as a slip of the date. By default, 100 days. */
   aheadAtMost?: Duration;
   payload?: Schema;
+  /** Up to three dimensions. Each occurrence is then sent for one member of each. */
+  per?: OneOrMore<DimensionHandle>;
   /** Looks for occurrences on a schedule, for a source that cannot send them. */
   poll?: PollOptions<NoInfer<z.input<Schema>>>;
   timeZone?: string;

@@ -1,5 +1,5 @@
 // Checked by `tsc`, and never run.
-import { event, type Json, plan, schedule, task } from "tidegate";
+import { dimension, event, type Json, plan, schedule, task } from "tidegate";
 import { expectTypeOf } from "vitest";
 import { z } from "zod";
 import { odsUsers, ratesLanded } from "../compile/warehouse.fixture.ts";
@@ -55,7 +55,9 @@ const counted = task("counted", {
 task("reader", {
   async run(context) {
     expectTypeOf(context.event(ratesLanded)).toEqualTypeOf<{ uri: string }>();
-    expectTypeOf(context.occurrences(ratesLanded)).toEqualTypeOf<{ period: string; payload: { uri: string } }[]>();
+    expectTypeOf(context.occurrences(ratesLanded)).toEqualTypeOf<
+      { period: string; partition?: Readonly<Record<string, string>>; payload: { uri: string } }[]
+    >();
     expectTypeOf(context.event(event("bare"))).toEqualTypeOf<Json>();
     expectTypeOf((await context.upstream(odsUsers))[0]?.outputs.run).toEqualTypeOf<number | undefined>();
     expectTypeOf((await context.upstream(counted))[0]?.outputs.count).toEqualTypeOf<{ rows: number } | undefined>();
@@ -95,3 +97,22 @@ task("typo", { retries: 3, run() {} });
 task("both", { run() {}, nodes() {} });
 // @ts-expect-error: a weekly schedule needs its days.
 schedule("weekly", { every: "week", at: "02:00" });
+
+const tenant = dimension("tenant");
+const region = dimension("region", { values: ["eu", "us"] });
+task("one-dimension", {
+  per: tenant,
+  run({ partition, params }) {
+    expectTypeOf(partition).toEqualTypeOf<{ readonly tenant: string }>();
+    return { partition, params };
+  },
+});
+task("two-dimensions", {
+  per: [tenant, region],
+  params: z.object({ limit: z.number().default(10) }),
+  nodes(node) {
+    node("read", { run: ({ partition, params }) => `${partition.region} ${params.limit.toFixed()}` });
+    // @ts-expect-error: not one of its dimensions.
+    node.shell("copy", { script: "true", args: ({ partition }) => [partition.shop] });
+  },
+});

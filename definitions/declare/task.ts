@@ -11,6 +11,7 @@ import { TaskHandle } from "./handles.ts";
 import type { MustBeJson } from "./json-type.ts";
 import type { Edge, NoEdges, RetryOptions } from "./node.ts";
 import { type NodeBuilder, nodeBuilder } from "./node-builder.ts";
+import type { DimensionHandle, Per } from "./partition.ts";
 import { type Site, siteOf } from "./site.ts";
 import type { TriggerOptions } from "./trigger-options.ts";
 
@@ -21,9 +22,14 @@ export interface TaskDefaults extends WrittenOptions<typeof INHERITED_OPTIONS> {
   notify?: OneOrMore<Notify>;
 }
 
-interface TaskSettings<Schema> extends TaskDefaults, WrittenOptions<typeof OWN_OPTIONS>, TriggerOptions {
+interface TaskSettings<Schema, Names extends string>
+  extends TaskDefaults,
+    WrittenOptions<typeof OWN_OPTIONS>,
+    TriggerOptions {
   /** A `z.object`, with defaults. */
   params?: Schema;
+  /** Up to three dimensions. Each period then has a run for each combination of their members. */
+  per?: OneOrMore<DimensionHandle & { types?: { name: Names } }>;
 }
 
 interface OneNode<Params, Output> {
@@ -46,7 +52,9 @@ export type TaskOptions<
   Schema extends z.ZodType = z.ZodType<JsonObject>,
   Output = unknown,
   Returned = unknown,
-> = TaskSettings<Schema> & (OneNode<z.output<Schema>, Output> | Graph<z.output<Schema>, Returned>);
+  Names extends string = never,
+> = TaskSettings<Schema, Names> &
+  (OneNode<Per<z.output<Schema>, NoInfer<Names>>, Output> | Graph<Per<z.output<Schema>, NoInfer<Names>>, Returned>);
 
 type OutputsOf<Output, Returned> = [Output] extends [never]
   ? Returned extends Record<string, Edge>
@@ -66,9 +74,14 @@ export class OwnTask<Outputs = JsonObject, Params = JsonObject> extends TaskHand
 }
 
 /** Declares a task: one function (`run`), or a graph of nodes (`nodes`). */
-export function task<Schema extends z.ZodType = z.ZodType<JsonObject, JsonObject>, Output = never, Returned = void>(
+export function task<
+  Schema extends z.ZodType = z.ZodType<JsonObject, JsonObject>,
+  Output = never,
+  Returned = void,
+  Names extends string = never,
+>(
   name: string,
-  options: TaskOptions<Schema, Output, Returned> & MustBeJson<Output>,
+  options: TaskOptions<Schema, Output, Returned, Names> & MustBeJson<Output>,
 ): TaskHandle<OutputsOf<Output, Returned>, z.input<Schema>> {
   return new OwnTask(name, options, siteOf(task));
 }

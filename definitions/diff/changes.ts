@@ -12,6 +12,7 @@ import type { NewName } from "./renames.ts";
 const HEADLINES: Partial<Record<Kind, string[]>> = {
   schedule: ["when"],
   event: ["cycle"],
+  dimension: ["values"],
   group: ["tasks"],
   code: ["source"],
   node: ["kind", "after"],

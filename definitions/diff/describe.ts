@@ -26,6 +26,7 @@ export function describeManifest(manifest: Manifest, newName: NewName): Map<stri
     tasks,
     triggers,
     code = [],
+    dimensions = [],
     ...settings
   } = manifest;
   const { project } = manifest;
@@ -46,6 +47,7 @@ export function describeManifest(manifest: Manifest, newName: NewName): Map<stri
   for (const { name, ...fields } of calendars) add("calendar", name, fields);
   for (const schedule of schedules) add("schedule", schedule.name, scheduleFields(schedule));
   for (const { name, ...fields } of events) add("event", name, fields);
+  for (const { name, ...fields } of dimensions) add("dimension", name, fields);
   for (const { name, ...fields } of channels) add("channel", name, fields);
   for (const { name: plan, groups, ...fields } of plans) {
     add("plan", plan, fields);

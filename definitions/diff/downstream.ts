@@ -66,7 +66,7 @@ function changesNoRun(kind: Change["kind"], field: string): boolean {
 function vertexOf({ kind, name }: Change): string | undefined {
   if (kind === "node") return `task ${name.split("/")[0]}`;
   if (kind === "trigger") return triggerVertex(name);
-  return ["task", "event", "schedule", "calendar"].includes(kind) ? `${kind} ${name}` : undefined;
+  return ["task", "event", "dimension", "schedule", "calendar"].includes(kind) ? `${kind} ${name}` : undefined;
 }
 
 function triggerVertex(name: string): string {
@@ -83,7 +83,10 @@ function addEdges(successors: Successors, manifest: Manifest, newName: NewName):
     if (calendar) link(`calendar ${calendar.name}`, `schedule ${name}`);
   for (const [name, tasks] of groupsOf(manifest))
     for (const member of tasks) link(task(member), `end ${newName(name)}`);
-  for (const { name, nodes, polls } of manifest.tasks) {
+  for (const { name, per = [] } of manifest.events) for (const each of per) link(`dimension ${each}`, `event ${name}`);
+  for (const { name, nodes, polls, lists, per = [] } of manifest.tasks) {
+    for (const each of per) link(`dimension ${each}`, task(name));
+    if (lists) link(task(name), `dimension ${lists}`);
     if (polls !== null) link(task(name), `event ${polls}`);
     for (const { invokes } of nodes) if (invokes && isOwn(invokes)) link(task(invokes.name), task(name));
   }

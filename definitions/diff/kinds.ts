@@ -4,6 +4,7 @@ export const KINDS = [
   "calendar",
   "schedule",
   "event",
+  "dimension",
   "channel",
   "plan",
   "group",

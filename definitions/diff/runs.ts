@@ -1,6 +1,7 @@
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { catalogOf } from "../../rules/deploy/redeploy.ts";
 import type { Manifest } from "../../rules/manifest.ts";
+import { withPartition } from "../../rules/partitions/partition.ts";
 import type { Timeline } from "../../rules/periods/expected.ts";
 import { DAY } from "../../rules/time/days.ts";
 import { compareText } from "../options/faults.ts";
@@ -39,17 +40,20 @@ export function runChanges(before: Manifest, after: Manifest, newName: NewName, 
   });
 }
 
+/** By task or partition. Only `values` are in a manifest, so `*` stands for each member of another dimension. */
 function cadencesOf(manifest: Manifest, newName: NewName, now: number): Map<string, Timeline> {
   const cadences = new Map<string, Timeline>();
   const queued = new Set<Task>();
-  for (const trigger of catalogOf([manifest], now).triggers.values()) {
+  const nameOf = ({ name, partition }: Task): string => withPartition(newName(name), partition?.values);
+  const dimensions = manifest.dimensions?.map((each) => ({ ...each, values: each.values ?? ["*"] }));
+  for (const trigger of catalogOf([{ ...manifest, dimensions }], now).triggers.values()) {
     const followsQueue = !trigger.timetable && trigger.sources.some(({ task }) => task && queued.has(task));
     for (const task of trigger.tasks) {
-      cadences.set(newName(task.name), task.cadence);
+      cadences.set(nameOf(task), task.cadence);
       if (trigger.queue || followsQueue) queued.add(task);
     }
   }
-  for (const task of queued) cadences.delete(newName(task.name));
+  for (const task of queued) cadences.delete(nameOf(task));
   return cadences;
 }
 

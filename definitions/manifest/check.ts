@@ -2,11 +2,12 @@ import { LIMITS } from "../../rules/manifest/limits.ts";
 import type { Manifest, NodeSpec, ScheduleSpec, TaskSpec } from "../../rules/manifest.ts";
 import { cronFault } from "../../rules/time/cron.ts";
 import { didYouMean } from "../options/suggest.ts";
+import { invokeFaults, partitionCountFaults, perFaults } from "./check-partitions.ts";
 import { triggerFaults } from "./check-trigger.ts";
 import { findLoops } from "./loops.ts";
 
 export interface ManifestFault {
-  kind: "project" | "calendar" | "schedule" | "event" | "channel" | "task" | "plan" | "trigger";
+  kind: "project" | "calendar" | "schedule" | "event" | "dimension" | "channel" | "task" | "plan" | "trigger";
   name: string;
   /** Complete: it names what it is about. */
   message: string;
@@ -47,10 +48,13 @@ export function checkManifest(manifest: Manifest): ManifestFault[] {
     tasks: indexed("task", manifest.tasks),
     checkedLists: new Set<unknown>(),
   };
+  indexed("dimension", manifest.dimensions ?? []);
   indexed("plan", manifest.plans);
   indexed("trigger", manifest.triggers);
 
   for (const schedule of manifest.schedules) add("schedule", schedule.name, scheduleFaults(schedule));
+  for (const event of manifest.events) add("event", event.name, perFaults(event, manifest));
+  add("project", manifest.project, partitionCountFaults(manifest));
   for (const plan of manifest.plans) {
     const missing = plan.groups.flatMap(({ tasks }) => tasks).filter((task) => !declared.tasks.has(task));
     add(
@@ -76,6 +80,8 @@ export function checkManifest(manifest: Manifest): ManifestFault[] {
   for (const task of manifest.tasks) {
     add("task", task.name, taskFaults(task, manifest.pools, declared));
     add("task", task.name, nodeFaults(task, declared));
+    add("task", task.name, perFaults(task, manifest));
+    add("task", task.name, invokeFaults(task, manifest.project, declared.tasks));
     const required = triggered.has(task.name) ? task.params?.required : undefined;
     if (Array.isArray(required) && required.length > 0) {
       add("task", task.name, [`its trigger gives no parameters. Give a default to params: ${required.join(", ")}.`]);

@@ -5,7 +5,7 @@ import type { Run, Wake } from "../../rules/ledger/records.ts";
 import type { Change } from "../../rules/ledger/table.ts";
 import { admit } from "../../rules/runs/admission.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
-import { judgeWakes } from "../../rules/triggers/judge.ts";
+import { costOfWake, judgeWakes } from "../../rules/triggers/judge.ts";
 import { advanceBackfills } from "../runtime/transact.ts";
 
 /** Each wake costs its trigger's tasks and sources. What is over is left to the group workflows. */
@@ -24,7 +24,7 @@ export function followThrough(ledger: Ledger, firstEffect: number, changes: () =
     if (layer === MAX_LAYERS || work <= 0) return true;
     for (const trigger of woken) {
       if (work <= 0) break;
-      const cost = trigger.tasks.length + trigger.sources.length;
+      const cost = costOfWake(trigger);
       const wakes = ledger.wakes.by.trigger.list(trigger.id, "", Math.ceil(work / cost)).length;
       judgeWakes(ledger, trigger, wakes);
       work -= wakes * cost;

@@ -15,13 +15,11 @@ import { Refusal } from "../../rules/refusal.ts";
 import { type Unsettled, unsettledPeriods } from "../../rules/why/unsettled.ts";
 import { withDatabase } from "../../store/connect.ts";
 import { readCatalog, storing } from "../../store/declarations.ts";
-import { dueSchedules } from "../../store/overdue.ts";
 import { registerLabels } from "../../temporal/labels.ts";
-import { scheduleState } from "../../temporal/schedules.ts";
 import { causeOf } from "../runtime/log.ts";
 import type { Services } from "../runtime/services.ts";
 import { inspect, transact } from "../runtime/transact.ts";
-import { reconcileSchedules } from "./schedules.ts";
+import { pausedSchedules, reconcileSchedules } from "./schedules.ts";
 
 export interface DeployRequest {
   manifest: Manifest;
@@ -73,7 +71,7 @@ export async function deploy(services: Services, request: DeployRequest): Promis
         details: tasks,
       });
     }
-    const unsettled = request.schedules ? unsettledPeriods(ledger, projectNamed(after, project).triggers.values()) : [];
+    const unsettled = request.schedules ? unsettledPeriods(ledger, project) : [];
     return { project, changed, tasks, unsettled, plan };
   };
 
@@ -199,13 +197,6 @@ function countTasks(before: Catalog, after: Catalog, project: string): Deployed[
     }
   }
   return counts;
-}
-
-/** A deploy takes the ticks that are due, and must know which of them an operator has paused. */
-async function pausedSchedules({ store, temporal }: Services, project: string): Promise<string[]> {
-  const due = await dueSchedules(store.sql, project);
-  const states = await Promise.all(due.map((name) => scheduleState(temporal, project, name).catch(() => "active")));
-  return due.filter((_, index) => states[index] === "paused");
 }
 
 async function prepareTemporal(services: Services, project: string): Promise<string[]> {

@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
+import { hasDimensions } from "../../rules/partitions/select.ts";
+import { dueSchedules } from "../../store/overdue.ts";
 import { forgetSchedule, saveScheduleDigest, scheduleDigests } from "../../store/temporal-schedules.ts";
-import { deleteSchedule, putSchedule, wantedSchedule } from "../../temporal/schedules.ts";
+import { deleteSchedule, putSchedule, scheduleState, wantedSchedule } from "../../temporal/schedules.ts";
 import type { Services } from "../runtime/services.ts";
 
 const CALLS_AT_ONCE = 8;
@@ -37,4 +39,13 @@ export async function reconcileSchedules({ store, temporal }: Services, name: st
       changed.add(schedule);
     });
   }
+}
+
+/** A deploy takes the ticks that are due, and new members catch up. Both must know which an operator has paused. */
+export async function pausedSchedules({ store, temporal }: Services, project: string): Promise<string[]> {
+  const triggers = [...(store.knownCatalog.projects.get(project)?.triggers.values() ?? [])];
+  const ofPartitions = triggers.flatMap(({ tasks, spec }) => (tasks.some(hasDimensions) ? spec.on : []));
+  const names = [...new Set([...(await dueSchedules(store.sql, project)), ...ofPartitions])];
+  const states = await Promise.all(names.map((name) => scheduleState(temporal, project, name).catch(() => "active")));
+  return names.filter((_, index) => states[index] === "paused");
 }

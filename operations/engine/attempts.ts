@@ -1,8 +1,9 @@
 // One attempt at a node, on the database's side: what it is given, what it may ask for, and what it leaves.
 
 import { checkParamNames } from "../../definitions/options/params.ts";
-import { eventNamed, taskNamed } from "../../rules/catalog/lookup.ts";
-import { runId } from "../../rules/ledger/ids.ts";
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { eventNamed, taskNamed, taskWithId } from "../../rules/catalog/lookup.ts";
+import { parseRunId, runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { NodeRun, Run } from "../../rules/ledger/records.ts";
 import type { Json, JsonObject, Reference, TaskSpec } from "../../rules/manifest.ts";
@@ -18,9 +19,12 @@ import {
 import type { RunKey, Step } from "../../rules/nodes/dispatch.ts";
 import { invokeTask, periodHolding } from "../../rules/nodes/invoke.ts";
 import { type JobFacts, jobFor } from "../../rules/nodes/job.ts";
+import type { PartitionValues } from "../../rules/partitions/partition.ts";
+import { type GivenPartition, inheritedMembers, partitionNamed } from "../../rules/partitions/select.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { type EndedRun, releasedBy, runsWithOutputs } from "../../store/node-data.ts";
+import { updateMembers } from "../deploy/members.ts";
 import type { Services } from "../runtime/services.ts";
 import { transact } from "../runtime/transact.ts";
 import { acceptEvent } from "./events.ts";
@@ -114,12 +118,14 @@ export function queueMessage(
 
 export async function sendFromNode(
   services: Services,
-  from: { project: string; task: string; period: Period },
+  from: { project: string; task: string; period: Period; partition?: PartitionValues },
   reference: Reference,
-  sending: { period?: string; payload: Json; key: string; secrets?: string[] },
+  sending: { period?: string; partition?: GivenPartition; payload: Json; key: string; secrets?: string[] },
 ): Promise<void> {
   await transact(services, reference.project, (ledger) => {
-    const event = eventNamed(ledger.catalog, reference);
+    const declared = eventNamed(ledger.catalog, reference);
+    const own = inheritedMembers(declared.project === from.project ? from.partition : undefined, declared);
+    const event = partitionNamed(declared, { ...own, ...sending.partition });
     const period = sending.period ?? (event.spec.cycle ? periodHolding(event, from.period) : undefined);
     // Retention recognises a poll's receipts by this scope, and never removes them.
     const key = {
@@ -136,10 +142,34 @@ export async function upstreamRuns(
   { store }: Services,
   { releaseId }: Held,
   reference: Reference,
-): Promise<EndedRun[]> {
+): Promise<(EndedRun & { partition?: PartitionValues })[]> {
   if (releaseId === null) return [];
-  const { id } = taskNamed(store.knownCatalog, reference);
-  return runsWithOutputs(store.sql, await releasedBy(store.sql, releaseId, `${id}_`));
+  const { knownCatalog: catalog, sql } = store;
+  const task = taskNamed(catalog, reference);
+  const taskOf = (id: string): Task | undefined => catalog.tasks.get(parseRunId(id)?.taskId ?? Number.NaN);
+  // The ids of partitions have no prefix in common.
+  const inputs = await releasedBy(sql, releaseId, task.partitions.size > 0 ? "" : `${task.id}_`);
+  const own = inputs.filter((id) => taskOf(id)?.base === task);
+  return (await runsWithOutputs(sql, own)).map((run) => {
+    const partition = taskOf(run.id)?.partition?.values;
+    return partition ? { ...run, partition } : run;
+  });
+}
+
+export async function listMembers(
+  services: Services,
+  held: Held,
+  listed: unknown[],
+): Promise<{ listed: number; changed: number }> {
+  const { spec } = await whileHeld(services, held, (ledger, run) => taskWithId(ledger.catalog, run.taskId));
+  if (spec.lists === undefined) throw new Refusal("invalid", "Only a dimension's list can set its members.");
+  const changed = await updateMembers(services, {
+    project: held.project,
+    actor: spec.name,
+    dimension: spec.lists,
+    listed,
+  });
+  return { listed: listed.length, changed: changed.length };
 }
 
 function whileHeld<Result>(

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Trigger } from "../../rules/catalog/catalog.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import { judgeWakes } from "../../rules/triggers/judge.ts";
+import { judgeGroup } from "../../rules/triggers/judge.ts";
 import { asMarkdown } from "../../temporal/labels.ts";
 import type { Services } from "../runtime/services.ts";
 import { transact } from "../runtime/transact.ts";
@@ -22,9 +22,7 @@ export async function judge(services: Services, project: string, name: string): 
   const { wakes, ...judged } = await transact(services, project, (ledger) => {
     const trigger = ledger.catalog.projects.get(project)?.triggers.get(name);
     if (!trigger) return { wakes: 0, more: false, waitingFor: null };
-    const most = Math.ceil(WORK_AT_ONCE / (trigger.tasks.length + trigger.sources.length));
-    const wakes = ledger.wakes.by.trigger.list(trigger.id, "", most).length;
-    const more = judgeWakes(ledger, trigger, most);
+    const { wakes, more } = judgeGroup(ledger, trigger, WORK_AT_ONCE);
     return { wakes, more, waitingFor: trigger.inputs.length > 0 || more ? waitingInWords(ledger, trigger) : null };
   });
   if (wakes >= FLOOD.wakes && !judged.more) await setTimeout(Math.min(wakes * FLOOD.pauseMsEach, FLOOD.longestPauseMs));
@@ -44,5 +42,7 @@ function waitingInWords(ledger: Ledger, trigger: Trigger): string {
       .join(", "),
   );
   const next = trigger.timetable ? `its next tick, then ${inputs}` : `the next of ${inputs}`;
+  if (trigger.partitions.size > 0)
+    lines.push(`Each partition waits for ${next}. \`tidegate why\` names those that wait.`);
   return lines.length > 0 ? lines.join("\n") : `No period is open. It waits for ${next}.`;
 }

@@ -60,8 +60,10 @@ export function endStoppedRun(
 
 async function specOf({ store }: Services, { project, runId, version }: RunKey): Promise<TaskSpec | undefined> {
   const taskId = parseRunId(runId)?.taskId as number;
-  const task = store.knownCatalog.tasks.get(taskId);
+  // Only the catalog knows whose partition an id is, and this process may not have seen a new member yet.
+  const task = store.knownCatalog.tasks.get(taskId) ?? (await store.catalog()).tasks.get(taskId);
   if (task?.version === version) return task.spec;
-  const spec = earlierVersions.get(version) ?? (await taskVersion(store.sql, project, taskId, version));
+  const spec =
+    earlierVersions.get(version) ?? (await taskVersion(store.sql, project, task?.base.id ?? taskId, version));
   return spec && earlierVersions.set(version, spec);
 }

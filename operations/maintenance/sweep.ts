@@ -69,7 +69,7 @@ export function startSweep(services: Services, project: string, keep: Retention,
     const { triggers } = await store.catalog();
     const pending = background.pending("wake a group");
     for (const id of reminders.dueAmong(overdue?.triggers ?? [])) {
-      const trigger = triggers.get(id);
+      const trigger = triggers.get(id)?.base;
       if (trigger?.project !== project || pending.has(groupWorkflowId(project, trigger.name))) continue;
       wakeGroup(services, trigger);
     }

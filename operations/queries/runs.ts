@@ -58,7 +58,7 @@ export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
   const [spec, nodes, released, replaced] = await Promise.all([
     (run.version ?? task.version) === task.version
       ? task.spec
-      : taskVersion(sql, task.project, task.id, run.version as string),
+      : taskVersion(sql, task.project, task.base.id, run.version as string),
     nodesOf(sql, id),
     runsReleasedBy(sql, [id], MAX_ITEMS),
     replacedAmong(sql, [run]),

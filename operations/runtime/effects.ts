@@ -1,9 +1,11 @@
 // Telling Temporal what a transition committed. The sweep repeats whatever is lost here.
+
 import type { Task, Trigger } from "../../rules/catalog/catalog.ts";
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, Run } from "../../rules/ledger/records.ts";
 import { LOWEST_PRIORITY, type Step } from "../../rules/nodes/dispatch.ts";
+import { labelOf } from "../../rules/partitions/partition.ts";
 import { backfillWorkflowId, groupWorkflowId } from "../../temporal/ids.ts";
 import { asMarkdown } from "../../temporal/labels.ts";
 import type { Services } from "./services.ts";
@@ -52,8 +54,8 @@ function startWorkflow(services: Services, task: Task, run: Run, { step, owner }
     heartbeatTimeoutMs: services.heartbeatTimeoutMs,
   };
   const plan = task.triggers.find(({ spec }) => spec.plan !== null)?.spec.plan;
-  const labels = { project, task: task.name, plan, period, cause, owner };
-  const summary = `${run.details.cleanUp ? "Clean up after " : ""}${task.name} for ${period}, run ${run.number} (${cause})`;
+  const labels = { project, task: task.name, plan, period, partition: task.partition?.key, cause, owner };
+  const summary = `${run.details.cleanUp ? "Clean up after " : ""}${labelOf(task)} for ${period}, run ${run.number} (${cause})`;
   const link = services.publicUrl && `[Nodes, logs and what released it](${runLink(services, id)})`;
   const details = [asMarkdown(task.spec.description), link].filter(Boolean).join("\n\n");
   const start = (): Promise<void> =>
@@ -75,13 +77,13 @@ export function wakeBackfill(
   task: Task,
   { id, project, status, firstPeriod, lastPeriod }: Backfill,
 ): void {
-  const summary = `Backfill ${task.name} from ${firstPeriod} through ${lastPeriod}`;
+  const summary = `Backfill ${labelOf(task)} from ${firstPeriod} through ${lastPeriod}`;
   const workflowId = backfillWorkflowId(project, id);
   services.background.add("wake a backfill", workflowId, () =>
     status === "running"
       ? services.temporal.wakeBackfill(
           { project, backfill: id },
-          { summary, labels: { project, task: task.name, cause: "backfill" } },
+          { summary, labels: { project, task: task.name, partition: task.partition?.key, cause: "backfill" } },
         )
       : services.temporal.wake(workflowId),
   );

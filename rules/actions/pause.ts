@@ -1,8 +1,11 @@
 // Settings that operators change, and holding runs back.
+
 import type { Event, Task } from "../catalog/catalog.ts";
 import { modeOnResume, settingsOf } from "../catalog/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { EventOverride, Run, TaskOverride } from "../ledger/records.ts";
+import { labelOf } from "../partitions/partition.ts";
+import { hasDimensions, partitionsOf } from "../partitions/select.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
@@ -22,7 +25,8 @@ export type EventChange = Partial<Omit<EventOverride, "event">>;
 /** Returns whether anything changed, as the other actions in this file do. */
 export function overrideTask(ledger: Ledger, task: Task, change: TaskChange): boolean {
   const isNew = differs(ledger.taskOverrides.by.task.find(task.id), change);
-  const queued = change.mode === "paused" ? ledger.runs.by.stage.list(task.id, "serial") : [];
+  const tasks = partitionsOf(task);
+  const queued = change.mode === "paused" ? tasks.flatMap(({ id }) => ledger.runs.by.stage.list(id, "serial")) : [];
   // Runs that an earlier resume let go on are held again.
   const resumed = queued.filter(({ details }) => details.resumed);
   if (!isNew && resumed.length === 0) return false;
@@ -34,19 +38,25 @@ export function overrideTask(ledger: Ledger, task: Task, change: TaskChange): bo
     const { resumed: _resumed, ...details } = run.details;
     ledger.runs.update(run, { details });
   }
-  requeue(ledger, task);
+  for (const each of tasks) requeue(ledger, each);
   return true;
 }
 
 /** Puts a paused task back in the mode that it had. Its paused runs stay so, unless `held` says which go on. */
 export function resumeTask(ledger: Ledger, task: Task, held: Held = "none"): boolean {
+  if (task.partition && settingsOf(ledger, task.base).mode === "paused")
+    throw new Refusal("conflict", `${labelOf(task)} cannot be resumed alone: the whole task is paused.`, {
+      fix: "Resume the task, or one period of the partition.",
+    });
   const isPaused = settingsOf(ledger, task).mode === "paused";
   if (isPaused) {
     const override = ledger.taskOverrides.by.task.find(task.id);
     const mode = modeOnResume(task.spec, override);
-    const isDeclared = mode === task.spec.mode && !override?.modeBeforePause;
+    const isDeclared = (task.partition || mode === task.spec.mode) && !override?.modeBeforePause;
     overrideTask(ledger, task, { mode: isDeclared ? null : mode });
   }
+  if (hasDimensions(task))
+    return partitionsOf(task).filter((each) => resumeTask(ledger, each, held)).length > 0 || isPaused;
   const paused = held === "none" ? [] : ledger.runs.by.stage.list(task.id, "paused");
   for (const run of paused) {
     if (held === "all" || run === paused.at(-1)) resume(ledger, run);
@@ -64,13 +74,19 @@ export function pausePeriod(ledger: Ledger, actor: Actor, task: Task, period: Pe
     if (override.heldPeriods.includes(period.key)) return false;
     ledger.taskOverrides.update(override, { heldPeriods: [...override.heldPeriods, period.key] });
   } else if (run.stage === null || run.stage === "running") {
-    throw new Refusal("conflict", `${task.name} ${period.key} cannot be paused: it is ${run.status}.`, {
+    throw new Refusal("conflict", `${labelOf(task)} ${period.key} cannot be paused: it is ${run.status}.`, {
       fix: run.stage === null ? "It has ended already." : "Terminate it instead.",
     });
   } else if (run.status === "queued") pauseRun(ledger, run, hold);
   else if (run.status === "waiting" && run.details.hold === undefined) ledger.addDetails(run, { hold });
   else return false;
   return true;
+}
+
+/** A period that was paused for all partitions is paused for one that is added later too. */
+export function inheritHeldPeriods(ledger: Ledger, task: Task): void {
+  const heldPeriods = ledger.taskOverrides.by.task.find(task.base.id)?.heldPeriods ?? [];
+  if (heldPeriods.length > 0) ledger.taskOverrides.update(overrideOf(ledger, task), { heldPeriods });
 }
 
 export function resumePeriod(ledger: Ledger, task: Task, period: Period, only?: Run): boolean {
@@ -92,7 +108,7 @@ export function overrideEvent(ledger: Ledger, event: Event, change: EventChange)
   ledger.eventOverrides.update(override, change);
   if (change.validity === undefined) return true;
   // A longer validity can bring back an occurrence that something still waits for.
-  for (const { trigger } of event.dependants) {
+  for (const { trigger } of partitionsOf(event).flatMap(({ dependants }) => dependants)) {
     if (trigger.queue) continue;
     if (trigger.spec.match === "latest") addWake(ledger, trigger, "", ledger.now);
     else

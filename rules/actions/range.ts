@@ -1,8 +1,11 @@
 // The periods of a range, for backfills and for marking many periods as succeeded.
+
 import type { Task } from "../catalog/catalog.ts";
 import { periodNamed } from "../catalog/lookup.ts";
 import type { Backfill } from "../ledger/records.ts";
-import type { Expected } from "../periods/expected.ts";
+import { type GivenPartition, hasDimensions, noMembers, partitionsOf } from "../partitions/select.ts";
+import { isMember } from "../partitions/spans.ts";
+import type { Expected, Timeline } from "../periods/expected.ts";
 import { Refusal } from "../refusal.ts";
 import { DAY, HOUR } from "../time/days.ts";
 import { periodOfKey, readKey, type Span } from "../time/period.ts";
@@ -37,6 +40,29 @@ export function periodsInRange(task: Task, from: string, through: string): Expec
     field: "from",
     fix: "`tidegate run` runs a period that is not expected.",
   });
+}
+
+/** The partitions that have a period in a range. A task without `per` is its own one partition. */
+export function partitionsInRange(
+  task: Task,
+  given: GivenPartition | undefined,
+  range: { from: string; through: string },
+): Task[] {
+  const all = partitionsOf(task, given);
+  if (!hasDimensions(task)) return all;
+  const periods = periodsInRange(task, range.from, range.through);
+  // Most partitions share a timeline.
+  const hasPeriod = new Map<Timeline, boolean>();
+  const found = all.filter((each) => {
+    if (!hasPeriod.has(each.timeline))
+      hasPeriod.set(
+        each.timeline,
+        periods.some(({ key }) => isMember(each, key)),
+      );
+    return hasPeriod.get(each.timeline);
+  });
+  if (found.length > 0) return found;
+  throw noMembers(task, ` from ${range.from} through ${range.through}`);
 }
 
 /** Periods that start in a span, a little at a time, since most callers want only the first few. */

@@ -4,6 +4,7 @@ import type { Task } from "../catalog/catalog.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { DeadlineWatch, Run } from "../ledger/records.ts";
 import type { DeadlineSpec } from "../manifest.ts";
+import { hasDimensions } from "../partitions/select.ts";
 import type { Expected } from "../periods/expected.ts";
 import { Forecast } from "../periods/forecast.ts";
 import { nearestPeriod, nextDue } from "../periods/windows.ts";
@@ -34,7 +35,7 @@ function deadlineAfter({ afterMs, at }: DeadlineSpec, dueAt: number, zone: strin
 
 /** Starts watching from the first period whose deadline is still ahead. */
 export function watchDeadline(ledger: Ledger, task: Task): void {
-  watchPeriod(ledger, task, firstWithDeadlineFrom(task, ledger.now));
+  watchPeriod(ledger, task, hasDimensions(task) ? undefined : firstWithDeadlineFrom(task, ledger.now));
 }
 
 /** The first period whose deadline is at or after an instant. */

@@ -3,6 +3,7 @@ import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import type { NoticeKind } from "../manifest.ts";
+import { labelOf } from "../partitions/partition.ts";
 
 /** Queues one notice for each of the task's channels that listens for any of `kinds`. */
 export function notify(
@@ -26,7 +27,7 @@ export function notify(
       taskId: task.id,
       period,
       runId: typeof about === "string" ? null : runId(about),
-      title: `${task.name} ${period} ${headline}`,
+      title: `${labelOf(task)} ${period} ${headline}`,
       text,
       createdAt: ledger.now,
     });

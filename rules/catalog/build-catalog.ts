@@ -1,6 +1,8 @@
 import type { DeployedTask, DeployedTrigger, Deployment } from "../deploy/deployment.ts";
 import { digest } from "../deploy/digest.ts";
 import type { EventSpec, InputSpec, Reference, WindowSpec } from "../manifest.ts";
+import { expandPartitions } from "../partitions/expand.ts";
+import { NO_PARTITIONS } from "../partitions/partition.ts";
 import { buildTimelines } from "../periods/build-timelines.ts";
 import { Cadences } from "../periods/cadence.ts";
 import type { Timeline } from "../periods/expected.ts";
@@ -10,6 +12,9 @@ import type { Catalog, Event, Input, Project, Source, Task, Trigger } from "./ca
 import type { Link } from "./link.ts";
 import { nameFrom } from "./lookup.ts";
 import { placeholderEvent, placeholderTask } from "./placeholders.ts";
+
+/** Stands in for an object's link to itself, until the object exists. */
+const ITSELF = undefined as never;
 
 export function buildCatalog(deployments: Deployment[]): Catalog {
   const builder = new CatalogBuilder();
@@ -64,6 +69,7 @@ class CatalogBuilder {
       }
     }
     buildTimelines(this.#catalog, this.#timelines, triggers);
+    expandPartitions(this.#catalog);
     return this.#catalog;
   }
 
@@ -75,6 +81,7 @@ class CatalogBuilder {
     const { id, spec, version, code, eras, since, updatedAt, removed } = deployed;
     const timeline = this.#timelines.of(cadence.id, eras);
     // Listed one by one: objects made by spreading are slower to read, and these are read on every transition.
+    const dependants: Source[] = [];
     const task: Task = {
       id,
       spec,
@@ -90,15 +97,26 @@ class CatalogBuilder {
       cadence,
       timeline,
       triggers: [],
-      dependants: [],
+      dependants,
+      declaredDependants: dependants,
+      base: ITSELF,
+      partition: null,
+      partitions: NO_PARTITIONS,
     };
+    task.base = task;
     this.#catalog.tasks.set(id, task);
     return task;
   }
 
   #event(project: string, spec: EventSpec, absent: boolean): Event {
     const timeline = this.#timelineOfEvery(spec.cycle ?? "minute", spec.timeZone);
-    return { project, name: spec.name, id: `${project}/${spec.name}`, spec, absent, timeline, dependants: [] };
+    const dependants: Source[] = [];
+    const event: Event = {
+      ...{ project, name: spec.name, id: `${project}/${spec.name}`, spec, absent, timeline },
+      ...{ dependants, declaredDependants: dependants, base: ITSELF, partition: null, partitions: NO_PARTITIONS },
+    };
+    event.base = event;
+    return event;
   }
 
   #trigger(project: Project, { id, spec, eras }: DeployedTrigger): Trigger {
@@ -119,7 +137,11 @@ class CatalogBuilder {
       inputs: [],
       sources: [],
       queue: false,
+      base: ITSELF,
+      partition: null,
+      partitions: NO_PARTITIONS,
     };
+    trigger.base = trigger;
     for (const input of spec.after) this.#addInput(project, trigger, input);
     trigger.queue = trigger.sources.some(({ event }) => event?.spec.cycle === null);
     for (const task of tasks) task.triggers.push(trigger);
@@ -134,6 +156,7 @@ class CatalogBuilder {
       on: isEvent ? "succeeded" : spec.on,
       window: spec.window && windowOf(project, spec.window),
       sources: [],
+      gathers: [],
     };
     for (const reference of isEvent ? [spec.event] : spec.tasks) {
       const task = isEvent ? null : this.#taskNamed(project, reference);

@@ -1,17 +1,20 @@
 // The deployed projects as one linked graph. It is built once per deploy and never changed.
+//
+// A project's maps hold what was declared. The catalog's hold what runs, which is the same unless there are partitions.
 
 import type { DeployedTask, DeployedTrigger, Deployment } from "../deploy/deployment.ts";
 import type { EventSpec, Outcome, ScheduleSpec } from "../manifest.ts";
+import type { Partitioned } from "../partitions/partition.ts";
 import type { Cadences, Window } from "../periods/cadence.ts";
 import type { Timeline } from "../periods/expected.ts";
 import type { Timetable } from "../time/timetable.ts";
-import type { Link } from "./link.ts";
+import type { PeriodLink } from "./link.ts";
 
 export interface Catalog {
   projects: Map<string, Project>;
-  /** By id, removed ones included. */
+  /** By id, with each partition, and with removed ones. */
   tasks: Map<number, Task>;
-  /** By id, upstream first. */
+  /** By id, upstream first. A declared trigger is here once for each partition of its tasks. */
   triggers: Map<number, Trigger>;
   cadences: Cadences;
 }
@@ -35,7 +38,7 @@ export interface Schedule {
   triggers: Trigger[];
 }
 
-export interface Task extends DeployedTask {
+export interface Task extends DeployedTask, Partitioned<Task> {
   project: string;
   name: string;
   /** A placeholder for a task of a project that is not at hand. */
@@ -45,21 +48,25 @@ export interface Task extends DeployedTask {
   /** Its periods, with past ones as they were declared then. */
   timeline: Timeline;
   triggers: Trigger[];
+  /** What waits for its runs. */
   dependants: Source[];
+  /** What waits for it, as that was declared: once for all partitions. */
+  declaredDependants: Source[];
 }
 
-export interface Event {
+export interface Event extends Partitioned<Event> {
   project: string;
   name: string;
-  /** `project/name`. */
+  /** `project/name`, and for a partition `project/name@key`. */
   id: string;
   spec: EventSpec;
   absent: boolean;
   timeline: Timeline;
   dependants: Source[];
+  declaredDependants: Source[];
 }
 
-export interface Trigger extends DeployedTrigger {
+export interface Trigger extends DeployedTrigger, Partitioned<Trigger> {
   project: string;
   name: string;
   /** Higher than that of every trigger upstream. */
@@ -80,10 +87,12 @@ export interface Input {
   on: Outcome;
   window: Window | null;
   sources: Source[];
+  /** The declared tasks or events whose partitions are gathered in `sources`. Each needs a member that counts. */
+  gathers: Source[];
 }
 
 /** One task or event of an input. */
-export type Source = { trigger: Trigger; input: Input; index: number; name: string; link: Link } & (
+export type Source = { trigger: Trigger; input: Input; index: number; name: string; link: PeriodLink } & (
   | { task: Task; event: null }
   | { task: null; event: Event }
 );

@@ -26,7 +26,14 @@ export function checkTriggers(catalog: Catalog, project: string, now: number): T
 
   const faultOf = (trigger: Trigger): string | undefined => {
     const { spec, sources, cadence } = trigger;
-    for (const { name, triggers } of trigger.tasks) {
+    for (const {
+      name,
+      triggers,
+      spec: { per = [] },
+    } of trigger.tasks) {
+      const lacking = trigger.queue ? sources[0]?.event?.spec.per?.find((each) => !per.includes(each)) : undefined;
+      if (lacking || (trigger.queue && sources[0]?.event?.spec.per && sources[0].event.project !== project))
+        return `a queue cannot be gathered, since each occurrence starts a run. Give task "${name}" the dimensions of its event.`;
       const other = triggers.find((each) => each.rank < trigger.rank && each.cadence.grain !== cadence.grain);
       if (other) {
         return `task "${name}" gets ${cadence.grain} keys here and ${other.cadence.grain} keys from "${other.name}". Give both triggers the same kind of key.`;
@@ -63,10 +70,10 @@ export function checkTriggers(catalog: Catalog, project: string, now: number): T
     return `it is always judged before ${doomed.map(({ name }) => name).join(" and ")} is due, so it would always be skipped. Schedule it later, wait for an earlier period with over(), or use ifNotReady: "wait".`;
   };
 
-  for (const trigger of catalog.triggers.values()) {
+  for (const trigger of new Set([...catalog.triggers.values()].map(({ base }) => base))) {
     // Nothing can be said of periods that come from a project that is not at hand, or from a faulty trigger.
     const blind = trigger.sources.some(
-      ({ task, event }) => (task ?? event).absent || task?.triggers.some((each) => unsure.has(each)),
+      ({ task, event }) => (task ?? event).absent || task?.triggers.some((each) => unsure.has(each.base)),
     );
     const message = blind || own.get(trigger.name) !== trigger ? undefined : faultOf(trigger);
     if (message) faults.push({ trigger: trigger.name, message });

@@ -22,7 +22,11 @@ export interface Needs {
   lookedBack: boolean;
   /** Why there are none. */
   absent: string | null;
+  /** There are none because the input is a partition whose members do not count then. It is not waited for. */
+  uncounted?: true;
 }
+
+export type PeriodLink = Pick<Link, "needs" | "holders">;
 
 const keys = new WeakMap<Needs, Set<string>>();
 

@@ -1,7 +1,11 @@
+import { parseEventId } from "../ledger/ids.ts";
 import type { Reference } from "../manifest.ts";
+import { type Partition, partitionFlags, withPartition } from "../partitions/partition.ts";
 import { Refusal } from "../refusal.ts";
 import { grainOf, type Period, periodOfKey, readKey } from "../time/period.ts";
 import type { Catalog, Event, Project, Task } from "./catalog.ts";
+
+type Named = Reference & { partition?: Partition | null };
 
 export function projectNamed(catalog: Catalog, name: string): Project {
   const project = catalog.projects.get(name);
@@ -25,6 +29,13 @@ export function eventNamed(catalog: Catalog, { project, name }: Reference): Even
   });
 }
 
+/** The event, or the partition of one, that occurrences name. */
+export function eventWithId({ projects }: Catalog, id: string): Event | undefined {
+  const { project, name, key } = parseEventId(id);
+  const event = projects.get(project)?.events.get(name);
+  return key === undefined ? event : event?.partitions.get(key);
+}
+
 export function taskWithId(catalog: Catalog, id: number): Task {
   const task = catalog.tasks.get(id);
   if (task) return task;
@@ -32,14 +43,15 @@ export function taskWithId(catalog: Catalog, id: number): Task {
 }
 
 /** How a task or an event is named to someone working in `project`. */
-export function nameFrom(project: string, subject: Reference): string {
-  return subject.project === project ? subject.name : `${subject.project}/${subject.name}`;
+export function nameFrom(project: string, subject: Named): string {
+  const name = subject.project === project ? subject.name : `${subject.project}/${subject.name}`;
+  return withPartition(name, subject.partition?.values);
 }
 
 /** How a command names it: in full wherever its bare name could mean another's, or be read as an option. */
-export function nameInCommand(catalog: Catalog, subject: Reference): string {
+export function nameInCommand(catalog: Catalog, subject: Named): string {
   const isPlain = catalog.projects.size === 1 && catalog.projects.has(subject.project) && !subject.name.startsWith("-");
-  return isPlain ? subject.name : `${subject.project}/${subject.name}`;
+  return (isPlain ? subject.name : `${subject.project}/${subject.name}`) + partitionFlags(subject.partition?.values);
 }
 
 /** The period that a person means by `text`. The task need not be expected to have it. */

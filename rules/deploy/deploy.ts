@@ -5,11 +5,15 @@ import { watchDeadline } from "../alerts/deadlines.ts";
 import type { Catalog, Project, Task, Trigger } from "../catalog/catalog.ts";
 import { projectNamed } from "../catalog/lookup.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import type { Run, Stage } from "../ledger/records.ts";
+import type { Run } from "../ledger/records.ts";
+import { applyMemberChanges } from "../partitions/member-changes.ts";
+import { hasDimensions } from "../partitions/select.ts";
+import { createRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
 import { periodOfRun } from "../runs/period.ts";
-import { LANES, queueRun, releaseRun, requeue, unmetPrevious } from "../runs/queue.ts";
+import { NOT_STARTED, queueRun, releaseRun, requeue, unmetPrevious } from "../runs/queue.ts";
 import { DAY } from "../time/days.ts";
+import { periodAt } from "../time/period.ts";
 import { giveUp } from "../triggers/fire.ts";
 import { judgeWakes } from "../triggers/judge.ts";
 import { isTimed, judgmentFor } from "../triggers/judgment.ts";
@@ -17,7 +21,6 @@ import { reopen, triggerWithInputs } from "../triggers/rerun.ts";
 import { nextFiring, recordSkipped, tick } from "../triggers/tick.ts";
 import { addWake } from "../triggers/wake.ts";
 
-const NOT_STARTED: Stage[] = ["inputs", "previous", "paused", ...LANES];
 /** A period fires within two days of any other time that a schedule could give it. */
 const FURTHEST_MOVE_MS = 3 * DAY;
 
@@ -43,14 +46,16 @@ export function applyDeploy(ledger: Ledger, after: Catalog, name: string, paused
   for (const task of after.tasks.values()) {
     const was = before.tasks.get(task.id);
     if (task.absent) continue;
-    if (was && task.removed && !was.removed) retire(ledger, task);
+    if (was && canRun(was) && !canRun(task)) retire(ledger, task);
     else if (was && task.version !== was.version) requeue(ledger, task);
+    if (task.spec.lists && canRun(task) && (was?.version !== task.version || was.removed)) listNow(ledger, task);
     const retimed = was?.timeline.id !== task.timeline.id;
     if (was && (retimed || was.spec.afterPrevious !== task.spec.afterPrevious)) releaseFromPrevious(ledger, task);
-    const deadline = (each?: Task): string => JSON.stringify((!each?.removed && each?.spec.deadline) || null);
+    const deadline = (each?: Task): string => JSON.stringify((each && canRun(each) && each.spec.deadline) || null);
     if (deadline(was) !== deadline(task) || (retimed && task.spec.deadline)) watchDeadline(ledger, task);
   }
   for (const pool of Object.keys(old?.deployment.pools ?? {})) ledger.poolTurns.add(`${name}/${pool}`);
+  applyMemberChanges(ledger, before, project, paused);
 
   for (const trigger of changed) {
     const next = after.triggers.get(trigger.id);
@@ -61,12 +66,23 @@ export function applyDeploy(ledger: Ledger, after: Catalog, name: string, paused
     if (next) rejudgeOpen(ledger, next);
     // The group's workflow ends once it finds that its trigger is gone.
     if (trigger.inputs.length > 0 && (next?.name !== trigger.name || next.inputs.length === 0))
-      ledger.effects.push({ kind: "judge", trigger });
+      ledger.effects.push({ kind: "judge", trigger: trigger.base });
     if (next && next.name !== trigger.name && next.inputs.length > 0)
-      ledger.effects.push({ kind: "judge", trigger: next });
+      ledger.effects.push({ kind: "judge", trigger: next.base });
   }
   if (project.deployment.firing && old?.deployment.firing)
-    for (const trigger of project.triggers.values()) skipPeriodsMovedIntoPast(ledger, before, trigger);
+    for (const trigger of after.triggers.values())
+      if (trigger.project === name) skipPeriodsMovedIntoPast(ledger, before, trigger);
+}
+
+function canRun(task: Task): boolean {
+  return !task.removed && !hasDimensions(task);
+}
+
+/** A new list is not left to its schedule, since nothing runs for a dimension until it has members. */
+function listNow(ledger: Ledger, task: Task): void {
+  const { grain, timeZone } = task.cadence;
+  releaseRun(ledger, createRun(ledger, task, periodAt(ledger.now, grain, timeZone), { cause: "catch-up" }));
 }
 
 function differs(before: Trigger, after: Trigger | undefined): boolean {
@@ -76,7 +92,7 @@ function differs(before: Trigger, after: Trigger | undefined): boolean {
       timeline.id,
       tasks.map(({ id }) => id),
       sources.map(({ task, event, input }) => [
-        task?.id,
+        (task ?? event).id,
         (task ?? event).timeline.id,
         event?.spec.validForMs,
         input.window,
@@ -102,7 +118,7 @@ function moveCursors(ledger: Ledger, old: Project | undefined, project: Project)
 }
 
 function retire(ledger: Ledger, task: Task): void {
-  const reason = "The task was removed.";
+  const reason = task.base.removed ? "The task was removed." : "A deploy changed the task's dimensions.";
   for (const stage of NOT_STARTED)
     for (const run of ledger.runs.by.stage.list(task.id, stage)) endRun(ledger, run, "skipped", reason);
   for (const backfill of ledger.backfills.by.running.list(task.id)) cancelBackfill(ledger, backfill, reason);

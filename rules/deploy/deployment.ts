@@ -1,4 +1,5 @@
 import { MANIFEST_FORMAT, type Manifest, type TaskSpec, type TriggerSpec } from "../manifest.ts";
+import type { Member } from "../partitions/members.ts";
 import type { Cadence, Era } from "../periods/cadence.ts";
 
 export interface DeployedTask {
@@ -12,6 +13,8 @@ export interface DeployedTask {
   eras: Era[];
   /** When it was first deployed. */
   since: number;
+  /** When it was first deployed with the dimensions that it has now. */
+  partitionedAt?: number;
   updatedAt: number;
   removed: boolean;
 }
@@ -20,6 +23,17 @@ export interface DeployedTrigger {
   id: number;
   spec: TriggerSpec;
   eras: Era[];
+}
+
+/** The ids that one change gave to the new partitions of a task or a trigger. They are never given again. */
+export interface PartitionIds {
+  /** `first`, as text. */
+  name: string;
+  /** The task's or the trigger's id. */
+  owner: number;
+  /** The id of the first of `keys`. The others count on from it. */
+  first: number;
+  keys: string[];
 }
 
 /** A project as it is stored: its manifest, with permanent ids and with the past that its periods depend on. */
@@ -32,10 +46,14 @@ export interface Deployment extends Omit<Manifest, "format" | "tasks" | "trigger
   triggers: DeployedTrigger[];
   /** The cadences that its eras name. */
   cadences: Record<string, Cadence>;
+  /** Those that have departed too, and those of dimensions that are no longer declared. */
+  members: Member[];
+  partitionIds: PartitionIds[];
 }
 
 export function manifestOf(deployment: Deployment): Manifest {
-  const { firing: _firing, lastId: _lastId, cadences: _cadences, tasks, triggers, ...declared } = deployment;
+  const { firing: _firing, lastId: _lastId, cadences: _cadences, tasks, triggers, ...rest } = deployment;
+  const { members: _members, partitionIds: _partitionIds, ...declared } = rest;
   return {
     format: MANIFEST_FORMAT,
     ...declared,

@@ -1,9 +1,14 @@
 // From what is deployed and a new manifest to what will be deployed: who keeps which id, and whose periods change.
+
 import { buildCatalog } from "../catalog/build-catalog.ts";
 import type { Catalog, Project, Task, Trigger } from "../catalog/catalog.ts";
+import { LIMITS } from "../manifest/limits.ts";
 import type { Manifest, TaskSpec } from "../manifest.ts";
+import { withPartitionIds } from "../partitions/ids.ts";
+import { type Member, withListed } from "../partitions/members.ts";
 import type { Cadence, Era } from "../periods/cadence.ts";
 import { Refusal } from "../refusal.ts";
+import { dateAt } from "../time/zone.ts";
 import type { DeployedTask, DeployedTrigger, Deployment } from "./deployment.ts";
 import { digest } from "./digest.ts";
 
@@ -27,7 +32,7 @@ export function codeOf({ nodes, code }: TaskSpec): string {
 export function redeploy(before: Catalog, manifest: Manifest, options: { now: number; firing: boolean }): Catalog {
   const previous = before.projects.get(manifest.project);
   const others = [...before.projects.values()].filter((each) => each !== previous).map((each) => each.deployment);
-  let highestId = Math.max(0, ...[...before.projects.values()].map(({ deployment }) => deployment.lastId));
+  let highestId = highestIdIn(before);
   let lastId = previous?.deployment.lastId ?? 0;
   const newId = (): number => {
     highestId += 1;
@@ -38,12 +43,34 @@ export function redeploy(before: Catalog, manifest: Manifest, options: { now: nu
   const { format: _format, ...declared } = manifest;
   const tasks = identifyTasks(previous, manifest, options.now, newId);
   const triggers = identifyTriggers(before, manifest, tasks, newId);
-  const cadences = previous?.deployment.cadences ?? {};
-  const deployments = [...others, { ...declared, firing: options.firing, lastId, tasks, triggers, cadences }];
+  const { cadences = {}, partitionIds = [] } = previous?.deployment ?? {};
+  const today = dateAt(options.now, manifest.timeZone);
+  const members = (manifest.dimensions ?? []).reduce(
+    (all, { name, values }) => (values ? withListed(all, name, values, today) : all),
+    previous?.deployment.members ?? [],
+  );
+  const own = { ...declared, firing: options.firing, lastId, tasks, triggers, cadences, members, partitionIds };
+  const deployments = [...others, withPartitionIds(own, highestId)];
 
   const draft = buildCatalog(deployments);
   const closed = deployments.map((deployment) => closeEras(deployment, before, draft, options.now));
   return closed.every((deployment, index) => deployment === deployments[index]) ? draft : buildCatalog(closed);
+}
+
+/** The catalog once a project has these members. Members change no cadence, so no era ends. */
+export function withMembers(before: Catalog, project: Project, members: Member[]): Catalog {
+  if (members.length > LIMITS.members) {
+    const most = LIMITS.members.toLocaleString("en");
+    throw new Refusal("too-large", `Project "${project.name}" would be over the limit of ${most} members.`, {
+      fix: "Group small members into one, or split the project.",
+    });
+  }
+  const changed = withPartitionIds({ ...project.deployment, members }, highestIdIn(before));
+  return buildCatalog([...before.projects.values()].map((each) => (each === project ? changed : each.deployment)));
+}
+
+function highestIdIn({ projects }: Catalog): number {
+  return Math.max(0, ...[...projects.values()].map(({ deployment }) => deployment.lastId));
 }
 
 function identifyTasks(
@@ -90,7 +117,9 @@ function identifyTasks(
     const code = [current, ...(old?.code ?? []).filter((each) => each !== current)].slice(0, CODE_VERSIONS_KEPT);
     const id = old?.id ?? newId();
     const { eras = [], since = now } = old ?? {};
-    return { id, spec, version, code, eras, since, updatedAt: now, removed: false };
+    const isAlike = !old?.removed && old?.spec.per?.join() === spec.per?.join();
+    const partitioned = spec.per && { partitionedAt: (isAlike ? old?.partitionedAt : undefined) ?? now };
+    return { id, spec, version, code, eras, since, ...partitioned, updatedAt: now, removed: false };
   });
   const gone = [...unclaimed].map((task) => (task.removed ? task : { ...task, removed: true, updatedAt: now }));
   return [...tasks, ...gone];
@@ -105,7 +134,8 @@ function identifyTriggers(
 ): DeployedTrigger[] {
   const previous = before.projects.get(manifest.project);
   const taskIds = new Map(tasks.filter((task) => !task.removed).map((task) => [task.spec.name, task.id]));
-  const formerTriggers = (name: string): Trigger[] => before.tasks.get(taskIds.get(name) as number)?.triggers ?? [];
+  const formerTriggers = (name: string): Trigger[] =>
+    before.tasks.get(taskIds.get(name) as number)?.triggers.map(({ base }) => base) ?? [];
   const taken = new Set<Trigger>();
   const take = (trigger: Trigger | undefined): Trigger | undefined => {
     if (trigger) taken.add(trigger);

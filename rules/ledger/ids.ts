@@ -19,3 +19,9 @@ export function parseOccurrenceId(id: string): Pick<Occurrence, "event" | "perio
   const [, event, period, number] = /^([^/]+\/[^/]+)\/([^/]+)\/(\d{1,9})$/.exec(id) ?? [];
   return event && period ? { event, period, number: Number(number) } : undefined;
 }
+
+/** `key` is that of its partition, if it is one. */
+export function parseEventId(id: string): { project: string; name: string; key: string | undefined } {
+  const [project = "", name = "", key] = id.split(/[/@]/);
+  return { project, name, key };
+}

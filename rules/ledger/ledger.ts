@@ -182,6 +182,11 @@ export class Ledger {
         key: (wake) => wake.triggerId,
         order: (a, b) => a.at - b.at || compare(a.period, b.period) || a.ordinal - b.ordinal,
       },
+      base: {
+        key: (wake) => wake.baseId,
+        order: (a, b) =>
+          a.at - b.at || compare(a.period, b.period) || a.ordinal - b.ordinal || a.triggerId - b.triggerId,
+      },
     });
     this.uses = table<Use>("uses")({ trigger: { key: (use) => use.triggerId } });
     this.cursors = table<Cursor>("cursors")({

@@ -229,6 +229,8 @@ export interface Judgment {
 /** A note that a trigger must judge a period again. */
 export interface Wake {
   readonly triggerId: number;
+  /** If the trigger is a partition: the declared trigger, whose one workflow judges them all. */
+  readonly baseId: number | null;
   readonly at: number;
   /** Empty for `match: "latest"`. */
   readonly period: string;

@@ -6,6 +6,11 @@ export const LIMITS = {
   inputsInTrigger: 10_000,
   schedulesInTrigger: 100,
   tags: 50,
+  dimensionsInTask: 3,
+  memberLength: 200,
+  /** Over all the tasks and events of a project, with those of members that have departed. */
+  partitions: 250_000,
+  members: 100_000,
   durationDays: 3660,
   attempts: 1000,
   /** Node.js itself needs half of this. */

@@ -17,9 +17,11 @@ import {
   dateSchema as date,
   delayMs,
   descriptionSchema,
+  dimensionNameSchema,
   durationMs,
   grainSchema as grain,
   joinSchema as join,
+  memberTextSchema,
   monthDaySchema,
   nameSchema as name,
   poolsSchema,
@@ -41,6 +43,16 @@ const dates = z.array(date).max(LIMITS.calendarDates);
 const monthDays = someOf(monthDaySchema, 32);
 const taskNames = someOf(name, LIMITS.tasks);
 const outcome = z.enum(["succeeded", "failed", "always"]);
+
+/** Names of dimensions, sorted. */
+const per = someOf(dimensionNameSchema, LIMITS.dimensionsInTask).optional();
+
+export const dimension = z.strictObject({
+  name: dimensionNameSchema,
+  description,
+  /** Sorted. `null` if its members come from a list or by the API. */
+  values: someOf(memberTextSchema, LIMITS.members).nullable(),
+});
 
 export const reference = z.strictObject({ project: name, name });
 
@@ -94,6 +106,7 @@ export const event = z.strictObject({
   payload: json.nullable(),
   /** How far ahead of now the period of an occurrence may start. */
   aheadAtMostMs: durationMs.optional(),
+  per,
 });
 
 export const channel = z.strictObject({
@@ -170,6 +183,9 @@ export const task = z.strictObject({
   notify: z.array(z.strictObject({ channel: name, on: z.array(z.enum(NOTICE_KINDS)) })),
   /** Set on the task that runs an event's poll: that event's name. */
   polls: name.nullable(),
+  /** Set on the task that runs a dimension's list: that dimension's name. */
+  lists: dimensionNameSchema.optional(),
+  per,
   /** Every node comes after those that it waits for. */
   nodes: someOf(node, LIMITS.nodesInTask),
   /** Its own code, with a hash that covers every piece that it reaches. Only a project loaded from files has it. */
@@ -224,6 +240,7 @@ export const manifestSchema = z.strictObject({
   calendars: z.array(calendar),
   schedules: z.array(schedule),
   events: z.array(event),
+  dimensions: z.array(dimension).optional(),
   channels: z.array(channel),
   tasks: z.array(task),
   plans: z.array(plan),
@@ -238,6 +255,7 @@ export const SCHEMAS = {
   calendar,
   schedule,
   event,
+  dimension,
   channel,
   code,
   plan,

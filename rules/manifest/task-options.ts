@@ -49,6 +49,8 @@ export const OWN_OPTIONS = {
   renamedFrom: option(nameSchema, { unset: null, cosmetic: true }),
   /** Each run waits until the previous period has succeeded. */
   afterPrevious: option(z.boolean(), { unset: false }),
+  /** The most runs of it that are under way at once, over all its partitions. By default there is no limit. */
+  concurrency: option(z.int().min(1).max(LIMITS.poolSlots)),
 };
 
 export const TASK_OPTIONS = { ...OWN_OPTIONS, ...INHERITED_OPTIONS };

@@ -12,6 +12,23 @@ export const nameSchema = z.string().regex(NAME, NOT_A_NAME);
 const textSchema = z.string().regex(/^[^\0\p{Cs}]*$/u, "holds a character that cannot be stored.");
 export const descriptionSchema = textSchema.max(LIMITS.descriptionLength);
 export const labelSchema = textSchema.min(1).max(200);
+/** It is a name in SQL, in a variable and in code, so it is plainer than other names. */
+export const dimensionNameSchema = z
+  .string()
+  .regex(
+    /^[a-z][A-Za-z0-9_]{0,39}$/,
+    'is not a name for a dimension. Use a small letter, then up to 39 letters, digits or "_".',
+  );
+export const memberTextSchema = z
+  .string()
+  .min(1, "is empty.")
+  .max(LIMITS.memberLength, `is over the limit of ${LIMITS.memberLength} characters.`)
+  .regex(/^[^\p{Cc}\p{Cs}\p{Zl}\p{Zp}]*$/u, "holds a line break or a control character.")
+  .refine((text) => text === text.trim(), "starts or ends with a space.");
+/** A whole number stands for its digits. */
+export const memberSchema = z
+  .union([z.string(), z.int().transform(String)], "is neither text nor a whole number.")
+  .pipe(memberTextSchema);
 export const grainSchema = z.enum(["minute", "hour", "day"]);
 export const unitSchema = z.enum(["minute", "hour", "day", "week", "month", "year"]);
 export const joinSchema = z.enum(["all", "any"]);

@@ -5,6 +5,8 @@ import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { NodeRun, Run } from "../ledger/records.ts";
 import type { JsonObject } from "../manifest.ts";
+import { inheritedMembers, notAMember, partitionNamed } from "../partitions/select.ts";
+import { isMember } from "../partitions/spans.ts";
 import { periodInZone } from "../periods/windows.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun } from "../runs/create.ts";
@@ -19,12 +21,15 @@ export function invokeTask(
   ledger: Ledger,
   parent: Run,
   record: NodeRun,
-  task: Task,
+  declared: Task,
   request: { period?: string | undefined; params: JsonObject; secrets?: string[] },
 ): Run {
   const earlier = record.invoked === null ? undefined : ledger.run(record.invoked);
   if (earlier) return earlier;
+  const own = declared.project === parent.project ? ledger.taskOf(parent).partition?.values : undefined;
+  const task = partitionNamed(declared, inheritedMembers(own, declared));
   const period = periodNamed(task, request.period ?? periodHolding(task, periodOfRun(parent)));
+  if (!isMember(task, period.key)) throw notAMember(task, period.key);
   if (request.period === undefined) checkCoversSame(parent, ledger.taskOf(parent), task, period.key);
   const lender = lenderFor(ledger, parent, task);
   const { params, secrets } = request;

@@ -2,6 +2,7 @@ import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run, RunOutcome } from "../ledger/records.ts";
 import type { JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
+import type { PartitionValues } from "../partitions/partition.ts";
 import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
 import type { Lease } from "./attempt.ts";
@@ -14,6 +15,9 @@ export interface JobFacts {
   node: string;
   runId: string;
   period: Period;
+  /** Only for a task with `per`: its members, and the same as one text, such as `region=eu,tenant=a`. */
+  partition?: PartitionValues;
+  partitionKey?: string;
   timeZone: string;
   attempt: number;
   /** How many times the node has been handed to a worker in this run, from 1. A lost worker counts too. */
@@ -57,6 +61,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     node,
     runId: id,
     period: { ...periodOfRun(run), ...run.details.covers },
+    ...(task.partition && { partition: task.partition.values, partitionKey: task.partition.key }),
     timeZone: task.cadence.timeZone,
     attempt: lease.attempt,
     lease: lease.lease,

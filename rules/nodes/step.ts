@@ -11,6 +11,8 @@ import { type Dispatch, MAX_DISPATCHES, type Step } from "./dispatch.ts";
 import { edgesAwaited, graphOf, nodesUntil } from "./graph.ts";
 import { endingOf, isStopping, outcomeOf } from "./outcome.ts";
 
+const MAX_KEY_IN_ID = 80;
+
 export type NodeEnd = Pick<NodeRun, "status"> & Partial<NodeRun>;
 
 /** Readies the first nodes of a run that has just started. */
@@ -19,7 +21,9 @@ export function openNodes(ledger: Ledger, run: Run): Step {
   const { spec } = task;
   const { resourceGroup } = settingsOf(ledger, task);
   if (resourceGroup !== null) ledger.addDetails(run, { resourceGroup });
-  const workflowId = `${run.project}/${task.name}/${run.period}/${run.number}~${run.createdAt.toString(36)}`;
+  // A long key is cut to fit Temporal's limit, so the partition's id tells it from others.
+  const partition = task.partition ? `@${[...task.partition.key].slice(0, MAX_KEY_IN_ID).join("")}#${task.id}` : "";
+  const workflowId = `${run.project}/${task.name}${partition}/${run.period}/${run.number}~${run.createdAt.toString(36)}`;
   ledger.runs.update(run, { workflowId, nodesLeft: spec.nodes.length });
   const stepper = new Stepper(ledger, run, spec);
   for (const node of spec.nodes)

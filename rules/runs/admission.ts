@@ -1,8 +1,10 @@
 // Decides which queued runs start. A run must first be next in its task's queue, and then get a slot in its pool.
+
 import type { Task } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import { countPass, nextInPool } from "./pool-order.ts";
+import { holdersOf, ownerOfPool, ownPoolOf, slotsOf } from "./pools.ts";
 import { followsOverlap, queueRun, unmetPrevious } from "./queue.ts";
 import { renewRelease } from "./release.ts";
 import { hasReplacedInput, returnToWaiting } from "./replaced-inputs.ts";
@@ -55,17 +57,14 @@ export function runAhead(ledger: Ledger, run: Run): Run | undefined {
   );
 }
 
-export function slotsOf(ledger: Ledger, project: string, pool: string): number {
-  const pools = ledger.catalog.projects.get(project)?.deployment.pools;
-  return pools && Object.hasOwn(pools, pool) ? (pools[pool] as number) : Number.POSITIVE_INFINITY;
-}
-
 function isSerial(run: Run): boolean {
   return !followsOverlap(run) && run.cause !== "invoke" && !run.details.backfill;
 }
 
 function admitTask(ledger: Ledger, task: Task, periods: string[]): void {
   const { stage, period } = ledger.runs.by;
+  // A run that has left the declared pool has also freed a slot of its task.
+  if (task.spec.pool !== null && ownPoolOf(task)) ledger.poolTurns.add(`${task.project}/${ownPoolOf(task)}`);
   if (task.spec.afterPrevious) releaseSuccessors(ledger, task, periods);
   startOrQueueInPool(ledger, task, stage.find(task.id, "serial"));
   if (task.spec.overlap === "parallel") {
@@ -107,14 +106,17 @@ function readWaitingPeriods(ledger: Ledger, task: Task): void {
 function startOrQueueInPool(ledger: Ledger, task: Task, run: Run | undefined): void {
   if (!run || run.pool !== null || runAhead(ledger, run)) return;
   if (hasReplacedInput(ledger, run)) return returnToWaiting(ledger, run);
-  const { pool } = task.spec;
-  if (pool === null || run.details.lender) return start(ledger, task, run);
+  enterPool(ledger, task, run, run.details.lender ? null : (ownPoolOf(task) ?? task.spec.pool));
+}
+
+function enterPool(ledger: Ledger, task: Task, run: Run, pool: string | null): void {
+  if (pool === null) return start(ledger, task, run);
   ledger.runs.update(run, { pool });
   ledger.poolTurns.add(`${task.project}/${pool}`);
 }
 
 function fillPool(ledger: Ledger, project: string, pool: string): void {
-  let free = slotsOf(ledger, project, pool) - ledger.runs.by.poolSlots.list(pool, project).length;
+  let free = slotsOf(ledger, project, pool) - holdersOf(ledger, project, pool).length;
   while (free > 0) {
     const run = nextInPool(ledger, project, pool);
     if (!run) return;
@@ -122,7 +124,8 @@ function fillPool(ledger: Ledger, project: string, pool: string): void {
     else if (hasReplacedInput(ledger, run)) returnToWaiting(ledger, run);
     else {
       countPass(ledger, run);
-      start(ledger, ledger.taskOf(run), run);
+      const task = ledger.taskOf(run);
+      enterPool(ledger, task, run, ownerOfPool(ledger, pool) ? task.spec.pool : null);
       free--;
     }
   }

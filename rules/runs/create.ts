@@ -2,6 +2,8 @@ import type { Task } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
+import { hasDimensions } from "../partitions/select.ts";
+import { Refusal } from "../refusal.ts";
 import { horizonOver } from "../retention/horizon.ts";
 import { coveredSpan } from "../time/coverage.ts";
 import type { Period } from "../time/period.ts";
@@ -21,6 +23,14 @@ const NO_DETAILS: RunDetails = Object.freeze({});
 
 /** Makes the period's next run, waiting for its inputs. */
 export function createRun(ledger: Ledger, task: Task, period: Period, fields: NewRun): Run {
+  if (hasDimensions(task))
+    throw new Refusal(
+      "conflict",
+      `Task "${task.name}" is now per ${task.spec.per?.join(" and ")}, so it cannot run whole.`,
+      {
+        fix: "Run or backfill the period, which runs its partitions.",
+      },
+    );
   const newest = ledger.runs.by.period.find(task.id, period.key);
   const replaced = newest && ledger.stateOf(task.id, period.key);
   const coverage = task.timeline.coverage(period.key);

@@ -2,6 +2,7 @@ import { notify } from "../alerts/notices.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Run } from "../ledger/records.ts";
+import { outdateGathers } from "../partitions/outdate.ts";
 import { repeatJudgment, wakeDependants } from "../triggers/wake.ts";
 import { stopWatching } from "../triggers/watch.ts";
 import { periodOfRun } from "./period.ts";
@@ -16,6 +17,8 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
   ledger.runs.update(run, { status, stage: null, reason, endedAt: ledger.now, limitAt: null });
   takeTurn(ledger, run);
 
+  if (task.partition && status === "succeeded" && countsAsState(run))
+    outdateGathers(ledger, task.dependants, periodOfRun(run));
   if (countsAsState(run) && run.downstream !== "none") wakeDependants(ledger, task.dependants, periodOfRun(run), run);
   else {
     stopWatching(ledger, run);

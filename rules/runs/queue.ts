@@ -1,8 +1,8 @@
 // What happens to a run once its inputs are met: it waits for its previous period, is paused or skipped, or queues.
 import type { Task } from "../catalog/catalog.ts";
-import { modeOnResume, settingsOf } from "../catalog/settings.ts";
+import { settingsOf, unpausedMode } from "../catalog/settings.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
-import type { Lane, Run, Status } from "../ledger/records.ts";
+import type { Lane, Run, Stage, Status } from "../ledger/records.ts";
 import { PRIORITIES } from "../manifest.ts";
 import { nearestPeriod } from "../periods/windows.ts";
 import type { Period } from "../time/period.ts";
@@ -12,6 +12,7 @@ import { periodOfRun } from "./period.ts";
 import { takeTurn } from "./turns.ts";
 
 export const LANES: Lane[] = ["serial", "parallel", "backfill"];
+export const NOT_STARTED: Stage[] = ["inputs", "previous", "paused", ...LANES];
 
 export function releaseRun(ledger: Ledger, run: Run): void {
   const task = ledger.taskOf(run);
@@ -84,7 +85,7 @@ function pauseOrDryRun(ledger: Ledger, task: Task, run: Run): boolean {
   const { mode } = settingsOf(ledger, task);
   const hold = reasonToPause(ledger, task, run, mode === "paused");
   // If an operator starts a run of a paused task whose mode was dry-run, that run is still dry.
-  const runMode = mode === "paused" ? modeOnResume(task.spec, ledger.taskOverrides.by.task.find(task.id)) : mode;
+  const runMode = mode === "paused" ? unpausedMode(ledger, task) : mode;
   if (hold) pauseRun(ledger, run, hold);
   else if (runMode === "dry-run") {
     ledger.runs.update(run, { dry: true, startedAt: ledger.now, version: task.version });

@@ -1,4 +1,5 @@
 // What released a run, and whether that has since been replaced.
+import { eventWithId } from "../catalog/lookup.ts";
 import { occurrenceId, parseOccurrenceId, runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Occurrence, Run } from "../ledger/records.ts";
@@ -82,9 +83,8 @@ function isOutdated(ledger: Ledger, fact: Fact): boolean {
 
 function renewalOf(ledger: Ledger, occurrence: Occurrence): Occurrence | undefined {
   const { event, period } = occurrence;
-  const [project = "", name = ""] = event.split("/");
   // In a queue, a later occurrence does not replace an earlier one.
-  const isQueue = ledger.catalog.projects.get(project)?.events.get(name)?.spec.cycle === null;
+  const isQueue = eventWithId(ledger.catalog, event)?.spec.cycle === null;
   const newest = isQueue ? occurrence : ledger.occurrences.by.period.find(event, period);
   return newest?.revokedAt === null ? newest : undefined;
 }

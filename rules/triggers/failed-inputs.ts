@@ -1,10 +1,12 @@
 // Which periods of a task would read an input that is on record as failed. Backfills and retries do not run those.
+
 import type { Source, Task, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
+import { isCounted } from "../partitions/gather.ts";
 import { lastEnded } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
-import { examine, latestFinding, standingOf } from "./inputs.ts";
+import { examine, isWaived, latestFinding, standingOf } from "./inputs.ts";
 import { triggerWithInputs } from "./rerun.ts";
 
 /** Limits for one search: how many inputs it looks at, and how many upstream periods it follows. */
@@ -83,7 +85,7 @@ function walkUpstream(ledger: Ledger, asked: Visit[]): Visit[] {
 /** The periods of tasks that must have succeeded for a visit. */
 function neededRuns(ledger: Ledger, { trigger, period, waived }: Visit): { task: Task; period: Period }[] {
   return trigger.sources.filter(needsSuccess).flatMap((source) => {
-    if (waived?.includes(source.name) || waived?.includes(source.input.name)) return [];
+    if (isWaived(source, waived) || !isCounted(source, period, ledger.now)) return [];
     const periods =
       trigger.spec.match === "period"
         ? source.link.needs(period).periods

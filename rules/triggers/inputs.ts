@@ -1,9 +1,12 @@
 // Whether a trigger's inputs are met for a period, as of an instant. Judgments, `why` and the simulator all use this.
-import type { Event, Input, Source, Trigger } from "../catalog/catalog.ts";
+
+import type { Event, Input, Source, Task, Trigger } from "../catalog/catalog.ts";
+import { nameFrom } from "../catalog/lookup.ts";
 import { expiryOf } from "../catalog/settings.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Occurrence, Run } from "../ledger/records.ts";
 import type { Outcome } from "../manifest.ts";
+import { isCounted } from "../partitions/gather.ts";
 import type { Expected } from "../periods/expected.ts";
 import type { Fact } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
@@ -12,7 +15,8 @@ import { latestOf } from "./latest.ts";
 /** `lost`: it cannot be met unless someone runs an input again. */
 export type Standing = "met" | "pending" | "lost";
 
-export type InputState = EndStatus | "under way" | "missing" | "live" | "expired" | "revoked" | "used" | "absent";
+export type InputState =
+  EndStatus | "under way" | "missing" | "live" | "expired" | "revoked" | "used" | "absent" | "no members";
 
 /** One period of one source. */
 export interface Finding {
@@ -55,8 +59,16 @@ function examineInput(
   const join = input.on === "failed" ? "any" : "all";
   let verdict: Verdict | undefined;
   let absent: Verdict | undefined;
-  for (const source of view.waived?.includes(input.name) ? [] : input.sources) {
-    if (view.waived?.includes(source.name)) continue;
+  if (view.waived?.includes(input.name)) return waitsForNothing();
+  const gathered = input.gathers.length > 0 ? new Set<Task | Event>() : undefined;
+  let uncounted: Source | undefined;
+  for (const source of input.sources) {
+    if (!isCounted(source, period, view.asOf)) {
+      uncounted = source;
+      continue;
+    }
+    gathered?.add((source.task ?? source.event).base);
+    if (isWaived(source, view.waived)) continue;
     const { spec } = source.trigger;
     if (spec.match === "latest") {
       verdict = joined(join, verdict, verdictOf(findLatest(ledger, source, view, used)));
@@ -69,12 +81,30 @@ function examineInput(
     if (spec.join === "any") absent = joined(join, absent, verdictOf(absenceOf(source)));
     else verdict = joined(join, verdict, verdictOf(absenceOf(source)));
   }
+  for (const source of input.gathers) {
+    const isEmpty = !gathered?.has(source.task ?? source.event) && isCounted(source, period, view.asOf);
+    if (!isEmpty || isWaived(source, view.waived)) continue;
+    const finding: Finding = { source, period: null, fact: null, state: "no members", standing: "pending" };
+    verdict = joined(join, verdict, verdictOf(finding));
+  }
+  // Members that do not count are not waited for. But neither can they have failed, or be the one input that is met.
+  if (uncounted && !gathered?.size && (join === "any" || uncounted.trigger.spec.join === "any"))
+    absent ??= verdictOf(absenceOf(uncounted));
   return verdict ?? absent ?? waitsForNothing();
 }
 
+/** An operator can waive an input, one of its tasks, or one partition of that. */
+export function isWaived(source: Source, waived: readonly string[] | undefined): boolean {
+  if (!waived) return false;
+  const { name, input, trigger, task, event } = source;
+  return [name, input.name, nameFrom(trigger.project, (task ?? event).base)].some((each) => waived.includes(each));
+}
+
 export function findingsOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding[] {
-  const { periods } = source.link.needs(period);
-  return periods.length === 0 ? [absenceOf(source)] : periods.map((each) => findingOf(ledger, source, each, view));
+  const { periods, uncounted } = source.link.needs(period);
+  return periods.length === 0 && !uncounted
+    ? [absenceOf(source)]
+    : periods.map((each) => findingOf(ledger, source, each, view));
 }
 
 /** Whether one period of a source is met, pending or lost. */
@@ -97,7 +127,7 @@ function usedBy(ledger: Ledger, { id, spec }: Trigger): Record<string, string> |
 /** The inputs that a rerun waits for, even though they are met. */
 export function beingRerun(ledger: Ledger, trigger: Trigger, period: Period, view: Viewpoint): Finding[] {
   return trigger.sources
-    .filter(({ name, input }) => !view.waived?.includes(name) && !view.waived?.includes(input.name))
+    .filter((source) => !isWaived(source, view.waived))
     .flatMap((source) => findingsOf(ledger, source, period, view))
     .filter((finding) => isBeingRerun(ledger, finding))
     .map(

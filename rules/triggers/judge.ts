@@ -1,6 +1,7 @@
 import type { Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Wake } from "../ledger/records.ts";
+import { isMember } from "../partitions/spans.ts";
 import { periodInZone } from "../periods/windows.ts";
 import { createRun, waitingRun } from "../runs/create.ts";
 import { periodOfRun } from "../runs/period.ts";
@@ -14,15 +15,42 @@ import { findingInWords, findingsInWords } from "./words.ts";
 
 /** Judges a trigger's oldest wakes in order, each as of its own time, and says whether any are left. */
 export function judgeWakes(ledger: Ledger, trigger: Trigger, most = Number.POSITIVE_INFINITY): boolean {
-  for (const wake of ledger.wakes.by.trigger.list(trigger.id, "", most)) {
-    if (trigger.queue) takeFromQueue(ledger, trigger, wake);
-    else if (trigger.inputs.length > 0) {
-      if (trigger.spec.match === "latest") judgeLatest(ledger, trigger, wake);
-      else judgePeriod(ledger, trigger, wake);
-    }
-    ledger.wakes.delete(wake);
-  }
+  for (const wake of ledger.wakes.by.trigger.list(trigger.id, "", most)) judgeWake(ledger, trigger, wake);
   return ledger.wakes.by.trigger.find(trigger.id) !== undefined;
+}
+
+/**
+ * Judges the oldest wakes of a declared trigger and of its partitions, until that has taken on about `work` runs and
+ * inputs. It gives how many it judged, and whether any are left.
+ */
+export function judgeGroup(
+  ledger: Ledger,
+  { id, partitions }: Trigger,
+  work = Number.POSITIVE_INFINITY,
+): { wakes: number; more: boolean } {
+  const { triggers } = ledger.catalog;
+  const { trigger: ofTrigger, base: ofPartitions } = ledger.wakes.by;
+  const [sample] = partitions.values();
+  const mostFor = (trigger: Trigger | undefined): number => Math.ceil(work / costOfWake(trigger));
+  const wakes = [
+    ...ofTrigger.list(id, "", mostFor(triggers.get(id))),
+    ...(sample ? ofPartitions.list(id, "", mostFor(sample)) : []),
+  ];
+  for (const wake of wakes) judgeWake(ledger, triggers.get(wake.triggerId), wake);
+  return { wakes: wakes.length, more: (ofTrigger.find(id) ?? (sample && ofPartitions.find(id))) !== undefined };
+}
+
+export function costOfWake(trigger: Trigger | undefined): number {
+  return Math.max(1, trigger ? trigger.tasks.length + trigger.sources.length : 0);
+}
+
+function judgeWake(ledger: Ledger, trigger: Trigger | undefined, wake: Wake): void {
+  if (trigger?.inputs.length) {
+    if (trigger.queue) takeFromQueue(ledger, trigger, wake);
+    else if (trigger.spec.match === "latest") judgeLatest(ledger, trigger, wake);
+    else judgePeriod(ledger, trigger, wake);
+  }
+  ledger.wakes.delete(wake);
 }
 
 export function viewpointOf(judgment: Judgment | undefined, at: number): Viewpoint {
@@ -36,6 +64,7 @@ function takeFromQueue(ledger: Ledger, trigger: Trigger, wake: Wake): void {
     event && ledger.occurrences.by.period.find(event.id, wake.period, ({ number }) => number === wake.ordinal);
   if (!occurrence || occurrence.revokedAt !== null) return;
   const period = periodAt(occurrence.receivedAt, "minute", trigger.cadence.timeZone);
+  if (!isMember(trigger, period.key)) return;
   const runs = trigger.tasks.map((task) => createRun(ledger, task, period, { cause: "queue", triggerId: trigger.id }));
   releaseAll(ledger, runs, [occurrence]);
 }
@@ -70,6 +99,7 @@ function judgeLatest(ledger: Ledger, trigger: Trigger, wake: Wake): void {
   );
   const cut = periodAt(highest, grain, timeZone);
   const period = trigger.cadence.find(cut.key) ?? periodOfKey(cut.key, timeZone);
+  if (!isMember(trigger, period.key)) return;
   const runs = trigger.tasks.map((task) => createRun(ledger, task, period, { cause: "inputs", triggerId: trigger.id }));
   releaseAll(ledger, runs, factsOf(findings));
 }

@@ -4,6 +4,10 @@ import { occurrenceId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Occurrence } from "../ledger/records.ts";
 import type { Json } from "../manifest.ts";
+import { outdateGathers } from "../partitions/outdate.ts";
+import { labelOf } from "../partitions/partition.ts";
+import { notAMember } from "../partitions/select.ts";
+import { isMember } from "../partitions/spans.ts";
 import { Refusal } from "../refusal.ts";
 import { horizonOver } from "../retention/horizon.ts";
 import { markStale } from "../runs/release.ts";
@@ -29,6 +33,7 @@ export function acceptOccurrence(
 ): Occurrence {
   const period = periodSent(event, text, ledger.now);
   refuseIfFarAhead(event, period, ledger.now);
+  if (!isMember(event, period.key)) throw notAMember(event, period.key);
   const previous = ledger.occurrences.by.period.find(event.id, period.key);
   const occurrence = ledger.occurrences.insert({
     event: event.id,
@@ -50,9 +55,10 @@ export function acceptOccurrence(
         ledger,
         event,
         previous,
-        `Event ${event.name} ${period.key} came out of turn, and was sent again.`,
+        `Event ${labelOf(event)} ${period.key} came out of turn, and was sent again.`,
       );
   }
+  if (event.partition && !previous) outdateGathers(ledger, event.dependants, period);
   wakeDependants(ledger, event.dependants, period, occurrence);
   return occurrence;
 }
@@ -61,7 +67,7 @@ export function acceptOccurrence(
 export function revokeOccurrence(ledger: Ledger, event: Event, occurrence: Occurrence): void {
   if (occurrence.revokedAt !== null) return;
   ledger.occurrences.update(occurrence, { revokedAt: ledger.now });
-  const reason = `Event ${event.name} ${occurrence.period} was revoked.`;
+  const reason = `Event ${labelOf(event)} ${occurrence.period} was revoked.`;
   if (event.spec.cycle === null) {
     markStale(ledger, occurrenceId(occurrence));
     return withdraw(ledger, [occurrence], reason);

@@ -3,6 +3,7 @@
 import type { Project, Schedule, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run, RunDetails } from "../ledger/records.ts";
+import { isMember } from "../partitions/spans.ts";
 import { createRun, type NewRun, triggeredRun, waitingRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
 import { DAY } from "../time/days.ts";
@@ -29,44 +30,49 @@ export function nextFiring({ timetable }: Schedule, from: number, before = from 
 
 /** Says whether more is due. If Temporal fires when no period is due, or fires twice, no run is made. */
 export function tick(ledger: Ledger, project: Project, schedule: Schedule, options: TickOptions = {}): boolean {
-  const { name, catchUp } = schedule.spec;
   const { now } = ledger;
-  const cursor = ledger.cursors.by.schedule.find(name, project.name);
+  const cursor = ledger.cursors.by.schedule.find(schedule.spec.name, project.name);
   const tasks = schedule.triggers.reduce((sum, trigger) => sum + trigger.tasks.length, 0);
-  const details: RunDetails | undefined = options.paused
-    ? { hold: `Schedule "${name}" was paused in Temporal.` }
-    : undefined;
   let at = cursor?.nextAt ?? null;
   if (!cursor || at === null || at > now) return false;
 
   for (let made = 0; at !== null && at <= now && made < (options.mostRuns ?? Number.POSITIVE_INFINITY); made += tasks) {
-    const next = nextFiring(schedule, at + 1);
-    const missed = now - at > MISSED_AFTER_MS;
-    const isLastMissed = next === null || now - next <= MISSED_AFTER_MS;
-    const dropped = missed && (catchUp === "none" || (catchUp === "latest" && !isLastMissed));
-    const firings = new Map<Trigger["timetable"], Due[]>();
-    for (const trigger of schedule.triggers) {
-      const { timetable } = trigger;
-      if (!firings.has(timetable)) firings.set(timetable, [...(timetable?.firings(at, at + 1) ?? [])]);
-      for (const due of firings.get(timetable) as Due[]) {
-        if (due.schedule !== name) continue;
-        const fields: NewRun = {
-          cause: missed ? "catch-up" : "schedule",
-          generation: 0,
-          triggerId: trigger.id,
-          scheduledAt: at,
-          details,
-        };
-        if (dropped)
-          recordSkipped(ledger, trigger, due, fields, `It was missed during an outage, and catchUp is "${catchUp}".`);
-        else if (trigger.inputs.length === 0) startAll(ledger, trigger, due, fields);
-        else startWaiting(ledger, trigger, due, fields);
-      }
-    }
-    at = next;
+    at = fireAt(ledger, schedule, at, options);
   }
   ledger.cursors.update(cursor, { nextAt: at });
   return at !== null && at <= now;
+}
+
+/** Makes the runs of one firing, or of the triggers and periods that `only` passes. It gives the next firing. */
+export function fireAt(
+  ledger: Ledger,
+  schedule: Schedule,
+  at: number,
+  { paused, only }: TickOptions & { only?: (trigger: Trigger, due: Due) => boolean },
+): number | null {
+  const { name, catchUp } = schedule.spec;
+  const { now } = ledger;
+  const details: RunDetails | undefined = paused ? { hold: `Schedule "${name}" was paused in Temporal.` } : undefined;
+  const next = nextFiring(schedule, at + 1);
+  const missed = now - at > MISSED_AFTER_MS;
+  const isLastMissed = next === null || now - next <= MISSED_AFTER_MS;
+  const dropped = missed && (catchUp === "none" || (catchUp === "latest" && !isLastMissed));
+  const lateness = only ? "fell due before its member was added" : "was missed during an outage";
+  const firings = new Map<Trigger["timetable"], Due[]>();
+  for (const trigger of schedule.triggers) {
+    const { timetable } = trigger;
+    if (trigger.tasks.length === 0) continue;
+    if (!firings.has(timetable)) firings.set(timetable, [...(timetable?.firings(at, at + 1) ?? [])]);
+    for (const due of firings.get(timetable) as Due[]) {
+      if (due.schedule !== name || !isMember(trigger, due.key) || only?.(trigger, due) === false) continue;
+      const cause = missed ? "catch-up" : "schedule";
+      const fields: NewRun = { cause, generation: 0, triggerId: trigger.id, scheduledAt: at, details };
+      if (dropped) recordSkipped(ledger, trigger, due, fields, `It ${lateness}, and catchUp is "${catchUp}".`);
+      else if (trigger.inputs.length === 0) startAll(ledger, trigger, due, fields);
+      else startWaiting(ledger, trigger, due, fields);
+    }
+  }
+  return next;
 }
 
 export function recordSkipped(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun, reason: string): void {

@@ -12,8 +12,10 @@ export const TICK = 0;
 
 export function addWake(ledger: Ledger, trigger: Trigger, period: string, at: number, ordinal = 1): void {
   // The trigger's workflow judges until no wakes are left, so only the first wake needs to signal it.
-  if (!ledger.wakes.by.trigger.find(trigger.id)) ledger.effects.push({ kind: "judge", trigger });
-  ledger.wakes.insert({ triggerId: trigger.id, at, period, ordinal });
+  const baseId = trigger.partition && trigger.base.id;
+  const earlier = baseId === null ? ledger.wakes.by.trigger.find(trigger.id) : ledger.wakes.by.base.find(baseId);
+  if (!earlier) ledger.effects.push({ kind: "judge", trigger: trigger.base });
+  ledger.wakes.insert({ triggerId: trigger.id, baseId, at, period, ordinal });
 }
 
 export function repeatJudgment(ledger: Ledger, triggerId: number, period: string, at: number): void {

@@ -1,8 +1,10 @@
 // Judging a trigger with many inputs each time one of them ends would take quadratic time. So a judgment picks one
 // unmet period of one source to watch. While that is still unmet, most other runs and occurrences need not wake it.
+
 import type { Source, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Judgment, Run } from "../ledger/records.ts";
+import { isCounted } from "../partitions/gather.ts";
 import { periodOfRun } from "../runs/period.ts";
 import { type Fact, isRun } from "../runs/release.ts";
 import {
@@ -40,6 +42,7 @@ export function chooseWatch(
   // A pseudo-random choice keeps the number of full judgments logarithmic, whatever order the inputs come in.
   const drawn = findings[scatteredIndex(findings.length)] as Finding;
   const { source } = drawn;
+  if (drawn.state === "no members") return undefined;
   // Periods mostly come in order, so the last is worth trying first.
   const isFirst = judgment.watch === null && judgment.reopenedAt === null;
   const finding = isFirst ? (findings.findLast((each) => each.source === source) as Finding) : drawn;
@@ -69,7 +72,7 @@ export function watchedFinding(ledger: Ledger, trigger: Trigger, judgment: Judgm
   const { watch, state, outcome, reopenedAt } = judgment;
   const { sources, spec } = trigger;
   const source = watch === null ? undefined : sources[watch % sources.length];
-  if (watch === null || !source) return undefined;
+  if (watch === null || !source || !isCounted(source, periodOfRun(judgment), ledger.now)) return undefined;
   const view = { asOf: ledger.now, ignoreExpiry: outcome === "fired" };
   if (spec.match === "latest")
     return hasAlternatives(source) ? undefined : unlessMet(latestFinding(ledger, source, view));
@@ -115,7 +118,7 @@ export function nearestUnmetSource(ledger: Ledger, { trigger: { sources }, index
   for (let reach = 1; sources.length > MAX_UNWATCHED_INPUTS && reach < 4 * sources.length; reach *= 4) {
     const unmet = sources
       .slice(Math.max(0, index - reach), index + reach + 1)
-      .filter((source) => !hasAlternatives(source))
+      .filter((source) => !hasAlternatives(source) && isCounted(source, null, ledger.now))
       .map((source) => latestFinding(ledger, source, { asOf: ledger.now }))
       .find(unlessMet);
     if (unmet) return unmet;

@@ -9,7 +9,9 @@ export function findingInWords({ source, period: own, fact, state }: Finding, pe
   const subject = own ? `${source.name} ${own.key}` : source.name;
   switch (state) {
     case "absent":
-      return `${subject} ${period && source.link.needs(period).absent}`;
+      return `${subject} ${(period && source.link.needs(period).absent) ?? "is not a member now"}`;
+    case "no members":
+      return `${subject} has no partition, since no member of ${(source.task ?? source.event).spec.per?.join(" and ")} counts`;
     case "missing":
       return source.task ? `${subject} has not run` : `event ${subject} has not come`;
     case "under way":

@@ -1,15 +1,18 @@
 // Why a period has not run, from the same rules that decide whether it does, followed to the root causes.
-import type { Task, Trigger } from "../catalog/catalog.ts";
+
+import type { Event, Task, Trigger } from "../catalog/catalog.ts";
 import { nameFrom, nameInCommand, projectNamed } from "../catalog/lookup.ts";
 import { expiryOf, settingsOf } from "../catalog/settings.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
-import type { Reference } from "../manifest.ts";
 import { graphOf } from "../nodes/graph.ts";
+import { labelOf, partitionField } from "../partitions/partition.ts";
+import { hasDimensions } from "../partitions/select.ts";
 import { horizonOver } from "../retention/horizon.ts";
-import { runAhead, slotsOf } from "../runs/admission.ts";
+import { runAhead } from "../runs/admission.ts";
 import { periodOfRun } from "../runs/period.ts";
+import { holdersOf, ownerOfPool, ownPoolOf, slotsOf } from "../runs/pools.ts";
 import { unmetPrevious } from "../runs/queue.ts";
 import { failedInQueue } from "../runs/shared-period.ts";
 import type { Period } from "../time/period.ts";
@@ -17,7 +20,9 @@ import { examine, type Finding, type Verdict } from "../triggers/inputs.ts";
 import { verdictFor, viewpointOf } from "../triggers/judge.ts";
 import { triggerWithInputs } from "../triggers/rerun.ts";
 import { findingInWords, findingsInWords } from "../triggers/words.ts";
+import { partitionsByState } from "./partitions.ts";
 import type { Explanation, Reason, ReasonCode } from "./reason.ts";
+import { countsInWords } from "./states.ts";
 
 const MAX_CAUSES = 10;
 const MAX_REASONS = 300;
@@ -40,6 +45,14 @@ export function verdictNow(ledger: Ledger, trigger: Trigger, period: Period, wai
 
 const instant = (at: number): string => new Date(at).toISOString().replace(".000Z", "Z");
 
+function addMember({ spec }: Task | Event): string {
+  return `tidegate members ${spec.per?.[0]} --add VALUE`;
+}
+
+function subjectOf(kind: "task" | "event", subject: Task | Event): Reason["subject"] {
+  return { kind, project: subject.project, name: subject.name, ...partitionField(subject) };
+}
+
 class Explainer {
   readonly roots: Reason[] = [];
   readonly #ledger: Ledger;
@@ -60,7 +73,7 @@ class Explainer {
     const [code, sentence, fix = null, causes = []] = run ? this.#ofRun(task, run) : this.#ofNoRun(task, period);
     const reason: Reason = {
       code,
-      subject: { kind: "task", project: task.project, name: task.name },
+      subject: subjectOf("task", task),
       period: period.key,
       runId: run ? runId(run) : null,
       status: run?.status ?? (code === "paused" ? code : null),
@@ -81,7 +94,7 @@ class Explainer {
     return reason;
   }
 
-  #command(verb: string, subject: Reference, period: string): string {
+  #command(verb: string, subject: Task | Event, period: string): string {
     return `tidegate ${verb} ${nameInCommand(this.#ledger.catalog, subject)} --period ${period}`;
   }
 
@@ -133,15 +146,16 @@ class Explainer {
     if (ahead)
       return [
         "queued-behind",
-        `is queued behind ${ledger.taskOf(ahead).name} ${ahead.period}, which is ${ahead.status}.`,
+        `is queued behind ${labelOf(ledger.taskOf(ahead))} ${ahead.period}, which is ${ahead.status}.`,
         null,
         [behind(ahead)],
       ];
-    const pool = run.pool ?? task.spec.pool ?? "";
-    const holders = ledger.runs.by.poolSlots.list(pool, run.project);
+    const pool = run.pool ?? ownPoolOf(task) ?? task.spec.pool ?? "";
+    const holders = holdersOf(ledger, run.project, pool);
+    const place = ownerOfPool(ledger, pool) ? "its task's concurrency" : `pool "${pool}"`;
     return [
       "pool-full",
-      `is queued for pool "${pool}", where ${holders.length} of ${slotsOf(ledger, run.project, pool)} slots are taken.`,
+      `is queued for ${place}, where ${holders.length} of ${slotsOf(ledger, run.project, pool)} slots are taken.`,
       null,
       holders.map(behind),
     ];
@@ -192,10 +206,26 @@ class Explainer {
   }
 
   #ofNoRun(task: Task, period: Period): Answer {
+    if (hasDimensions(task) && task.timeline.find(period.key)) return this.#ofPartitions(task, period);
     const answer = this.#ofNotStarted(task, period);
     if (!this.#ledger.taskOverrides.by.task.find(task.id)?.heldPeriods.includes(period.key)) return answer;
     const [, sentence, , causes] = answer;
     return ["paused", `is paused, and ${sentence}`, this.#command("resume", task, period.key), causes];
+  }
+
+  #ofPartitions(task: Task, period: Period): Answer {
+    const states = partitionsByState(this.#ledger, task, period.key);
+    if (states.length === 0)
+      return ["no-members", `has no partition: no member of ${task.spec.per?.join(" and ")} counts.`, addMember(task)];
+    const counts = countsInWords({ counts: states.map(({ state, tasks }) => ({ state, count: tasks.length })) });
+    const open = states.flatMap(({ state, tasks }) => (state === "succeeded" ? [] : tasks));
+    if (open.length === 0) return ["succeeded", `succeeded in every partition: ${counts}.`];
+    return [
+      "partitions",
+      `has these partitions: ${counts}.`,
+      null,
+      open.map((each) => () => this.ofTask(each, period)),
+    ];
   }
 
   #ofNotStarted(task: Task, period: Period): Answer {
@@ -239,7 +269,8 @@ class Explainer {
       if (owed)
         return ["tick-owed", `fell due at ${instant(dueAt)}, but no worker has taken its tick.`, "tidegate worker"];
       const backfill = `tidegate backfill ${nameInCommand(ledger.catalog, task)} --from ${period.key} --through ${period.key} --downstream waiting`;
-      return ["before-first-deploy", `fell due at ${instant(dueAt)}, before its schedule was deployed.`, backfill];
+      const before = task.partition && dueAt >= task.since ? "its member was added" : "its schedule was deployed";
+      return ["before-first-deploy", `fell due at ${instant(dueAt)}, before ${before}.`, backfill];
     }
 
     if (!run && judgment?.state === "settled")
@@ -280,6 +311,7 @@ class Explainer {
       revoked: "event-revoked",
       used: "input-used",
       absent: "input-absent",
+      "no members": "no-members",
     } as const;
     const code = state in codes ? codes[state as keyof typeof codes] : source.task ? "no-trigger" : "event-missing";
     const expiry =
@@ -288,16 +320,18 @@ class Explainer {
         : "";
     const reason: Reason = {
       code,
-      subject: { kind: source.task ? "task" : "event", project: subject.project, name: subject.name },
+      subject: subjectOf(source.task ? "task" : "event", subject),
       period: period?.key ?? null,
       runId: null,
       status: null,
       summary: `${findingInWords(finding, waiting)}${expiry}.`,
       fix:
-        source.event && state !== "used"
-          ? this.#command("event send", subject, period?.key ?? waiting.key) +
-            (source.event.spec.payload ? " --payload JSON" : "")
-          : null,
+        state === "no members"
+          ? addMember(subject)
+          : source.event && state !== "used"
+            ? this.#command("event send", subject, period?.key ?? waiting.key) +
+              (source.event.spec.payload ? " --payload JSON" : "")
+            : null,
       because: [],
       omitted: 0,
     };

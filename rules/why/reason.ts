@@ -1,4 +1,5 @@
 import type { Status } from "../ledger/records.ts";
+import type { PartitionValues } from "../partitions/partition.ts";
 
 export const REASON_CODES = [
   "succeeded",
@@ -28,13 +29,15 @@ export const REASON_CODES = [
   "event-revoked",
   "input-used",
   "input-absent",
+  "no-members",
+  "partitions",
 ] as const;
 export type ReasonCode = (typeof REASON_CODES)[number];
 
 /** Why one period of a task or an event stands as it does. */
 export interface Reason {
   code: ReasonCode;
-  subject: { kind: "task" | "event"; project: string; name: string };
+  subject: { kind: "task" | "event"; project: string; name: string; partition?: PartitionValues };
   period: string | null;
   runId: string | null;
   status: Status | null;

@@ -35,6 +35,6 @@ export interface PeriodWindow {
 }
 
 /** As in "1 paused, 23 succeeded". */
-export function countsInWords({ counts }: PeriodWindow): string {
+export function countsInWords({ counts }: Pick<PeriodWindow, "counts">): string {
   return counts.map(({ state, count }) => `${count.toLocaleString("en")} ${state}`).join(", ");
 }

@@ -16,10 +16,11 @@ export interface Unsettled {
   commands: string[];
 }
 
-export function unsettledPeriods(ledger: Ledger, triggers: Iterable<Trigger>): Unsettled[] {
+export function unsettledPeriods(ledger: Ledger, project: string): Unsettled[] {
   const found = new Map<Task, { name: string; periods: Map<string, Expected>; neededBy: Set<string> }>();
   const nextOf = new Map<Trigger["timeline"], Expected | undefined>();
-  for (const trigger of triggers) {
+  for (const trigger of ledger.catalog.triggers.values()) {
+    if (trigger.project !== project) continue;
     if (trigger.spec.match === "latest" || trigger.spec.join === "any" || trigger.sources.length === 0) continue;
     if (!nextOf.has(trigger.timeline)) nextOf.set(trigger.timeline, nextDue(trigger.timeline, ledger.now));
     const next = nextOf.get(trigger.timeline);
@@ -27,12 +28,12 @@ export function unsettledPeriods(ledger: Ledger, triggers: Iterable<Trigger>): U
       if (!task || task.triggers.length === 0 || input.on === "failed") continue;
       for (const period of link.needs(next as Expected).periods) {
         if (period.at >= task.since || ledger.stateOf(task.id, period.key)) continue;
-        const entry = found.get(task) ?? {
-          name: nameFrom(trigger.project, task),
+        const entry = found.get(task.base) ?? {
+          name: nameFrom(trigger.project, task.base),
           periods: new Map(),
           neededBy: new Set(),
         };
-        found.set(task, entry);
+        found.set(task.base, entry);
         entry.periods.set(period.key, period);
         entry.neededBy.add(trigger.name);
       }

@@ -45,7 +45,7 @@ test("a deploy names the periods from before it that something needs", () => {
   const after = job("a", { on: daily("01:00") }).over("month", 0);
   const { manifest } = compile([job("month", { on: every({ every: "month", on: "last", at: "09:00" }), after })]);
   const { ledger, project } = new Simulator(manifest, Date.parse("2027-03-10T12:00Z"));
-  expect(unsettledPeriods(ledger, project.triggers.values())).toMatchObject([
+  expect(unsettledPeriods(ledger, project.name)).toMatchObject([
     { task: "a", from: DAY_1, through: "2027-03-10", count: 10, neededBy: ["month"] },
   ]);
 });

@@ -29,6 +29,13 @@ alter table tidegate.backfills
 create index runs_pool_age on tidegate.runs (project, pool, queued_at, task_id, period_start, period, number)
   where status = 'queued' and pool is not null;
 
+-- One workflow judges all the partitions of a trigger.
+alter table tidegate.wakes add column base_id int;
+create index wakes_of_partitions on tidegate.wakes (base_id, at, period, ordinal, trigger_id) where base_id is not null;
+
+-- A change of members makes a new catalog, as a deploy does, but is not listed among the deploys.
+alter table tidegate.deploys add column members_only boolean not null default false;
+
 -- Workers whose slots are all taken, with the run of the node in each slot.
 create unlogged table tidegate.full_workers (
   id uuid primary key,

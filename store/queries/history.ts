@@ -42,7 +42,7 @@ export function deploysOf(
   limit: number,
 ): Promise<DeployRecord[]> {
   return new Select<DeployRecord>(`select ${DEPLOY} from tidegate.deploys`)
-    .where("project = any(?::text[])", projects)
+    .where("not members_only and project = any(?::text[])", projects)
     .where("id < ?::bigint", before)
     .rows(sql, "order by id desc", limit);
 }

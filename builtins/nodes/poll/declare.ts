@@ -14,7 +14,7 @@ import { MAX_POLLED_PERIODS } from "./limits.ts";
 export const CYCLE_MS: Record<Grain, number> = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 
 /** `period` is the event's, and not that of the poll's run. */
-export interface PollContext extends Pick<NodeContext, "period" | "log" | "signal" | "secret"> {
+export interface PollContext extends Pick<NodeContext, "period" | "partition" | "log" | "signal" | "secret"> {
   /** The declaring file's folder. */
   directory: string;
 }

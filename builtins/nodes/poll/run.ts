@@ -38,10 +38,10 @@ export async function run(call: NodeCall<PollSettings>): Promise<{ found: string
 
 async function checkPeriod(call: NodeCall<PollSettings>, period: Period): Promise<boolean> {
   const { settings, job, services, directory } = call;
-  const { log, signal, secret } = call.context;
+  const { partition, log, signal, secret } = call.context;
   const { cycle, timeZone } = settings.spec;
   const zone = cycle ? timeZone : job.timeZone;
-  const result = await settings.check({ period: runPeriod(period, zone), log, signal, secret, directory });
+  const result = await settings.check({ period: runPeriod(period, zone), partition, log, signal, secret, directory });
   if (result === undefined || result === null || result === false) return false;
   const findings = !cycle && Array.isArray(result) ? result : [result];
   const event = referenceTo(settings.event, job);

@@ -8,3 +8,9 @@ const HARMLESS = new Set([
 export function inheritedEnvironment(more: readonly string[]): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => HARMLESS.has(name) || more.includes(name)));
 }
+
+/** `TIDEGATE_PARTITION_TENANT` for each dimension, and `TIDEGATE_PARTITION` with them all as JSON. */
+export function partitionVariables(partition: Readonly<Record<string, string>>): NodeJS.ProcessEnv {
+  const own = Object.entries(partition).map(([name, value]) => [`TIDEGATE_PARTITION_${name.toUpperCase()}`, value]);
+  return own.length > 0 ? { ...Object.fromEntries(own), TIDEGATE_PARTITION: JSON.stringify(partition) } : {};
+}

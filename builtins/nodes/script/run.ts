@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { compute, entriesOf, fitted, type NodeCall, Refusal, readSecret, recordable, textOf } from "../../../extend.ts";
 import type { ScriptSettings } from "./declare.ts";
-import { inheritedEnvironment } from "./environment.ts";
+import { inheritedEnvironment, partitionVariables } from "./environment.ts";
 import { outputIn } from "./output.ts";
 import { type ProcessPlan, runProcess } from "./run-process.ts";
 import { commandFor, strictFlagsOf } from "./shebang.ts";
@@ -87,6 +87,7 @@ async function environmentOf({ settings, context, job }: ScriptCall): Promise<No
     TIDEGATE_PERIOD: context.period.key,
     TIDEGATE_PERIOD_START: context.period.start.toISOString(),
     TIDEGATE_PERIOD_END: context.period.end.toISOString(),
+    ...partitionVariables(context.partition),
     TIDEGATE_ATTEMPT: String(context.attempt),
     TIDEGATE_IDEMPOTENCY_KEY: context.idempotencyKey,
     ...Object.fromEntries([...own, ...secrets]),

@@ -20,7 +20,7 @@ export async function bindingsOf(
   values: Computed<Arguments> | undefined,
   { context, job }: NodeCall<unknown>,
 ): Promise<Bindings> {
-  const given = await compute(values ?? {}, context);
+  const given: Arguments = { ...context.partition, ...(await compute(values ?? {}, context)) };
   function valueNamed(name: string, dialect: Dialect): unknown {
     if (!Object.hasOwn(given, name)) return periodValue(name, job.period, job.timeZone, dialect);
     const value: unknown = given[name];

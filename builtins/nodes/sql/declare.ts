@@ -70,7 +70,12 @@ export const sqlKind: NodeKind<SqlSettings, SqlSignature> = defineNodeKind({
     const text = options.file ? context.readFile(options.file) : sql;
     if (text) {
       checkSql(context, () =>
-        readScript(text, databaseOf(connection).dialect, valueNames(options.values), options.transaction ?? true),
+        readScript(
+          text,
+          databaseOf(connection).dialect,
+          valueNames(options.values, context),
+          options.transaction ?? true,
+        ),
       );
     }
     const heading = `connection: ${connectionInWords(connection)}\n${sourceOfOptions(options, context)}`;
@@ -82,12 +87,12 @@ export const sqlKind: NodeKind<SqlSettings, SqlSignature> = defineNodeKind({
 });
 
 /** `undefined` if they are known only when the node runs. */
-function valueNames(values: Computed<Arguments> | undefined): string[] | undefined {
-  return typeof values === "function" ? undefined : Object.keys(values ?? {});
+function valueNames(values: Computed<Arguments> | undefined, { dimensions }: KindContext): string[] | undefined {
+  return typeof values === "function" ? undefined : [...dimensions, ...Object.keys(values ?? {})];
 }
 
 export function checkQuery(context: KindContext, text: string, of: Connection, values?: Computed<Arguments>): void {
-  checkSql(context, () => readQuery(text, databaseOf(of).dialect, valueNames(values)));
+  checkSql(context, () => readQuery(text, databaseOf(of).dialect, valueNames(values, context)));
 }
 
 function checkSql(context: KindContext, read: () => unknown): void {

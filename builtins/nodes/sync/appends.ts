@@ -4,7 +4,7 @@ import { fingerprintOf, type NodeJob, type NodeServices, Refusal } from "../../.
 import type { Append, SyncOutput } from "./declare.ts";
 
 export interface AppendRecord {
-  /** The same for every run of one node and period into one target. */
+  /** The same for every run of one node, period and partition into one target. */
   loadId: string;
   /** The same for every attempt within a run. */
   attemptsId: string;
@@ -14,7 +14,14 @@ export interface AppendRecord {
 
 export function appendIds(job: NodeJob, target: string): Omit<AppendRecord, "output"> {
   return {
-    loadId: fingerprintOf([job.project, job.task, job.node, job.period.key, target]),
+    loadId: fingerprintOf([
+      job.project,
+      job.task,
+      job.node,
+      job.period.key,
+      target,
+      ...(job.partitionKey ? [job.partitionKey] : []),
+    ]),
     attemptsId: fingerprintOf(job.idempotencyKey),
     runId: job.runId,
   };
