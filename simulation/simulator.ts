@@ -3,6 +3,7 @@
 import { getHeapStatistics } from "node:v8";
 import { advanceBackfill } from "../rules/actions/backfill.ts";
 import { checkDeadlines } from "../rules/alerts/deadlines.ts";
+import { checkDurations } from "../rules/alerts/slow.ts";
 import type { Catalog, Project, Schedule, Trigger } from "../rules/catalog/catalog.ts";
 import { projectNamed } from "../rules/catalog/lookup.ts";
 import { applyDeploy } from "../rules/deploy/deploy.ts";
@@ -137,10 +138,17 @@ export class Simulator {
       this.#takeEffects();
     } while (this.#judgments.first !== NEVER || this.#backfills.size > 0 || this.#ends.first <= ledger.now);
     while (this.#nextDeadlineCheck() <= ledger.now) checkDeadlines(ledger, this.#name);
+    while (this.#nextDurationCheck() <= ledger.now) checkDurations(ledger, this.#name);
   }
 
   #nextDue(): number {
-    return Math.min(this.#ends.first, this.#ticks.first, this.#nextLimit(), this.#nextDeadlineCheck());
+    return Math.min(
+      this.#ends.first,
+      this.#ticks.first,
+      this.#nextLimit(),
+      this.#nextDeadlineCheck(),
+      this.#nextDurationCheck(),
+    );
   }
 
   #nextLimit(): number {
@@ -149,6 +157,10 @@ export class Simulator {
 
   #nextDeadlineCheck(): number {
     return this.ledger.deadlines.by.due.find(this.#name)?.checkAt ?? NEVER;
+  }
+
+  #nextDurationCheck(): number {
+    return this.ledger.durationWatches.by.due.find(this.#name)?.checkAt ?? NEVER;
   }
 
   #tick(): void {

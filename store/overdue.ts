@@ -8,6 +8,7 @@ export interface Overdue {
   schedules: string[];
   limits: boolean;
   deadlines: boolean;
+  durations: boolean;
   notices: boolean;
 }
 
@@ -19,6 +20,7 @@ export async function overdueWork(sql: Sql, project: string, graceMs: number): P
       array(select schedule from tidegate.cursors where project = ${project} and next_at < (select at from cutoff)) as schedules,
       coalesce((select min(limit_at) from tidegate.runs where project = ${project} and limit_at is not null) <= now(), false) as limits,
       coalesce((select min(check_at) from tidegate.deadlines where project = ${project}) <= now(), false) as deadlines,
+      coalesce((select min(check_at) from tidegate.duration_watches where project = ${project}) <= now(), false) as durations,
       exists(select from tidegate.notices where project = ${project} and next_at <= now()) as notices`;
   return row;
 }

@@ -78,6 +78,11 @@ export function removeNotices(sql: Sql, project: string, cutoff: Date): Promise<
   return removeSome(sql, "notices", sql`project = ${project} and next_at is null and created_at < ${cutoff}`);
 }
 
+/** Removes the incidents of periods that never recovered. */
+export function removeIncidents(sql: Sql, project: string, cutoff: Date): Promise<boolean> {
+  return removeSome(sql, "incidents", sql`project = ${project} and opened_at < ${cutoff}`);
+}
+
 /**
  * A poll's receipts are kept, since only they stop it from sending a finding again. So are those of a running node,
  * which may repeat a send.

@@ -1,10 +1,12 @@
 // The program of a node process. It loads the project, and runs what its worker sends.
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import { writeFile } from "node:fs/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import type { Compiled } from "../../definitions/compile/compile.ts";
 import { loadSnapshot } from "../../definitions/load/evaluate.ts";
+import type { DeliveryError } from "../../operations/notices/delivery-error.ts";
 import type { NodeOutcome, NodeServices } from "../nodes/contract.ts";
 import { executeNode } from "../nodes/execute.ts";
 import { messageOf, stackOf } from "../nodes/failure.ts";
@@ -100,8 +102,13 @@ async function perform(work: Work, services: NodeServices, onAbandon: () => void
     throw new Error(`The project no longer declares "${work.task}" when it is loaded. Start the worker again.`);
   }
   const { deliver } = await import("../../operations/notices/deliver.ts");
-  await deliver(work.channel, work.message, { kinds: channelKinds });
-  return { status: "succeeded", output: undefined };
+  return deliver(work.channel, work.message, { kinds: channelKinds }).then(
+    ({ refused }) => ({ status: "succeeded", output: { refused } }),
+    ({ message, retryAfterMs: afterMs }: DeliveryError) => ({
+      ...failure(message),
+      ...(afterMs && { retry: { afterMs } }),
+    }),
+  );
 }
 
 function receive(message: ToChild): void {

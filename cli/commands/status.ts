@@ -26,13 +26,19 @@ export function status(command: Command, cli: Cli): void {
     .option("--limit <count>", "list this many of each kind (default: 100)", wholeNumber(1, 1000))
     .action(async ({ since, limit, in: project }: { since?: string; limit?: number; in?: string }) => {
       const dashboard = await new Api(cli, project).call("GET /v1/dashboard", { query: { since, limit } });
-      const { tasks, runs, totals, failed, late, waiting, unfired } = dashboard;
+      const { tasks, runs, totals, failed, late, waiting, unfired, channels } = dashboard;
       const counts = Object.entries(runs).flatMap(([name, count]) => (count > 0 ? `${count} ${painted(name)}` : []));
       cli.print(dashboard, () => [
         facts({
           Tasks: `${tasks.total}, of which ${tasks.paused} paused and ${tasks.dryRun} dry-run`,
           Runs: `${counts.join(", ") || "none"} since ${when(dashboard.since)}`,
           Stale: totals.stale > 0 ? `${totals.stale}: see tidegate runs --stale` : null,
+        }),
+        ...section("Notices that have not arrived", channels, {
+          Channel: ({ project, channel }) => `${project}/${channel}`,
+          Unsent: ({ unsent, since }) => (since ? `${unsent} since ${when(since)}` : "0"),
+          Reason: ({ error, refused }) =>
+            brief([error ?? [], refused.map((each) => `Refused ${each}`)].flat().join("; ")),
         }),
         ...section(titled("Failed, and not run again", failed.length, totals.failed), failed, RUN_COLUMNS),
         ...section(titled("Late", late.length, totals.late, totals.moreLate), late, {

@@ -15,14 +15,17 @@ import { Table } from "../design/table.tsx";
 import { ReasonText, Time } from "../design/time.tsx";
 import { counted, figure } from "../design/words.ts";
 import { pathOf, useAddress, type Values, withQuery } from "../state/address.ts";
+import { Channels } from "./channels.tsx";
 
 const MAX_LISTED = 1000;
+/** A channel can fail or come back without any run changing. */
+const REFRESH_MS = 30_000;
 
 export function TodayPage(): ReactNode {
   const { get } = useAddress();
   const project = get("project");
   const limit = get("more") ? MAX_LISTED : undefined;
-  const query = useApi("GET /v1/dashboard", { query: { project, limit } }, { keep: true });
+  const query = useApi("GET /v1/dashboard", { query: { project, limit } }, { keep: true, everyMs: REFRESH_MS });
   return (
     <Page
       title="Today"
@@ -79,7 +82,7 @@ export function TodayPage(): ReactNode {
                 <Waiting {...today} waiting={[]} totals={{ ...today.totals, waiting: 0 }} />
               ) : (
                 <>
-                  <Failed {...today} /> <Late {...today} /> <Waiting {...today} />
+                  <Channels {...today} /> <Failed {...today} /> <Late {...today} /> <Waiting {...today} />
                 </>
               )}
             </div>

@@ -18,14 +18,18 @@ const kindSchema = z.unknown().transform((given, context): ChannelKind => {
   context.addIssue(`must be one of ${names}, or what defineChannel() returns.${hint}`);
   return z.NEVER;
 });
-const channelOptions = z.object({ kind: kindSchema, perMinute: z.int().min(1).max(MAX_PER_MINUTE).optional() });
+const channelOptions = z.object({
+  kind: kindSchema,
+  perMinute: z.int().min(1).max(MAX_PER_MINUTE).optional(),
+  digest: z.boolean().optional(),
+});
 const COMMON_KEYS = Object.keys(channelOptions.shape);
 const jsonObject = z.record(z.string(), z.json());
 
 /** Adds the channel's kind to `kinds`, where a worker finds it by the name that the manifest holds. */
 export function compileChannel(handle: ChannelHandle, kinds: Map<string, ChannelKind>, report: Report): ChannelSpec {
   const { name, options } = handle;
-  const { kind, perMinute } = readOptions(channelOptions, options, report);
+  const { kind, perMinute, digest } = readOptions(channelOptions, options, report);
   if (!kind) return { name, kind: "unknown", perMinute: 1, settings: {} };
   if ((kinds.get(kind.name) ?? builtInChannel(kind.name) ?? kind) !== kind) {
     report(
@@ -46,6 +50,8 @@ export function compileChannel(handle: ChannelHandle, kinds: Map<string, Channel
     name,
     kind: kind.name,
     perMinute: perMinute ?? kind.perMinute,
+    ...(digest === false && { digest }),
+    ...(kind.incidents && { incidents: true }),
     settings: (settings.data ?? {}) as JsonObject,
   };
 }

@@ -34,10 +34,13 @@ export class PollTask extends OwnTask {
   }
 }
 
-/** A poll runs often and its next run is its retry, so it takes no slot and reports only trouble. */
+/** A poll runs often and its next run is its retry, so it takes no slot and reports only trouble and its end. */
 export function pollDefaults({ deadline: _deadline, pool: _pool, retry: _retry, ...defaults }: Defaults): Defaults {
   const notify = defaults.notify
-    ?.map(({ channel, on }) => ({ channel, on: on.filter((kind) => kind === "failure" || kind === "timeout") }))
+    ?.map(({ channel, on }) => ({
+      channel,
+      on: on.filter((kind) => ["failure", "timeout", "recovered"].includes(kind)),
+    }))
     .filter(({ on }) => on.length > 0);
   return { ...defaults, notify };
 }

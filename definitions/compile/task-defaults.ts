@@ -1,12 +1,11 @@
 import { z } from "zod";
+import { TROUBLE } from "../../rules/alerts/notices.ts";
 import { readersOf } from "../../rules/manifest/option.ts";
 import { INHERITED_OPTIONS } from "../../rules/manifest/task-options.ts";
-import { NOTICE_KINDS, type NoticeKind } from "../../rules/manifest.ts";
+import { NOTICE_KINDS } from "../../rules/manifest.ts";
 import { ChannelHandle } from "../declare/handles.ts";
 import { oneOrMore } from "../options/values.ts";
 import { retrySchema } from "./nodes.ts";
-
-const TROUBLE: NoticeKind[] = ["failure", "timeout", "deadline"];
 
 const notifySchema = z.preprocess(
   (value) => (value instanceof ChannelHandle ? { channel: value } : value),

@@ -4,12 +4,14 @@ import type { NoticeKind } from "../../rules/manifest.ts";
 import { ChannelHandle } from "./handles.ts";
 import { siteOf } from "./site.ts";
 
-/** A channel by itself is told of failures, timeouts and missed deadlines. */
+/** A channel by itself is told of failures, timeouts, deadlines, blocked periods and recoveries. */
 export type Notify = ChannelHandle | { channel: ChannelHandle; on?: readonly NoticeKind[] };
 
 interface Rate {
   /** The most messages to send in a minute. The default is what the service allows. */
   perMinute?: number;
+  /** `false` sends each notice by itself. By default a flood is folded into one digest. */
+  digest?: boolean;
 }
 
 type BuiltIn = typeof BUILT_IN_CHANNELS;

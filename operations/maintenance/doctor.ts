@@ -1,4 +1,5 @@
 // Checks an installation from outside. It never migrates, and changes nothing unless it is told to repair.
+
 import pLimit from "p-limit";
 import type { Project } from "../../rules/catalog/catalog.ts";
 import { settingsOf } from "../../rules/catalog/settings.ts";
@@ -18,6 +19,7 @@ import { driftOf, listedSchedules } from "../../temporal/schedule-drift.ts";
 import { scheduleState } from "../../temporal/schedules.ts";
 import { Temporal } from "../../temporal/temporal.ts";
 import { reconcileSchedules } from "../deploy/schedules.ts";
+import { troubledChannels } from "../queries/channel-troubles.ts";
 import { fullSlots } from "../queries/full-slots.ts";
 import { namespaceOf } from "../runtime/claim.ts";
 import type { Environment } from "../runtime/duration-setting.ts";
@@ -67,6 +69,7 @@ export async function diagnose(env: Environment, repair: boolean): Promise<Check
         checked(`${project.name}: workers`, () => checkWorkers(services, project)),
         checked(`${project.name}: schedules`, () => checkSchedules(services, project, repair)),
         checked(`${project.name}: progress`, () => checkProgress(services, project)),
+        checked(`${project.name}: notices`, () => checkNotices(services, project)),
       ]);
       checks.push(...ofProject.flat());
     }
@@ -189,4 +192,23 @@ async function checkProgress({ store }: Services, project: Project): Promise<Res
   if (late.length === 0) return { status: "ok", detail: "No tick or judgment is overdue." };
   const detail = `Ticks or judgments are over a minute late for ${late.slice(0, 10).join(", ")}.`;
   return { status: "failed", detail, fix: "See that a worker runs, and read its log." };
+}
+
+async function checkNotices({ store }: Services, { name }: Project): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const trouble of await troubledChannels(store.sql, await store.catalog())) {
+    const { project, channel, unsent, since, error, refused } = trouble;
+    if (project !== name) continue;
+    if (since) {
+      const detail = `Unsent since ${since.toISOString()}: ${unsent}. ${error}`;
+      // One attempt can fail on any network.
+      const status = Date.now() - since.getTime() > OVERDUE_MS ? "failed" : "warning";
+      results.push({ status, detail, fix: "Mend the channel. They are kept, and sent when it is back." });
+    }
+    if (refused.length > 0) {
+      const detail = `Channel "${channel}" did not reach ${refused.join("; ")}`;
+      results.push({ status: "warning", detail, fix: "Correct or remove the recipient." });
+    }
+  }
+  return results.length > 0 ? results : [{ status: "ok", detail: "No channel is failing." }];
 }

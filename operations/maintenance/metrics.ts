@@ -1,13 +1,26 @@
 import { Gauge, Registry } from "prom-client";
 import { STATUSES } from "../../rules/ledger/records.ts";
+import { hasDimensions } from "../../rules/partitions/select.ts";
+import { DAY } from "../../rules/time/days.ts";
 import { MANY_ROUNDS, measure, RECENT_MINUTES } from "../../store/metrics.ts";
+import { troubledChannels } from "../queries/channel-troubles.ts";
+import { latePeriods } from "../queries/late.ts";
 import type { Services } from "../runtime/services.ts";
 
 const FIRST_END = STATUSES.indexOf("succeeded");
 
 /** The whole installation's metrics, in Prometheus's text format. Every API process gives the same. */
-export async function metrics({ store }: Services): Promise<{ text: string; contentType: string }> {
-  const [{ projects, tasks, triggers }, measured] = await Promise.all([store.catalog(), measure(store.sql)]);
+export async function metrics(services: Services): Promise<{ text: string; contentType: string }> {
+  const { store } = services;
+  const catalog = await store.catalog();
+  const { projects, tasks, triggers } = catalog;
+  const live = [...tasks.values()].filter((task) => !task.removed && !task.absent && !hasDimensions(task));
+  const [measured, channels, late] = await Promise.all([
+    measure(store.sql),
+    troubledChannels(store.sql, catalog),
+    // This goes by the calendar and the runs, so it needs no worker to have checked a deadline.
+    latePeriods({ services }, live, Date.now() - DAY, Date.now()),
+  ]);
   const registry = new Registry();
 
   /** Each series starts at zero, so that an alert never has to tell "none" from "missing". */
@@ -37,11 +50,25 @@ export async function metrics({ store }: Services): Promise<{ text: string; cont
   const runs = gauge("runs", "Runs that have not ended.", "status", STATUSES.slice(0, FIRST_END));
   const help = `Runs that ended in the last ${RECENT_MINUTES} minutes.`;
   const ended = gauge("runs_ended_recently", help, "status", STATUSES.slice(FIRST_END));
+  const missed = gauge("deadlines_missed", "Periods that are past their deadline, and have not succeeded.");
+  const failing = gauge("notices_failing", "Notices that wait for a channel since an attempt failed.", "channel");
+  const refusals = gauge("recipients_refused", "Recipients that a channel's service has refused.", "channel");
   const rounds = gauge(
     "load_rounds_max",
     `The most rounds of loading that a transaction took in the last ${RECENT_MINUTES} minutes, or 0 if under ${MANY_ROUNDS}.`,
   );
 
+  for (const { task } of late.periods.filter((period) => period.missed)) missed.inc({ project: task.project });
+  for (const [project, { deployment }] of projects) {
+    for (const { name: channel } of deployment.channels) {
+      failing.set({ project, channel }, 0);
+      refusals.set({ project, channel }, 0);
+    }
+  }
+  for (const { project, channel, unsent, refused } of channels) {
+    failing.set({ project, channel }, unsent);
+    refusals.set({ project, channel }, refused.length);
+  }
   for (const { project, lag: seconds } of measured.schedules) lag.set({ project }, seconds);
   // Each row overwrites the age of the one before, so the oldest goes last.
   for (const { triggerId, count, age } of measured.wakes.toSorted((a, b) => a.age - b.age)) {

@@ -7,6 +7,7 @@ import { DAY } from "../../rules/time/days.ts";
 import {
   type OldPeriod,
   oldPeriods,
+  removeIncidents,
   removeNotices,
   removeReceipts,
   removingPartsOf,
@@ -56,6 +57,7 @@ export async function applyRetention(
   if (keep.runs >= now) return;
 
   const cutoff = cutoffOf(keep.runs);
+  while (await removeIncidents(sql, project, cutoff)) await pause();
   // A period is removed only if a later one stays, so a batch never removes its last. The next batch starts with it.
   const inBatches = async (
     subject: number | string,

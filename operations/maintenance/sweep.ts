@@ -1,6 +1,8 @@
 // Nothing polls on the normal path. The sweep looks after what is timed, and what a crash or an operator left undone.
+
 import { setTimeout } from "node:timers/promises";
 import { checkDeadlines } from "../../rules/alerts/deadlines.ts";
+import { checkDurations } from "../../rules/alerts/slow.ts";
 import { isStopping } from "../../rules/nodes/outcome.ts";
 import { enforceLimits } from "../../rules/triggers/limits.ts";
 import { evictFrozenHolders } from "../../store/locks.ts";
@@ -62,6 +64,7 @@ export function startSweep(services: Services, project: string, keep: Retention,
     overdue = await overdueWork(store.sql, project, GRACE_MS);
     if (overdue.limits) await transact(services, project, (ledger) => enforceLimits(ledger, project));
     if (overdue.deadlines) await transact(services, project, (ledger) => checkDeadlines(ledger, project));
+    if (overdue.durations) await transact(services, project, (ledger) => checkDurations(ledger, project));
     if (overdue.notices) await store.catalog().then(() => outbox.send(project));
   };
 

@@ -1,19 +1,34 @@
-// The outbox of notices. A broken channel holds up only its own notices, and never a run.
+// The outbox of notices. A broken channel holds up only its own notices, and never a run. They are kept until it is back.
 import { setTimeout } from "node:timers/promises";
+import type { Sent } from "../../extend/channel.ts";
 import type { Message } from "../../extend/message.ts";
+import { FLOOD_WINDOW_MS, nextBatch } from "../../rules/alerts/batches.ts";
 import type { ChannelSpec } from "../../rules/manifest.ts";
-import { type ClaimedNotice, channelsWithNotices, claimNotice, settleNotice } from "../../store/notices.ts";
-import { runLink } from "../runtime/effects.ts";
+import { DAY } from "../../rules/time/days.ts";
+import {
+  type ChannelName,
+  channelsWithNotices,
+  claimNotices,
+  dropNotices,
+  recordFailure,
+  recordSent,
+  type StoredNotice,
+  unsentNotices,
+} from "../../store/notices.ts";
 import { causeOf } from "../runtime/log.ts";
 import type { Services } from "../runtime/services.ts";
+import { DeliveryError } from "./delivery-error.ts";
+import { messageOf } from "./messages.ts";
 
-const MAX_ATTEMPTS = 12;
 const FIRST_RETRY_MS = 5000;
-const MAX_RETRY_DELAY_MS = 3_600_000;
+const MAX_RETRY_DELAY_MS = 60_000;
+const MAX_RETRY_AFTER_MS = DAY;
 const LEASE_MS = 60_000;
+/** A channel that is no longer declared will probably not be back. */
+const KEEP_FOR_REMOVED_DAYS = 7;
 
 /** Makes one attempt, with the kinds of channel in the code that the worker has now. */
-export type Deliver = (channel: ChannelSpec, message: Message) => Promise<unknown>;
+export type Deliver = (channel: ChannelSpec, message: Message) => Promise<Sent>;
 
 export class Outbox {
   readonly #services: Services;
@@ -32,7 +47,7 @@ export class Outbox {
     for (const channel of await channelsWithNotices(this.#services.store.sql, project)) {
       const key = `${project}/${channel}`;
       if (this.#draining.has(key)) continue;
-      const draining = this.#drain(project, channel)
+      const draining = this.#drain({ project, channel })
         .catch(
           (error) =>
             this.#signal.aborted || this.#services.log("warn", "Notices could not be read.", { error: causeOf(error) }),
@@ -46,37 +61,54 @@ export class Outbox {
     await Promise.all(this.#draining.values());
   }
 
-  async #drain(project: string, name: string): Promise<void> {
-    const { store, log } = this.#services;
+  async #drain(name: ChannelName): Promise<void> {
+    const { store } = this.#services;
     while (!this.#signal.aborted) {
-      const channel = store.knownCatalog.projects.get(project)?.deployment.channels.find((each) => each.name === name);
-      const spacingMs = channel ? 60_000 / channel.perMinute : 0;
-      const notice = await claimNotice(store.sql, project, name, spacingMs, LEASE_MS);
-      if (!notice) return;
-      const error = channel ? await this.#deliver(channel, notice) : `Channel "${name}" is not deployed.`;
-      const again = error !== null && notice.attempts < MAX_ATTEMPTS;
-      await settleNotice(
-        store.sql,
-        notice.id,
-        error,
-        again ? Math.min(FIRST_RETRY_MS * 2 ** (notice.attempts - 1), MAX_RETRY_DELAY_MS) : null,
-      );
-      if (error)
-        log(again ? "warn" : "error", `A notice was not sent${again ? ", and will be tried again" : ""}.`, {
-          title: notice.title,
-          error,
-        });
-      await setTimeout(spacingMs, undefined, { signal: this.#signal });
+      const channels = store.knownCatalog.projects.get(name.project)?.deployment.channels;
+      const channel = channels?.find((each) => each.name === name.channel);
+      const { unsent, recent } = await unsentNotices(store.sql, name, FLOOD_WINDOW_MS);
+      const batch = channel ? nextBatch(unsent, recent, channel) : unsent;
+      const ids = batch.map(({ id }) => id);
+      const notices = ids.length > 0 ? await claimNotices(store.sql, name, ids, LEASE_MS) : [];
+      if (notices.length === 0) return;
+      if (!channel) return this.#keepForRemoved(name, notices);
+      const pauseMs = await this.#attempt(name, channel, notices);
+      if (pauseMs > MAX_RETRY_DELAY_MS) return;
+      await setTimeout(pauseMs, undefined, { signal: this.#signal });
     }
   }
 
-  async #deliver(channel: ChannelSpec, notice: ClaimedNotice): Promise<string | null> {
-    const services = this.#services;
-    const { id, kind, project, period, title, text, runId, createdAt } = notice;
-    const task = services.store.knownCatalog.tasks.get(notice.taskId)?.name ?? "";
-    const taskLink = `${services.publicUrl}/tasks/${encodeURIComponent(project)}/${encodeURIComponent(task)}?period=${period}`;
-    const link = services.publicUrl ? (runId ? runLink(services, runId) : taskLink) : null;
-    const message = { id: `${createdAt.toString(36)}-${id}`, kind, project, task, period, title, text, link };
-    return this.#send(channel, message).then(() => null, causeOf);
+  /** Sends one message, records the result, and gives the time until the channel's next turn. */
+  async #attempt(name: ChannelName, channel: ChannelSpec, notices: StoredNotice[]): Promise<number> {
+    const { store, log } = this.#services;
+    const message = messageOf(this.#services, notices);
+    const spacingMs = 60_000 / channel.perMinute;
+    const result = await this.#send(channel, message).catch((error) =>
+      error instanceof DeliveryError ? error : new DeliveryError(causeOf(error)),
+    );
+    if (!(result instanceof DeliveryError)) {
+      const { refused = [] } = result;
+      await recordSent(store.sql, name, notices, { refused, pauseMs: spacingMs });
+      if (refused.length > 0)
+        log("warn", "Some recipients of a notice were refused.", { ...name, refused: refused.join("; ") });
+      return spacingMs;
+    }
+    const attempts = notices.reduce((most, each) => Math.max(most, each.attempts), 1);
+    const askedMs = Math.min(result.retryAfterMs ?? 0, MAX_RETRY_AFTER_MS);
+    const retryInMs = askedMs || Math.min(FIRST_RETRY_MS * 2 ** (attempts - 1), MAX_RETRY_DELAY_MS);
+    const pauseMs = Math.max(spacingMs, askedMs);
+    await recordFailure(store.sql, name, notices, { error: result.message, retryInMs, pauseMs });
+    if (notices.some(({ error }) => error !== result.message))
+      log("warn", "A notice was not sent, and will be tried again.", { title: message.title, error: result.message });
+    return pauseMs;
+  }
+
+  async #keepForRemoved(name: ChannelName, notices: StoredNotice[]): Promise<void> {
+    const { store, log } = this.#services;
+    const error = `Channel "${name.channel}" is no longer declared. Its notices are kept for ${KEEP_FOR_REMOVED_DAYS} days.`;
+    await recordFailure(store.sql, name, notices, { error, retryInMs: MAX_RETRY_DELAY_MS, pauseMs: 0 });
+    const count = await dropNotices(store.sql, name, KEEP_FOR_REMOVED_DAYS * DAY);
+    if (count > 0)
+      log("error", "Notices were given up, since their channel is no longer declared.", { ...name, count });
   }
 }

@@ -9,6 +9,7 @@ import { countRuns, countStale, FAILURES, findRuns } from "../../store/queries/r
 import { onSnapshot } from "../../store/queries/snapshot.ts";
 import { liveTasks, type Scope } from "../access/scope.ts";
 import { inspect } from "../runtime/transact.ts";
+import { troubledChannels } from "./channel-troubles.ts";
 import { latePeriods, unscheduledMembers } from "./late.ts";
 import { taskIdsIn } from "./match-runs.ts";
 import { waitingFor } from "./reasons.ts";
@@ -19,7 +20,7 @@ import { iso, runView, runViews, seesTaskId } from "./views.ts";
 export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 100): Promise<Dashboard> {
   const tasks = liveTasks(scope);
   const taskIds = taskIdsIn(scope);
-  const [[overrides, counts, failed, waiting, unfired, stale], late] = await Promise.all([
+  const [[overrides, counts, failed, waiting, unfired, stale, channels], late] = await Promise.all([
     onSnapshot(scope.services.store.sql, (sql) =>
       Promise.all([
         taskOverrides(sql),
@@ -28,6 +29,7 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
         unstartedRuns(sql, taskIds, limit),
         unfiredPeriods(sql, unscheduledMembers(tasks), limit),
         countStale(sql, taskIds),
+        troubledChannels(sql, scope.catalog, taskIds),
       ]),
     ),
     latePeriods(scope, tasks, since, Date.now()),
@@ -48,6 +50,7 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
       unfired: unfired[0]?.total ?? 0,
       stale,
     },
+    channels: channels.map((each) => ({ ...each, since: each.since?.toISOString() ?? null })),
     failed: runViews(scope, failed),
     late: late.periods.slice(0, limit).map(({ task, period, missed, deadlineAt }) => {
       const run = ledger.stateOf(task.id, period);

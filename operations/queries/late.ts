@@ -36,7 +36,12 @@ export function unscheduledMembers(tasks: Task[]): { triggerId: number; taskId: 
 }
 
 /** A late period counts if its deadline was after `since`, if it is still open, or if no later one has settled. */
-export async function latePeriods({ services }: Scope, all: Task[], since: number, now: number): Promise<Late> {
+export async function latePeriods(
+  { services }: Pick<Scope, "services">,
+  all: Task[],
+  since: number,
+  now: number,
+): Promise<Late> {
   const tasks = all.filter(({ spec }) => spec.deadline);
   if (tasks.length === 0) return { periods: [], hasMore: false };
   const starts = tasks.map((task) => ({ id: task.id, from: firstWithDeadlineFrom(task, since)?.start ?? now }));

@@ -13,7 +13,8 @@ import type { Period } from "../time/period.ts";
 import { durationInWords } from "../time/words.ts";
 import { addDays, dateAt, instantAt } from "../time/zone.ts";
 import { explain } from "../why/explain.ts";
-import { notify } from "./notices.ts";
+import { tellOfOwnTrouble, tellOfRecovery } from "./incidents.ts";
+import { listenersOf, noticeOf } from "./notices.ts";
 
 const SOONEST_CHECK_MS = 60_000;
 const LATEST_CHECK_MS = 3_600_000;
@@ -73,7 +74,12 @@ function check(ledger: Ledger, watch: DeadlineWatch, forecast: Forecast): void {
     if (task.spec.notify.length === 0) return;
     const { reason, rootCauses } = explain(ledger, task, period);
     const causes = new Set([reason, ...rootCauses.slice(0, CAUSES_NAMED)].map(({ summary }) => summary));
-    notify(ledger, task, ["deadline"], run ?? period.key, headline, [text, ...causes].join("\n"));
+    const notices = listenersOf(task, ["deadline"]).map((listener) =>
+      noticeOf(ledger, task, listener, run ?? period.key, headline, [text, ...causes].join("\n")),
+    );
+    if (notices.length > 0) tellOfOwnTrouble(ledger, task, period.key, notices);
+    // It succeeded late, while no worker looked. Nothing else would end the incident.
+    if (notices.length > 0 && run && doneAt !== null && done) tellOfRecovery(ledger, task, run);
   };
 
   if (deadlineHasCome && (!done || (run?.number === 1 && (doneAt as number) > watch.deadlineAt)))

@@ -6,8 +6,10 @@ import type {
   Backfill,
   Cursor,
   DeadlineWatch,
+  DurationWatch,
   EventOverride,
   Horizon,
+  Incident,
   Judgment,
   NodeRun,
   Notice,
@@ -99,6 +101,8 @@ export class Ledger {
   readonly eventOverrides;
   readonly backfills;
   readonly deadlines;
+  readonly durationWatches;
+  readonly incidents;
   readonly receipts;
   readonly horizons;
   readonly #journal: Journal | null;
@@ -208,6 +212,22 @@ export class Ledger {
         key: (each) => each.project,
         order: (a, b) => a.checkAt - b.checkAt || a.taskId - b.taskId,
         follows: ["checkAt"],
+      },
+    });
+    this.durationWatches = table<DurationWatch>("durationWatches")({
+      run: { key: (each) => each.runId },
+      due: { key: (each) => each.project, order: (a, b) => a.checkAt - b.checkAt || compare(a.runId, b.runId) },
+    });
+    this.incidents = table<Incident>("incidents")({
+      period: {
+        key: (each) => each.taskId,
+        subkey: (each) => each.period,
+        order: (a, b) => compare(a.project, b.project) || compare(a.channel, b.channel),
+      },
+      key: {
+        key: (each) => each.key,
+        subkey: (each) => each.channel,
+        order: (a, b) => compare(a.project, b.project) || a.taskId - b.taskId,
       },
     });
     this.horizons = table<Horizon>("horizons")({ subject: { key: (each) => each.subject } });

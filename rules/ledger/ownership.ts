@@ -26,6 +26,8 @@ const OWNERS: { [Name in TableName]: Owner<RowOf<Name>> } = {
   eventOverrides: ofEvent,
   backfills: named,
   deadlines: named,
+  durationWatches: named,
+  incidents: named,
   horizons: ({ subject }, catalog) =>
     subject.includes("/") ? ofEvent({ event: subject }, catalog) : ofTaskIn(subject, catalog),
   receipts: () => undefined,

@@ -312,6 +312,31 @@ export interface DeadlineWatch {
   readonly warned: boolean;
 }
 
+/** When a running run will count as slow. */
+export interface DurationWatch {
+  readonly runId: string;
+  readonly project: string;
+  /** How long its task's recent runs took. */
+  readonly usualMs: number;
+  readonly checkAt: number;
+}
+
+/** What one channel knows of the trouble of a task's period. It is deleted when that period succeeds. */
+export interface Incident {
+  readonly taskId: number;
+  /** Empty if the success of any period ends it. */
+  readonly period: string;
+  /** The channel's project, which may be downstream of the task's. */
+  readonly project: string;
+  readonly channel: string;
+  /** What its notices give as `incident`. The partitions of a period share it. */
+  readonly key: string;
+  /** The channel has had a notice of it. */
+  readonly told: boolean;
+  readonly awaitsRecovery: boolean;
+  readonly openedAt: number;
+}
+
 /** The answer given to a request with an idempotency key. */
 export interface Receipt {
   readonly key: string;
@@ -341,6 +366,12 @@ export interface Notice {
   readonly title: string;
   readonly text: string;
   readonly createdAt: number;
+  /** From 1, the highest, to 5. Without one it is of normal priority. */
+  readonly priority?: number;
+  /** The key of the incident that it opens or ends. */
+  readonly incident?: string;
+  /** It is about a partition, so it waits a little for those about the others. */
+  readonly gathers?: boolean;
 }
 
 export interface Output {

@@ -113,6 +113,10 @@ export const channel = z.strictObject({
   name,
   kind: name,
   perMinute: z.number().positive(),
+  /** Each notice is sent by itself, even in a flood. */
+  digest: z.literal(false).optional(),
+  /** Its service keeps an incident open until it is resolved. */
+  incidents: z.literal(true).optional(),
   /** It names environment variables for secrets, and never holds one. */
   settings: json,
 });

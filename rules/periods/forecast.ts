@@ -1,10 +1,11 @@
 // When periods will end, if they and their unfinished ancestors take as long as they recently did.
+
 import type { Task, Trigger } from "../catalog/catalog.ts";
-import { countsAsState, type Ledger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { recentDurations } from "../runs/durations.ts";
 import { triggerWithInputs } from "../triggers/rerun.ts";
 import type { Expected } from "./expected.ts";
 
-const RECENT_RUNS = 10;
 /** One forecast looks at no more upstream periods than this, and takes the rest to be done. */
 const MAX_ANCESTORS = 2000;
 const MAX_GENERATIONS = 500;
@@ -62,11 +63,7 @@ export class Forecast {
   }
 
   #usualDuration(task: Task): number {
-    const durations = this.#ledger.runs.by.newest
-      .list(task.id, "", RECENT_RUNS)
-      .filter((run) => run.status === "succeeded" && run.startedAt !== null && !run.dry && countsAsState(run))
-      .map((run) => (run.endedAt as number) - (run.startedAt as number))
-      .sort((a, b) => a - b);
+    const durations = recentDurations(this.#ledger, task);
     return durations[Math.floor(durations.length / 2)] ?? 0;
   }
 }

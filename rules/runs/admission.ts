@@ -1,5 +1,6 @@
 // Decides which queued runs start. A run must first be next in its task's queue, and then get a slot in its pool.
 
+import { watchDuration } from "../alerts/slow.ts";
 import type { Task } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
@@ -144,6 +145,7 @@ function start(ledger: Ledger, task: Task, run: Run): void {
     limitAt: timeoutMs === null ? null : ledger.now + timeoutMs,
   });
   ledger.effects.push({ kind: "start", run });
+  watchDuration(ledger, task, run);
   // A backfill run waited while this run was queued. Now that this one is running, the two may overlap.
   if (wasSerial && task.spec.overlap === "parallel") ledger.turns.set(task, ledger.turns.get(task) ?? []);
 }

@@ -1,4 +1,4 @@
-import { notify } from "../alerts/notices.ts";
+import { tellOfEnd } from "../alerts/run-end.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Run } from "../ledger/records.ts";
@@ -11,7 +11,7 @@ import { runsSharingSlot, takeTurn } from "./turns.ts";
 /** The one way in which a run ends, whether or not it ever started. */
 export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: string | null): void {
   const task = ledger.taskOf(run);
-  const { backfill: backfillId, invoker, heldUp, failure } = run.details;
+  const { backfill: backfillId, invoker, heldUp } = run.details;
   const waitedTooLong = run.stage === "inputs";
   if (run.pool !== null) ledger.poolTurns.add(`${run.project}/${run.pool}`);
   ledger.runs.update(run, { status, stage: null, reason, endedAt: ledger.now, limitAt: null });
@@ -39,23 +39,7 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
   if (parent && parent.stage === "running") ledger.effects.push({ kind: "resume", run: parent });
   for (const other of runsSharingSlot(ledger, run)) if (other.status === "queued") takeTurn(ledger, other);
 
-  if (task.spec.notify.length === 0) return;
-  if (status === "failed") {
-    const timedOut = failure?.timedOut || run.details.stop !== undefined || waitedTooLong;
-    notify(
-      ledger,
-      task,
-      timedOut ? ["timeout", "failure"] : ["failure"],
-      run,
-      timedOut ? "timed out" : "failed",
-      reason ?? "",
-    );
-  } else if (status === "terminated" && run.startedAt !== null && run.details.stop === undefined) {
-    // It was terminated from outside Tidegate, as in Temporal's UI, so its owners must be told.
-    notify(ledger, task, ["failure"], run, "was terminated", reason ?? "");
-  } else if (status === "succeeded" && run.startedAt !== null && !run.dry) {
-    notify(ledger, task, ["success"], run, "succeeded", `Run ${run.number} succeeded.`);
-  }
+  tellOfEnd(ledger, task, run, waitedTooLong);
 }
 
 /**

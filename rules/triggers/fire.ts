@@ -1,4 +1,5 @@
 // What a judgment does to the runs of a period.
+import { tellOfSkippedGather } from "../alerts/blocked.ts";
 import type { Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Run } from "../ledger/records.ts";
@@ -67,6 +68,7 @@ export function skip(ledger: Ledger, trigger: Trigger, judgment: Judgment, reaso
       state ?? (records ? createRun(ledger, task, period, { cause: "inputs", triggerId: trigger.id }) : undefined);
     if (run?.stage === "inputs" && run.triggerId === trigger.id) giveUp(ledger, run, "skipped", reason);
   }
+  if (records) tellOfSkippedGather(ledger, trigger, period);
 }
 
 /** Ends a run that waited for its inputs, and leaves its period unfired. */

@@ -1,3 +1,4 @@
+import { tellOfStale } from "../alerts/stale.ts";
 import type { Event } from "../catalog/catalog.ts";
 import { digest } from "../deploy/digest.ts";
 import { occurrenceId } from "../ledger/ids.ts";
@@ -57,6 +58,8 @@ export function acceptOccurrence(
         previous,
         `Event ${labelOf(event)} ${period.key} came out of turn, and was sent again.`,
       );
+    if (previous.revokedAt === null && previous.digest !== occurrence.digest)
+      tellOfStale(ledger, event, period, "was sent again with another payload");
   }
   if (event.partition && !previous) outdateGathers(ledger, event.dependants, period);
   wakeDependants(ledger, event.dependants, period, occurrence);

@@ -1,5 +1,5 @@
 // Runs that operators make wait on a trigger's inputs.
-import type { Task, Trigger } from "../catalog/catalog.ts";
+import type { Source, Task, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Expected } from "../periods/expected.ts";
 import { Refusal } from "../refusal.ts";
@@ -71,17 +71,17 @@ function reopenForRerun(ledger: Ledger, trigger: Trigger, period: Period): void 
 /** The periods of each trigger that wait for a task's period. */
 export function periodsWaitingFor(
   ledger: Pick<Ledger, "now">,
-  task: Task,
+  { dependants }: Pick<Task, "dependants">,
   period: Period,
-): { trigger: Trigger; period: Expected }[] {
-  return task.dependants.flatMap(({ trigger, link }) =>
-    trigger.spec.match === "latest"
-      ? []
-      : link
-          .holders(period)
-          .filter((holder) => holder.at <= ledger.now || !link.needs(holder).lookedBack)
-          .map((holder) => ({ trigger, period: holder })),
-  );
+): { source: Source; trigger: Trigger; period: Expected }[] {
+  return dependants.flatMap((source) => {
+    const { trigger, link } = source;
+    if (trigger.spec.match === "latest") return [];
+    return link
+      .holders(period)
+      .filter((holder) => holder.at <= ledger.now || !link.needs(holder).lookedBack)
+      .map((holder) => ({ source, trigger, period: holder }));
+  });
 }
 
 /** Gives a waiting run to every period downstream of a task's, to the end of the graph. */

@@ -36,6 +36,31 @@ create index wakes_of_partitions on tidegate.wakes (base_id, at, period, ordinal
 -- A change of members makes a new catalog, as a deploy does, but is not listed among the deploys.
 alter table tidegate.deploys add column members_only boolean not null default false;
 
+alter table tidegate.notices add column priority int, add column incident text, add column gathers boolean;
+-- The recipients that the channel's service last refused.
+alter table tidegate.channel_turns add column refused json, add column refused_at timestamptz;
+
+create table tidegate.incidents (
+  task_id int not null,
+  period text collate "C" not null,
+  project text collate "C" not null,
+  channel text collate "C" not null,
+  key text collate "C" not null,
+  told boolean not null,
+  awaits_recovery boolean not null,
+  opened_at timestamptz not null,
+  primary key (task_id, period, project, channel)
+);
+create index incidents_key on tidegate.incidents (key, channel, project, task_id);
+
+create table tidegate.duration_watches (
+  run_id text collate "C" primary key,
+  project text collate "C" not null,
+  usual_ms bigint not null,
+  check_at timestamptz not null
+);
+create index duration_watches_due on tidegate.duration_watches (project, check_at, run_id);
+
 -- Workers whose slots are all taken, with the run of the node in each slot.
 create unlogged table tidegate.full_workers (
   id uuid primary key,

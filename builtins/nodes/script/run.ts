@@ -3,16 +3,15 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { compute, entriesOf, fitted, type NodeCall, Refusal, readSecret, recordable, textOf } from "../../../extend.ts";
+import { compute, entriesOf, fitted, type NodeCall, Refusal, readSecret, textOf } from "../../../extend.ts";
 import type { ScriptSettings } from "./declare.ts";
 import { inheritedEnvironment, partitionVariables } from "./environment.ts";
 import { outputIn } from "./output.ts";
 import { type ProcessPlan, runProcess } from "./run-process.ts";
 import { commandFor, strictFlagsOf } from "./shebang.ts";
+import { Transcript } from "./transcript.ts";
 
 type ScriptCall = NodeCall<ScriptSettings>;
-
-const QUOTED_LENGTH = 500;
 
 export async function runShell(call: ScriptCall): Promise<unknown> {
   const { script = "", file, interpreter = "bash" } = call.settings;
@@ -46,7 +45,8 @@ async function runInScratch(call: ScriptCall, plan: Pick<ProcessPlan, "command" 
   const scratch = await mkdtemp(join(tmpdir(), "tidegate-node-"));
   try {
     const outputFile = join(scratch, "output.json");
-    const last = { stdout: "", stderr: "" };
+    // What a shell script prints is often data, while Python's loggers are often pointed at standard output.
+    const transcript = new Transcript(call.spec.kind === "python" ? ["stdout", "stderr"] : ["stderr"]);
     const ending = await runProcess({
       ...plan,
       env: { ...plan.env, TIDEGATE_OUTPUT: outputFile },
@@ -55,13 +55,12 @@ async function runInScratch(call: ScriptCall, plan: Pick<ProcessPlan, "command" 
       graceMs: call.graceMs,
       onLine(stream, line) {
         const plain = stripVTControlCharacters(line);
-        if (plain.trim()) last[stream] = plain;
-        call.services.log(stream === "stdout" ? "info" : "warn", plain);
+        call.services.log(transcript.read(stream, plain), plain);
       },
     }).catch(explainTooLong);
     if (ending !== 0) {
       const how = typeof ending === "number" ? `exited with code ${ending}` : `was killed by ${ending}`;
-      const lastWords = recordable(last.stderr || last.stdout, QUOTED_LENGTH);
+      const { lastWords } = transcript;
       throw new Refusal("invalid", `The script ${how}${lastWords ? `: ${lastWords}` : "."}`);
     }
     return await outputIn(outputFile);

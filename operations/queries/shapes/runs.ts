@@ -219,5 +219,18 @@ export const dashboard = z.object({
   unfired: z
     .array(z.object({ project: z.string(), task: z.string(), period: z.string(), waitingFor: z.string() }))
     .describe("Periods that have some of their inputs, and no run until they have all."),
+  channels: z
+    .array(
+      z.object({
+        project: z.string(),
+        channel: z.string(),
+        unsent: count.describe("The notices that wait for it since an attempt failed."),
+        since: instant.nullable().describe("When the oldest of those was made."),
+        title: z.string().nullable().describe("The title of the oldest."),
+        error: z.string().nullable(),
+        refused: z.array(z.string()).describe("The recipients that its service refused, each with the reason."),
+      }),
+    )
+    .describe("Channels whose notices have not arrived."),
 });
 export type Dashboard = z.infer<typeof dashboard>;
