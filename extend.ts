@@ -89,6 +89,7 @@ export {
   defineStorage,
   type FileInfo,
   type FileLock,
+  type FolderEntry,
   type InputFile,
   type Storage,
   type StorageContext,

@@ -93,6 +93,8 @@ export interface FormatDefinition<Options, Input> {
   name: string;
   /** How its files' names end, without the dot. A target with a name that promises another format is refused. */
   extensions: string[];
+  /** Its files may be inside gzip, as in `orders.csv.gz`. The driver must then read with `stream()` alone. */
+  gzip?: boolean;
   options: z.ZodType<Options, Input>;
   /** Called only on a worker, when a node reads or writes the format. */
   load(): Promise<FormatDriver<Options>>;
@@ -109,6 +111,7 @@ export interface LoadedFormat {
 export interface Format {
   readonly name: string;
   readonly extensions: readonly string[];
+  readonly gzip?: boolean | undefined;
   readonly options: unknown;
   load(): Promise<LoadedFormat>;
 }
@@ -128,7 +131,7 @@ export interface Format {
 export function defineFormat<Options, Input>(
   definition: FormatDefinition<Options, Input>,
 ): (...options: OptionsArgument<Input>) => Format {
-  const { name, extensions } = definition;
+  const { name, extensions, gzip } = definition;
   return (...[given]) => {
     const options = parseOptions(`format "${name}"`, definition.options, given);
     async function load(): Promise<LoadedFormat> {
@@ -139,6 +142,6 @@ export function defineFormat<Options, Input>(
         canContinue: driver.canContinue ?? false,
       };
     }
-    return { name, extensions, options, load };
+    return { name, extensions, gzip, options, load };
   };
 }

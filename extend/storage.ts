@@ -9,6 +9,14 @@ export interface FileInfo {
   /** When it last changed on this storage, if a copying tool can set `modifiedAt` to the original's time. */
   changedAt?: Date;
   isFolder?: boolean;
+  /** The storage shows no file before its upload is complete, so `fileArrived` need not wait for it to stop changing. */
+  isWhole?: boolean;
+}
+
+/** A file or a folder, as its folder lists it. */
+export interface FolderEntry {
+  name: string;
+  isFolder: boolean;
 }
 
 /** One version of a file, open for reading. If the file changes meanwhile, reads give the old bytes or throw. */
@@ -50,13 +58,21 @@ export interface StorageSession {
   stat(path: string): Promise<FileInfo | undefined>;
   /** `undefined` if there is no such file. Any other trouble throws. */
   open(path: string): Promise<InputFile | undefined>;
+  /**
+   * What is directly in a folder, in any order, or nothing if there is no such folder. `folder` ends in `/`. Names that
+   * do not start with `prefix` may be left out. Without this, patterns are refused.
+   */
+  list?(folder: string, prefix: string): AsyncIterable<FolderEntry>;
   /** Begins an empty draft, and makes its folders if the storage has any. */
   create(path: string): Promise<DraftFile>;
   /** Begins a draft that holds the file's present bytes. Without this, they are read and written again. */
   createCopy?(path: string): Promise<DraftFile>;
   /** Does nothing if there is no such file. */
   remove(path: string): Promise<void>;
-  /** Waits for the lock, until the context's `signal` is aborted. Without this, appends and upserts are refused. */
+  /**
+   * Waits for the lock, until the context's `signal` is aborted. Without this, appends and upserts are refused. If the
+   * account or the server allows no locks, throw a `Refusal` of the kind `"forbidden"`: a replace then goes on without.
+   */
   lock?(path: string): Promise<FileLock>;
   /** Called last, whatever happened. */
   close?(): Promise<void>;

@@ -73,9 +73,13 @@ function refuseOtherKinds(start: Uint8Array): void {
 /** Checks that UTF-8 rows can follow the file's bytes, and ends its last line if its writer did not. */
 export async function prepareAppend(file: InputFile, output: FileOutput, lineEnd: string): Promise<void> {
   const decode = textDecoder("utf-8", "Rows are added in UTF-8, so convert the file, or append to another.");
-  for await (const bytes of file.stream()) decode(bytes);
+  let last: number | undefined;
+  for await (const bytes of file.stream()) {
+    decode(bytes);
+    last = bytes.at(-1) ?? last;
+  }
   decode();
-  const [last] = await file.read(file.bytes - 1, 1);
+  if (last === undefined) return;
   if (last === CTRL_Z || last === 0) {
     throw new Refusal("invalid", "the file ends in Ctrl-Z or NUL, which would become part of a row", {
       fix: "Remove it, or append to another file.",

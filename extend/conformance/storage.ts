@@ -126,6 +126,20 @@ const CHECKS: Record<string, Check> = {
     assert.deepEqual(results, ["old version", "old version"]);
   },
 
+  async "lists a folder's own files and folders, if it lists"(session, path) {
+    async function listed(folder: string): Promise<string[]> {
+      const names: string[] = [];
+      for await (const { name, isFolder } of session.list?.(folder, "a") ?? []) {
+        if (name.startsWith("a")) names.push(isFolder ? `${name}/` : name);
+      }
+      return names.sort();
+    }
+    if (!session.list) return;
+    assert.deepEqual(await listed(`${path}/`), []);
+    for (const name of ["a ü+&.csv", "a/1.csv", "a/2.csv", "b.csv"]) await put(session, `${path}/${name}`, "text");
+    assert.deepEqual(await listed(`${path}/`), ["a ü+&.csv", "a/"]);
+  },
+
   async "continues a copy and leaves the original alone, if it makes copies"(session, path) {
     await put(session, path, "old");
     const draft = await session.createCopy?.(path);

@@ -51,6 +51,7 @@ export const csvOptions = z
 export const csv = defineFormat({
   name: "csv",
   extensions: ["csv", "tsv"],
+  gzip: true,
   options: csvOptions,
   load: () => import("./run.ts"),
 });

@@ -11,6 +11,7 @@ export interface JsonLinesOptions {
 export const jsonLines = defineFormat({
   name: "jsonLines",
   extensions: ["jsonl", "ndjson", "json"],
+  gzip: true,
   options: z.strictObject({
     encoding: encodingSchema.optional(),
     keep: z.enum(["value", "spelling"]).default("spelling"),

@@ -18,7 +18,7 @@ export interface FileArrivedOptions {
   storage?: Storage;
   /** A file that the sender writes last. Without it, the file has arrived once it has stopped changing. */
   marker?(path: string): string;
-  /** How long the file must have been left alone. Default: one minute. */
+  /** How long the file must have been left alone. Default: one minute, or no time on a storage such as S3. */
   stableFor?: Duration;
 }
 
@@ -43,6 +43,7 @@ export function fileArrived(options: FileArrivedOptions): (context: PollContext)
     const file = await session.stat(path);
     if (!file) return undefined;
     const isStable = Date.now() - changeTime(file) >= stableForMs;
+    const needsNoWait = file.isWhole && options.stableFor === undefined;
     if (markerPath) {
       const marker = await session.stat(markerPath);
       // A marker from before the last change may be that of an earlier delivery.
@@ -51,7 +52,7 @@ export function fileArrived(options: FileArrivedOptions): (context: PollContext)
       throw new Refusal("invalid", `${path} is a folder, which does not show whether its files are whole.`, {
         fix: "Give fileArrived a marker.",
       });
-    } else if (!isStable || file.bytes === 0) {
+    } else if (!(isStable || needsNoWait) || file.bytes === 0) {
       return undefined;
     }
     return { path, bytes: file.bytes, modifiedAt: file.modifiedAt.toISOString() };

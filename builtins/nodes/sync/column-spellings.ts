@@ -40,6 +40,7 @@ export class ColumnSpellings {
   readonly #sample: () => FileSample | undefined;
   readonly #columns = new Map<string, Column>();
   #hasCommaHabits: boolean | undefined;
+  #lastSample: FileSample | undefined;
 
   /** A database has no `sample`. */
   constructor(declared: DeclaredSpelling, sample: () => FileSample | undefined) {
@@ -75,6 +76,13 @@ export class ColumnSpellings {
   }
 
   #column(name: string): Column {
+    // A pattern's files may come from different senders, so one settles nothing for the next.
+    const sample = this.#sample();
+    if (sample !== this.#lastSample) {
+      this.#lastSample = sample;
+      this.#columns.clear();
+      this.#hasCommaHabits = undefined;
+    }
     let column = this.#columns.get(name);
     if (!column) {
       column = new Column();

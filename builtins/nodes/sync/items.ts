@@ -19,6 +19,11 @@ export class Item implements FileRow {
   }
 }
 
+export interface SourceBatch extends RowBatch {
+  /** Of a pattern's files, the one that these rows are from, relative to the pattern's folder. */
+  file?: string;
+}
+
 export interface Source {
   /** `undefined` if each row has its own. */
   names: string[] | undefined;
@@ -27,10 +32,12 @@ export interface Source {
   /** The columns that a source table computes from its others. */
   generated?: string[] | undefined;
   /** Read either this or `copy`. */
-  batches: AsyncIterable<RowBatch> | Iterable<RowBatch>;
+  batches: AsyncIterable<SourceBatch> | Iterable<SourceBatch>;
+  /** Each batch says which `file` it is from. */
+  namesFiles?: boolean;
   copy?: { columns: Column[]; text: AsyncIterable<Buffer> };
-  /** Only a file has one. */
-  sample?: FileSample;
+  /** Only a file has one. Of a pattern, it is that of the file that is being read. */
+  sample?: FileSample | undefined;
   close?(): Promise<void>;
 }
 
@@ -47,6 +54,8 @@ export interface Target {
   write(): Promise<void>;
   /** Takes PostgreSQL's own bytes unread, if it can. */
   copy?(source: NonNullable<Source["copy"]>): Promise<boolean>;
+  /** Waits until the rows so far are written or refused, if `write` may return before that. More rows may follow. */
+  settle?(): Promise<void>;
   /** Waits until every row is written or refused. */
   flush(): Promise<void>;
   /** Asked if no row was written: whether committing would delete any. */

@@ -1,4 +1,4 @@
-import { type NodeCall, Refusal } from "../../../extend.ts";
+import { type NodeCall, partFailed, Refusal } from "../../../extend.ts";
 import { withSessions } from "../../databases/pool.ts";
 import { bindingsOf } from "../sql/bindings.ts";
 import { checkColumns, columnsWritten, expectedColumns, sourceColumns } from "./columns.ts";
@@ -31,7 +31,10 @@ export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
     const spelling = new Spelling(job.timeZone, isFile(from) ? from : {}, () => source?.sample);
 
     async function openSource(): Promise<Source> {
-      if (isFile(from)) return openSourceFile(from, steps, target?.names, call);
+      if (isFile(from)) {
+        const written = [to, settings.dirtyRows].flatMap((end) => (end && isFile(end) ? [end] : []));
+        return openSourceFile(from, steps, { targetColumns: target?.names, written }, call);
+      }
       const opened = await openDatabase(sessionFor(0), from, { bindings, timeZone: job.timeZone, hasSteps });
       return sessionFor(0) === sessionFor(1) ? readWhole(opened) : opened;
     }
@@ -55,14 +58,23 @@ export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
       checkColumns(source, steps);
       const expected = expectedColumns(source, steps);
       if (expected) await target.expect?.(expected);
-      dirtyRows = settings.dirtyRows && (await openDirtyRowsFile(settings.dirtyRows, [from, to].filter(isFile), call));
+      dirtyRows =
+        settings.dirtyRows &&
+        (await openDirtyRowsFile(settings.dirtyRows, [from, to].filter(isFile), source.namesFiles ?? false, call));
       tally.dirtyRowsFile = dirtyRows;
       const isCopied = !hasSteps && source.copy && (await target.copy?.(source.copy));
       const applySteps = stepRunner(steps, spelling, target, tally);
       for await (const batch of isCopied ? [] : source.batches) {
         services.signal.throwIfAborted();
+        if (batch.file !== tally.file) {
+          // A target knows a row only by its line, so it must be done with one file before the next begins.
+          await target.settle?.();
+          tally.file = batch.file;
+        }
         tally.count(batch);
-        await applySteps(batch.items);
+        await applySteps(batch.items).catch((error) => {
+          throw batch.file === undefined ? error : partFailed(`In ${batch.file}`, error);
+        });
         await target.write();
         tally.checkTolerance();
         await tally.report();

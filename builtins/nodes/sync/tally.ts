@@ -24,8 +24,10 @@ export class Tally {
   titles = 0;
   blanks = 0;
   dirtyRowsFile: DirtyRowsFile | undefined;
+  /** Of a pattern's files, the one whose rows are being loaded. */
+  file: string | undefined;
   #dirty = 0;
-  #first: DirtyRow | undefined;
+  #first: { file: string | undefined; line: number; reason: string } | undefined;
   #unsaved: DirtyRow[] = [];
   readonly #categories = new Map<string, number>();
   readonly #startedAt = performance.now();
@@ -53,14 +55,14 @@ export class Tally {
   }
 
   refuse(line: number, { category, reason }: RowFault, row: unknown): void {
-    this.dirtyRowsFile?.add(line, reason, row);
+    const { file } = this;
+    this.dirtyRowsFile?.add(line, reason, row, file);
     const counted =
       this.#categories.has(category) || this.#categories.size < MAX_CATEGORIES ? category : "other reasons";
     this.#categories.set(counted, (this.#categories.get(counted) ?? 0) + 1);
     if (++this.#dirty > MAX_KEPT_ROWS) return;
-    const dirtyRow = { line, reason, row: keptRow(row) };
-    if (line < (this.#first?.line ?? Number.POSITIVE_INFINITY)) this.#first = dirtyRow;
-    this.#unsaved.push(dirtyRow);
+    if (!this.#first || (file === this.#first.file && line < this.#first.line)) this.#first = { file, line, reason };
+    this.#unsaved.push({ line, reason: file === undefined ? reason : `${file}: ${reason}`, row: keptRow(row) });
   }
 
   /** A share can be judged only once every row is read. */
@@ -91,7 +93,8 @@ export class Tally {
   }
 
   get #firstInWords(): string {
-    return `Line ${this.#first?.line}: ${this.#first?.reason.replace(/\.$/, "")}.`;
+    const { file, line, reason = "" } = this.#first ?? {};
+    return `Line ${line}${file === undefined ? "" : ` of ${file}`}: ${reason.replace(/\.$/, "")}.`;
   }
 
   async report(): Promise<void> {

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
-import { copyFile, mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { type DraftFile, type InputFile, Refusal, type StorageContext, type StorageSession } from "../../../extend.ts";
+import { copyFile, mkdir, open, opendir, realpath, rename, rm, stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import type { DraftFile, FolderEntry, InputFile, StorageContext, StorageSession } from "../../../extend.ts";
+import { changedWhileRead, hiddenBeside, notAFile } from "../paths.ts";
 import { lockFile } from "./lock.ts";
 
 const PIECE_BYTES = 64 * 1024;
@@ -22,6 +23,7 @@ export function connect(_options: unknown, { directory, signal }: StorageContext
         }
       );
     },
+    list,
     open: openInput,
     create: (path) => createDraft(path, false),
     createCopy: (path) => createDraft(path, true),
@@ -31,6 +33,14 @@ export function connect(_options: unknown, { directory, signal }: StorageContext
       return lockFile(path, hiddenBeside(path, "lock"), signal);
     },
   };
+}
+
+async function* list(folder: string, prefix: string): AsyncGenerator<FolderEntry> {
+  for await (const entry of (await unlessMissing(opendir(folder))) ?? []) {
+    if (!entry.name.startsWith(prefix)) continue;
+    const target = entry.isSymbolicLink() ? await unlessMissing(stat(folder + entry.name)) : entry;
+    yield { name: entry.name, isFolder: target?.isDirectory() ?? false };
+  }
 }
 
 async function openInput(path: string): Promise<InputFile | undefined> {
@@ -50,10 +60,7 @@ async function openInput(path: string): Promise<InputFile | undefined> {
   };
   const checkUnchanged = async (): Promise<void> => {
     const now = await handle.stat();
-    if (!opened.isFile() || (now.size === opened.size && now.mtimeMs === opened.mtimeMs)) return;
-    throw new Refusal("conflict", `${path} changed while it was read.`, {
-      fix: "Wait until it is whole, for example with fileArrived.",
-    });
+    if (opened.isFile() && (now.size !== opened.size || now.mtimeMs !== opened.mtimeMs)) throw changedWhileRead(path);
   };
   return {
     path,
@@ -100,10 +107,6 @@ async function createDraft(path: string, isCopy: boolean): Promise<DraftFile> {
   };
 }
 
-function hiddenBeside(path: string, suffix: string): string {
-  return join(dirname(path), `.${basename(path)}.${suffix}`);
-}
-
 async function unlessMissing<Result>(pending: Promise<Result>): Promise<Result | undefined> {
   try {
     return await pending;
@@ -111,8 +114,4 @@ async function unlessMissing<Result>(pending: Promise<Result>): Promise<Result |
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;
   }
-}
-
-function notAFile(path: string): Refusal {
-  return new Refusal("invalid", `${path} is a folder or a device, not a file.`, { fix: "Give a file's path." });
 }

@@ -20,15 +20,10 @@ test("a file that grows while it is read is refused", async () => {
   await file.close();
 });
 
-test.each([
-  "s3://b/k.csv",
-  "S3:/b/k.csv",
-  "/base/https://h/a.csv",
-  "me@host:a.csv",
-  "file:///a.csv",
-  "~/a.csv",
-  "*.csv",
-])("%s is not a path on the disk", (path) => expect(localDisk().pathFault(path)).toBeDefined());
+test.each(["s3://b/k.csv", "S3:/b/k.csv", "/base/https://h/a.csv", "me@host:a.csv", "file:///a.csv", "~/a.csv"])(
+  "%s is not a path on the disk",
+  (path) => expect(localDisk().pathFault(path)).toBeDefined(),
+);
 
 test.each(["../a b/10:00.csv", "/data/2027-03-01T10:00/a.csv", "team@2027/a.csv", "~a.csv"])("%s is one", (path) =>
   expect(localDisk().pathFault(path)).toBeUndefined(),

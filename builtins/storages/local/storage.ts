@@ -11,7 +11,6 @@ const FAULTS: [RegExp, string][] = [
   ],
   [/^[\w.-]+@[\w.-]+:|^\\\\/, `names another machine. ${NOT_LOCAL}`],
   [/^~\/|^\$\{?\w+\}?\//, "starts with something that only a shell expands. Write the folder in full."],
-  [/\*/, "is a pattern. Name one file."],
 ];
 
 /** The worker's own disk. A relative path starts at the declaring file's folder. */

@@ -1,9 +1,10 @@
 // The record of appends to a file: a hidden file beside it. A record is saved just before the file is replaced, with
 // the size that the file will have, so one whose file never got that far is known to be void.
 import { buffer } from "node:stream/consumers";
+import { hiddenBeside } from "../../../storages/paths.ts";
 import type { AppendRecord } from "../appends.ts";
 import { openWhole } from "./open-whole.ts";
-import { hiddenBeside, type Place } from "./place.ts";
+import type { Place } from "./place.ts";
 
 export interface FileAppend extends AppendRecord {
   /** In bytes. For a format that is rewritten whole it is in rows, since such a file may shrink as it gains rows. */

@@ -95,8 +95,8 @@ const KNOWN_ENDINGS = new Set(
 );
 
 /** Why a file of this format must not be written under this name, and the fix. */
-export function nameFault(path: string, { name, extensions }: Format): string | undefined {
-  const lower = path.toLowerCase();
+export function nameFault(path: string, { name, extensions, gzip }: Format): string | undefined {
+  const lower = gzip ? path.toLowerCase().replace(/\.gz$/, "") : path.toLowerCase();
   const ending = /\.(\w+)$/.exec(lower)?.[1] ?? "";
   if (!KNOWN_ENDINGS.has(ending) || extensions.some((own) => lower.endsWith(`.${own}`))) return undefined;
   return `"${path}" ends in .${ending}, but would be written as plain ${name}. End it in .${extensions[0]}, or give a format that writes .${ending}.`;
@@ -108,7 +108,10 @@ export function checkFile(option: string, end: SourceFile | WrittenFile, context
   const missing = storage.missingPeers?.();
   if (missing) context.fault(`in ${option}, ${missing}`);
   if (typeof path !== "string") return;
-  const fault = pathFault(storage, path) ?? (option === "from" ? undefined : nameFault(path, format));
+  const fault =
+    option === "from"
+      ? pathFault(storage, path, "file or pattern")
+      : (pathFault(storage, path) ?? nameFault(path, format));
   if (fault) context.fault(`in ${option}, ${fault}`);
 }
 

@@ -2,8 +2,9 @@
 import { compute, Refusal, stringifyJson } from "../../../../extend.ts";
 import { declaredFile, type SourceFile, type WrittenFile } from "./declare.ts";
 import { openDraft, type RowDraft } from "./draft.ts";
-import { type FileCall, openPlace, type Place } from "./place.ts";
+import { type FileCall, isOnSameStorage, openPlace, type Place } from "./place.ts";
 
+const FILE_COLUMN = { name: "file", kind: "text" } as const;
 const COLUMNS = [
   { name: "line", kind: "integer" },
   { name: "reason", kind: "text" },
@@ -11,32 +12,37 @@ const COLUMNS = [
 ] as const;
 
 export interface DirtyRowsFile {
-  add(line: number, reason: string, row: unknown): void;
+  add(line: number, reason: string, row: unknown, file: string | undefined): void;
   flush(): Promise<void>;
   /** Puts the file in place, whether or not the load succeeded. Later calls do nothing. */
   commit(): Promise<void>;
 }
 
-/** `ends` are the sync's other files. */
+/** `ends` are the sync's other files. `namesFiles`: the source is a pattern. */
 export async function openDirtyRowsFile(
   file: WrittenFile,
   ends: (SourceFile | WrittenFile)[],
+  namesFiles: boolean,
   call: FileCall,
 ): Promise<DirtyRowsFile> {
   const place = await openPlace(declaredFile(file), "write", call);
   const warn = (message: string): void => call.services.log("warn", message);
   let draft: RowDraft | undefined;
   try {
-    const storageOf = (end: SourceFile | WrittenFile): string => JSON.stringify(declaredFile(end).storage);
-    for (const end of ends) if (storageOf(end) === storageOf(file)) await refuseSameFile(place, end, call);
-    draft = await openDraft(place, { columns: [...COLUMNS], warn });
+    for (const end of ends) if (isOnSameStorage(end, file)) await refuseSameFile(place, end, call);
+    draft = await openDraft(place, { columns: namesFiles ? [FILE_COLUMN, ...COLUMNS] : [...COLUMNS], warn });
   } catch (error) {
     await place.session.close?.();
     throw error;
   }
   return {
-    add(line, reason, row) {
-      const fault = draft?.add({ line, reason: reason.replace(/\p{Cs}/gu, "\uFFFD"), row: stringifyJson(row) });
+    add(line, reason, row, sourceFile) {
+      const fault = draft?.add({
+        ...(namesFiles && { file: sourceFile }),
+        line,
+        reason: reason.replace(/\p{Cs}/gu, "\uFFFD"),
+        row: stringifyJson(row),
+      });
       if (fault) warn(`The dirty row of line ${line} could not be written to ${place.path}: ${fault.reason}.`);
     },
     flush: async () => draft?.flush(),

@@ -1,11 +1,14 @@
-import { posix } from "node:path";
 import { compute, type LoadedFormat, type NodeCall, Refusal, type StorageSession } from "../../../../extend.ts";
 import { locate } from "../../../storages/paths.ts";
-import { type DeclaredFile, nameFault } from "./declare.ts";
+import { isPattern, Pattern } from "../../../storages/pattern.ts";
+import { type DeclaredFile, declaredFile, nameFault, type SourceFile, type WrittenFile } from "./declare.ts";
+import { gunzippingIfNeeded, gzipped, hasGzipName } from "./gzip.ts";
 
 /** A file's path, with its storage connected and its format loaded. Close `session` when done. */
 export interface Place {
   path: string;
+  /** Only for a source whose path is one. */
+  pattern?: Pattern | undefined;
   session: StorageSession;
   format: LoadedFormat;
   signal: AbortSignal;
@@ -20,20 +23,28 @@ export async function openPlace(file: DeclaredFile, use: "read" | "write", call:
   const format = await file.format.load();
   const session = await file.storage.connect({ directory, signal, secret: context.secret });
   try {
-    const path = locate(file.storage, session, given);
-    if (use === "read") return { path, session, format, signal };
+    const path = locate(file.storage, session, given, use === "read" ? "file or pattern" : "one file");
+    if (use === "read") {
+      const pattern = isPattern(given) ? new Pattern(given, path) : undefined;
+      return { path, pattern, session, format: file.format.gzip ? gunzippingIfNeeded(format) : format, signal };
+    }
     const fault = nameFault(given, file.format);
     if (fault) throw new Refusal("invalid", fault);
-    return { path: (await session.realPath?.(path)) ?? path, session, format, signal };
+    const realPath = (await session.realPath?.(path)) ?? path;
+    return {
+      path: realPath,
+      session,
+      format: file.format.gzip && hasGzipName(given) ? gzipped(format) : format,
+      signal,
+    };
   } catch (error) {
     await session.close?.();
     throw error;
   }
 }
 
-export function hiddenBeside(path: string, suffix: string): string {
-  const name = posix.basename(path);
-  return `${path.slice(0, -name.length)}.${name}.${suffix}`;
+export function isOnSameStorage(one: SourceFile | WrittenFile, other: SourceFile | WrittenFile): boolean {
+  return JSON.stringify(declaredFile(one).storage) === JSON.stringify(declaredFile(other).storage);
 }
 
 /** A format tells what is wrong, and this adds in which file. */

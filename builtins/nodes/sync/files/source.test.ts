@@ -56,7 +56,7 @@ test.each([
   ['id,note\n1,"say \\"hi\\""\n', 'set escape: "\\\\"'],
   ['id\tnote\n1\t"Best" seller\n', "set quote: false"],
   ['id\tnote\n1\t"open\n2\tok\n3\tsize 5"\n', "lines 2 to 4 could be one row"],
-  [gzipSync("id\n1\n"), "compressed with gzip"],
+  [gzipSync(gzipSync("id\n1\n")), "compressed with gzip"],
   ["<!DOCTYPE html>\n<p>Not found</p>\n", "an HTML or XML page"],
   [Buffer.from("id,note\n1,a\n", "utf16le"), "name its encoding"],
   [`id,note\n${"1,".repeat(200_000)}\n`, "line 2: a row has over 100000 cells"],
@@ -135,15 +135,20 @@ test.each([
   else expect(message ?? rows.map(({ n }) => n)).toEqual(expected);
 });
 
-test.each(["out.csv.gz", "out.parquet", "OUT.XLSX", "out.jsonl", "sftp://host/out.csv", "s3://bucket/out.csv"])(
-  "%s is not written as CSV on the disk",
-  async (path) => {
-    const from = { csv: "in", storage };
-    const fault = /ends in \.\w+, but would be written as plain csv|is a URL/;
-    await expect(sync({ from, to: { csv: path, mode: "replace" } })).rejects.toThrow(fault);
-    expect((await sync({ from, to: { csv: () => path, mode: "replace" } })).error.message).toMatch(fault);
-  },
-);
+test.each([
+  "out.csv.zst",
+  "out.jsonl.gz",
+  "out.parquet",
+  "OUT.XLSX",
+  "out.jsonl",
+  "sftp://host/out.csv",
+  "s3://bucket/out.csv",
+])("%s is not written as CSV on the disk", async (path) => {
+  const from = { csv: "in", storage };
+  const fault = /ends in \.\w+, but would be written as plain csv|is a URL/;
+  await expect(sync({ from, to: { csv: path, mode: "replace" } })).rejects.toThrow(fault);
+  expect((await sync({ from, to: { csv: () => path, mode: "replace" } })).error.message).toMatch(fault);
+});
 
 test.each([{ mode: "append" }, { mode: "upsert", key: ["id"] }])("a lost column must be declared: %j", async (mode) => {
   put("in", "id\n2\n");

@@ -3,32 +3,53 @@ import type { FileSample } from "../column-spellings.ts";
 import type { Step } from "../declare-steps.ts";
 import { checkNames, type Source } from "../items.ts";
 import { columnsNamed, nameBefore } from "../steps.ts";
-import { declaredFile, type SourceFile } from "./declare.ts";
+import { declaredFile, type SourceFile, type WrittenFile } from "./declare.ts";
+import { type OpenFile, openFileSet, refuseOwnOutput } from "./file-set.ts";
 import { openWhole } from "./open-whole.ts";
 import { type FileCall, inFile, openPlace, type Place, rethrowIn } from "./place.ts";
 
 const SAMPLE_ROWS = 1000;
 export const NUMBER_KINDS = /^(integer|bigint|decimal|float)$/;
 
-/** `targetColumns` help to find a header. */
+/** `targetColumns` help to find a header. `written` are the files that the sync writes. */
 export async function openSourceFile(
   from: SourceFile,
   steps: readonly Step[],
-  targetColumns: string[] | undefined,
+  { targetColumns, written }: { targetColumns: string[] | undefined; written: WrittenFile[] },
   call: FileCall,
 ): Promise<Source> {
   const place = await openPlace(declaredFile(from, steps.length > 0), "read", call);
-  let file: InputFile | undefined;
-  async function close(): Promise<void> {
-    await file?.close();
+  const keepsColumns = steps.every(({ kind }) => kind === "filter");
+  const open: OpenFile = (path, names = []) =>
+    openOne({ ...place, path }, from, steps, {
+      named: [...names.map((name) => ({ name, isOptional: true })), ...columnsNamed(steps)],
+      targetColumns: keepsColumns ? targetColumns : undefined,
+    });
+  try {
+    if (place.pattern) await refuseOwnOutput(place, place.pattern, from, written, call);
+    const source = await (place.pattern ? openFileSet(place, place.pattern, open, call) : open(place.path));
+    const closeFile = source.close;
+    source.close = async () => {
+      await Promise.allSettled([closeFile?.()]);
+      await place.session.close?.();
+    };
+    return source;
+  } catch (error) {
     await place.session.close?.();
+    throw error;
   }
+}
+
+async function openOne(place: Place, from: SourceFile, steps: readonly Step[], context: ReadContext): Promise<Source> {
+  const file = await openWhole(place.session, place.path).catch(rethrowIn(place.path));
+  if (!file) throw missing(place.path, from);
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= file.close();
+    return closing;
+  };
 
   try {
-    file = await openWhole(place.session, place.path).catch(rethrowIn(place.path));
-    if (!file) throw missing(place.path, from);
-    const keepsColumns = steps.every(({ kind }) => kind === "filter");
-    const context = { named: columnsNamed(steps), targetColumns: keepsColumns ? targetColumns : undefined };
     const { columns, batches, mayHaveDecimalCommas = false } = await readFile(place, file, context);
     const sample: FileSample = {
       rows: [],

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { type FileColumn, type FileLock, type InputFile, Refusal } from "../../../../extend.ts";
+import { hiddenBeside } from "../../../storages/paths.ts";
 import { appendIds, outputIfAppended } from "../appends.ts";
 import type { FileTarget, SyncOutput } from "../declare.ts";
 import type { Row } from "../declare-steps.ts";
@@ -12,7 +13,7 @@ import { declaredFile } from "./declare.ts";
 import { copyRows, noSuchColumn, openDraft, type RowDraft, rowsOfTarget } from "./draft.ts";
 import { openWhole } from "./open-whole.ts";
 import { checkSharesColumns } from "./other-columns.ts";
-import { type FileCall, hiddenBeside, openPlace, type Place } from "./place.ts";
+import { type FileCall, openPlace, type Place } from "./place.ts";
 import { NUMBER_KINDS, readFile } from "./source.ts";
 import { keyOf, mergeByKey } from "./upsert.ts";
 
@@ -172,8 +173,8 @@ class FileLoad implements Target {
     await draft.end();
     if (to.mode === "upsert") draft = await this.#merge(draft, to);
     // An append that is under way would put the old rows back.
-    if (to.mode === "replace") await this.#takeLock();
-    if (to.mode === "replace" && this.#load.takesAnyColumns) await this.#checkSharesColumns();
+    if (to.mode === "replace") await this.#takeLock().catch(unlessForbidden);
+    if (to.mode === "replace" && this.#load.takesAnyColumns) await this.#checkSharesColumns().catch(unlessForbidden);
     await this.#lock?.check();
     if (to.mode === "append") {
       const size = format.canContinue ? draft.bytes : this.#existingRows + tally.written;
@@ -181,7 +182,8 @@ class FileLoad implements Target {
       await saveAppends(this.#place, [...this.#records, ...own]);
     }
     await draft.commit();
-    if (to.mode !== "append") await session.remove(recordsPath(path));
+    // Without a lock there can have been no append.
+    if (to.mode !== "append" && this.#lock) await session.remove(recordsPath(path));
   }
 
   async close(): Promise<void> {
@@ -236,7 +238,8 @@ class FileLoad implements Target {
     const merged = await this.#openDraft(this.#place.path, false);
     const typed = this.#load.columns()?.filter(({ kind }) => NUMBER_KINDS.test(kind ?? ""));
     const numbers = to.key.filter((name) => !this.#textKeys.has(name) || typed?.some((each) => each.name === name));
-    if (added.bytes > 0) await mergeByKey(this.#place, { ...to, numbers }, { existing: this.#existing, added }, merged);
+    if (this.#load.tally.written > 0)
+      await mergeByKey(this.#place, { ...to, numbers }, { existing: this.#existing, added }, merged);
     await merged.end();
     return merged;
   }
@@ -263,6 +266,11 @@ class FileLoad implements Target {
   #warn(message: string): void {
     this.#load.services.log("warn", message);
   }
+}
+
+/** An account that may only upload can still replace a file. */
+function unlessForbidden(error: unknown): void {
+  if (!(error instanceof Refusal && error.kind === "forbidden")) throw error;
 }
 
 function namesWithValues(items: Item[]): string[] {

@@ -102,6 +102,11 @@ export async function openTable(session: Session, to: TableTarget, load: Load): 
       }
       return true;
     },
+    async settle() {
+      if (!rows.isEmpty) await beginWriting();
+      await writer.write(rows.take());
+      await writer.flush();
+    },
     async flush() {
       await beginWriting();
       await writer.write(rows.take());
