@@ -10,6 +10,7 @@ import {
   sendFromNode,
   upstreamRuns,
 } from "../operations/engine/attempts.ts";
+import { openCallback } from "../operations/engine/callbacks.ts";
 import { retryOnOutage } from "../operations/runtime/retry-on-outage.ts";
 import type { Services } from "../operations/runtime/services.ts";
 import { codeOf } from "../rules/deploy/redeploy.ts";
@@ -152,7 +153,8 @@ function nodeServices(services: Services, held: Held, writer: AttemptWriter, sig
     log: (level, message) => writer.log(level, message),
     report: (statistics) => writer.report(statistics),
     finishItem: (index, output, secrets) => writer.finishItem(index, output, secrets),
-    finishedItems: () => retryingOutages(() => loopItems(sql, held)),
+    finishedItems: (fromIndex) => retryingOutages(() => loopItems(sql, held, fromIndex ?? 0)),
+    openCallback: () => retryingOutages(() => openCallback(services, held)),
     keepDirtyRows: (rows) =>
       retryingOutages(() =>
         appendDirtyRows(

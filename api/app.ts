@@ -5,6 +5,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { authenticator } from "../operations/access/tokens.ts";
+import { callbackBody, callbackFor } from "../operations/engine/callbacks.ts";
 import { givenName } from "../operations/queries/shapes/common.ts";
 import { causeOf } from "../operations/runtime/log.ts";
 import type { Services } from "../operations/runtime/services.ts";
@@ -23,6 +24,8 @@ const MAX_KEY_LENGTH = 255;
 const HOT_PATH: RouteKey = "POST /v1/events/{name}";
 const JSON_HEADERS = { ...API_HEADERS, "content-type": "application/json" };
 const TOKEN_FIX = "Send `Authorization: Bearer TOKEN`. `tidegate token create` makes one.";
+const CALLBACK_FIX = "Send `Authorization: Bearer TOKEN`, with the callback.token of the attempt that is under way.";
+const CALLBACK_KIB = 256;
 
 export interface AppOptions extends Partial<Installation> {
   /** Works beside the stored tokens, as an admin. */
@@ -42,9 +45,18 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
   let underWay = 0;
 
   const signIn = (context: Context<Env>): ReturnType<typeof authenticate> | string => {
-    const secret = /^Bearer +(\S+) *$/i.exec(headerOf(context, "authorization") ?? "")?.[1];
+    const secret = bearerOf(context);
     return secret === undefined ? "The request has no token." : authenticate(secret);
   };
+
+  const shedding =
+    (answer: (context: Context<Env>) => Promise<Response>) =>
+    (context: Context<Env>): Promise<Response> | Response => {
+      if (underWay >= MAX_AT_ONCE)
+        return problem(429, `${MAX_AT_ONCE} requests are under way already.`, { fix: "Try again shortly." });
+      underWay++;
+      return answer(context).finally(() => underWay--);
+    };
 
   for (const [key, route] of Object.entries<Route>(routes)) {
     const [method = "", path = ""] = key.split(" ");
@@ -71,15 +83,20 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
       // A copy, because the server writes the first answer's Content-Length into the object that it is given.
       return new Response(JSON.stringify(result), { status, headers: { ...JSON_HEADERS } });
     };
-
-    const shedding = (context: Context<Env>): Promise<Response> | Response => {
-      if (underWay >= MAX_AT_ONCE)
-        return problem(429, `${MAX_AT_ONCE} requests are under way already.`, { fix: "Try again shortly." });
-      underWay++;
-      return answer(context).finally(() => underWay--);
-    };
-    app.on(method, path.replace(/\{(\w+)\}/, ":$1"), key === HOT_PATH ? answer : shedding);
+    app.on(method, path.replace(/\{(\w+)\}/, ":$1"), key === HOT_PATH ? answer : shedding(answer));
   }
+
+  // Not in the table of routes, since its token is a job's own, and has no role.
+  app.post(
+    "/v1/callbacks/:id/:node",
+    shedding(async (context) => {
+      const { id = "", node = "" } = context.req.param();
+      const accept = await callbackFor(services, { id, node, token: bearerOf(context) ?? "" });
+      if (!accept) return problem(401, "The token is not that of this job.", { fix: CALLBACK_FIX });
+      const body = jsonValue(await bytesOf(context, CALLBACK_KIB));
+      return context.json({ result: await accept(parsed(callbackBody, body, "The body")) }, 200, API_HEADERS);
+    }),
+  );
 
   app.get("/healthz", (context) => context.json({ ok: true }, 200, API_HEADERS));
   app.get("/readyz", async (context) => {
@@ -138,10 +155,18 @@ function headerOf({ req, env }: Context<Env>, name: string): string | undefined 
   return env?.incoming ? (env.incoming.headers[name] as string | undefined) : req.header(name);
 }
 
+function bearerOf(context: Context<Env>): string | undefined {
+  return /^Bearer +(\S+) *$/i.exec(headerOf(context, "authorization") ?? "")?.[1];
+}
+
+function bytesOf(context: Context<Env>, mostKiB: number): Promise<Uint8Array> {
+  const stream = context.env?.incoming ?? Readable.from(context.req.raw.body ?? []);
+  return readBytes(stream, Number(headerOf(context, "content-length")), mostKiB);
+}
+
 async function bodyOf(context: Context<Env>, route: Route): Promise<unknown> {
   if (!route.body) return undefined;
-  const stream = context.env?.incoming ?? Readable.from(context.req.raw.body ?? []);
-  const bytes = await readBytes(stream, Number(headerOf(context, "content-length")), bodyLimitKiB(route));
+  const bytes = await bytesOf(context, bodyLimitKiB(route));
   if (route.body !== "file") return parsed(route.body, jsonValue(bytes), "The body");
   if (!headerOf(context, "content-type")?.startsWith("multipart/")) return bytes;
   throw new Refusal("invalid", "The body is a form.", {

@@ -108,6 +108,8 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
     "POST /v1/actions/terminate": batch("terminate"),
     "POST /v1/actions/mark-success": batch("mark-success"),
     "POST /v1/actions/waive": batch("waive"),
+    "POST /v1/actions/approve": batch("approve"),
+    "POST /v1/actions/reject": batch("reject"),
     "POST /v1/actions/pause-run": batch("pause-run"),
     "POST /v1/actions/resume-run": batch("resume-run"),
     "POST /v1/actions/pause": batch("pause"),

@@ -201,6 +201,8 @@ export const routes = {
   "POST /v1/actions/terminate": action("terminate", "Terminate runs"),
   "POST /v1/actions/mark-success": action("mark-success", "Mark periods as succeeded, whether or not they have runs"),
   "POST /v1/actions/waive": action("waive", "Let runs go on without one input"),
+  "POST /v1/actions/approve": action("approve", "Approve what runs are waiting for"),
+  "POST /v1/actions/reject": action("reject", "Reject what runs are waiting for, which fails their approval nodes"),
   "POST /v1/actions/pause-run": action("pause-run", "Pause runs, also periods that are not yet due"),
   "POST /v1/actions/resume-run": action("resume-run", "Resume paused runs"),
   "POST /v1/actions/pause": action("pause", "Pause tasks. `filter: { plan: [NAME] }` pauses a plan"),

@@ -8,6 +8,7 @@ import { everyday } from "./rows/everyday.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
 import { pool } from "./rows/pool.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
+import { waiting } from "./rows/waiting.ts";
 import { year } from "./rows/year.ts";
 import { type Servers, startServers } from "./servers.ts";
 
@@ -18,6 +19,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["chain", chain],
   ["fan-out", fanOut],
   ["pool", pool],
+  ["waiting", waiting],
   ["accepting", accepting],
   ["sync", sync],
   ["commands", commands],

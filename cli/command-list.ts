@@ -72,6 +72,8 @@ export const COMMANDS: Record<string, Entry> = {
   terminate: among(repair, "terminate", "stop runs"),
   "mark-success": among(repair, "markSuccess", "count periods as succeeded, run or no run"),
   waive: among(repair, "waive", "let a period go on without one input"),
+  approve: among(repair, "approve", "let a run go on that waits for an approval"),
+  reject: among(repair, "reject", "refuse that approval"),
   backfill: among(backfill, "backfill", "run a range of periods"),
   backfills: among(backfill, "backfills", "list, follow or cancel backfills"),
   pause: among(control, "pause", "pause tasks, a plan, or single periods"),

@@ -14,6 +14,7 @@ import { plain, table } from "./text.ts";
 const SHOWN_LENGTH = 200;
 
 export interface LocalOptions {
+  approvals?: Record<string, boolean> | undefined;
   period: string;
   params?: JsonObject | undefined;
   until?: string | undefined;
@@ -25,7 +26,7 @@ export interface LocalOptions {
 export async function runLocal(
   cli: Cli,
   task: string,
-  { period, params, until, events = {} }: LocalOptions,
+  { period, params, until, approvals, events = {} }: LocalOptions,
 ): Promise<void> {
   // A debugger is attached to this process alone, so then the nodes run in it.
   const processes = debuggerUrl() ? undefined : await ProjectProcesses.open(cli.project, logToStderr);
@@ -40,6 +41,7 @@ export async function runLocal(
     period,
     params,
     until,
+    approvals,
     events: Object.entries(events).map(([name, payload]) => ({
       event: { project: code.manifest.project, name },
       payload,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { NodeCall } from "../activities/nodes/runner.ts";
+import type { Waiting } from "../activities/nodes/waiting.ts";
 import type { TaskHandle } from "../definitions/declare/handles.ts";
 import type { NodeOptions } from "../definitions/declare/node.ts";
 import { sourceOfOptions } from "../definitions/options/computed.ts";
@@ -27,6 +28,8 @@ const COMMON_OPTIONS = Object.keys({
 export interface NodeRunner<Settings = unknown, Output = unknown> {
   /** Makes one attempt. It returns the node's output, which must be JSON, or throws its failure. */
   run(call: NodeCall<Settings>): Output;
+  /** Stops what a `cancellable` wait was for. It is called when the attempt is given up, never when a worker stops. */
+  cancel?(call: NodeCall<Settings>): unknown;
 }
 
 /** What `defineNodeKind` takes. `Settings` is what the `options` schema makes of what the user wrote. */
@@ -86,7 +89,7 @@ export function defineNodeKind<
   Settings,
   Output,
   Schema extends z.ZodType,
-  Signature extends NodeSignature = InferredSignature<z.input<Schema>, Awaited<Output>>,
+  Signature extends NodeSignature = InferredSignature<z.input<Schema>, Exclude<Awaited<Output>, Waiting>>,
 >(kind: NodeKindOptions<Settings, Output> & { options: Schema }): NodeKind<Settings, Signature> {
   checkKindName("defineNodeKind", kind.name);
   if (typeof kind.load !== "function") {

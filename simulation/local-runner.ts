@@ -1,6 +1,6 @@
 // Runs real nodes with no server. It stands in for a run's workflow and its worker, on a ledger of its own.
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { NodeJob, NodeOutcome, NodeServices, RunOutputs } from "../activities/nodes/contract.ts";
 import { type MemoryServices, memoryServices } from "../activities/nodes/memory-services.ts";
 import type { ProjectCode } from "../activities/nodes/project-code.ts";
@@ -8,7 +8,9 @@ import { checkParamNames } from "../definitions/options/params.ts";
 import { runId } from "../rules/ledger/ids.ts";
 import type { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeRun, Run } from "../rules/ledger/records.ts";
+import type { Wait } from "../rules/ledger/wait-records.ts";
 import type { JsonObject, LogLevel, Reference } from "../rules/manifest.ts";
+import { isAsking } from "../rules/nodes/answer.ts";
 import { beginAttempt, endAttempt, type Lease } from "../rules/nodes/attempt.ts";
 import { closeWorkflow } from "../rules/nodes/clean-up.ts";
 import type { Dispatch, Step } from "../rules/nodes/dispatch.ts";
@@ -19,9 +21,11 @@ import { openNodes, readyNodes } from "../rules/nodes/step.ts";
 import { stopReasonFor } from "../rules/nodes/stop-reason.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { admit } from "../rules/runs/admission.ts";
+import { durationInWords } from "../rules/time/words.ts";
 import { timeOut } from "../rules/triggers/limits.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
+const NOBODY_TO_ASK = "nobody can be asked without a server. Give --approve NODE, or approvals in runTask.";
 
 export interface LogLine {
   task: string;
@@ -30,7 +34,15 @@ export interface LogLine {
   message: string;
 }
 
-export interface Surroundings {
+/** What stands in for waits in a run without a server. */
+export interface LocalWaits {
+  /** What approvals are answered, by node name. An invoked task's is named `task/node`. Any other is rejected. */
+  approvals?: Record<string, boolean> | undefined;
+  /** Skips the pauses between a job's checks and a loop's rounds. They still count towards a node's `timeout`. */
+  fastForward?: boolean | undefined;
+}
+
+export interface Surroundings extends LocalWaits {
   code: ProjectCode;
   occurrences: NodeJob["occurrences"];
   upstream(task: Reference): RunOutputs[];
@@ -127,12 +139,13 @@ export class LocalRunner {
     this.transact((ledger) => closeWorkflow(ledger, run, spec, workflow));
   }
 
-  async #attempt(run: Run, { node, suspended, delayMs }: Dispatch): Promise<Step | undefined> {
+  async #attempt(run: Run, { node, suspended, delayMs, wait }: Dispatch): Promise<Step | undefined> {
     const { spec, name } = this.#ledger.taskOf(run);
     const nodeSpec = nodeNamed(spec, node);
     if (suspended) await this.#awaitInvoked(run, node, nodeSpec.timeoutMs ?? MAX_TIMER_MS);
+    if (wait) await this.#sitOut(run, this.#recordOf(run, node));
     // Delays between attempts are not waited for.
-    if (delayMs) this.#ledger.nodes.update(this.#recordOf(run, node), { readyAt: null });
+    else if (delayMs) this.#ledger.nodes.update(this.#recordOf(run, node), { readyAt: null });
     const begun = this.transact((ledger) => beginAttempt(ledger, run, spec, node, { digest: null, hasNode: true }));
     if (begun.kind !== "go") return begun.kind === "done" ? begun.step : undefined;
     const job = this.#job(run, node, begun.lease);
@@ -147,6 +160,36 @@ export class LocalRunner {
       await sleep(outcome.retry.afterMs, undefined, { signal }).catch(() => undefined);
     }
     return step;
+  }
+
+  async #sitOut(run: Run, record: NodeRun): Promise<void> {
+    const wait = record.wait as Wait;
+    const task = this.#ledger.taskOf(run).name;
+    const log = (message: string): void => this.#given.log({ task, node: record.name, level: "info", message });
+    const leftMs = (): number => (record.readyAt as number) - Date.now();
+    if (isAsking(record)) {
+      const given = new Map(Object.entries(this.#given.approvals ?? {}));
+      const approved = given.get(run.details.invoker ? `${task}/${record.name}` : record.name);
+      const note = approved === undefined ? NOBODY_TO_ASK : null;
+      const answer = { kind: "decision", at: Date.now(), approved: approved ?? false, by: "local", note } as const;
+      log(`It asks for ${wait.for}. ${wait.question?.text}`.trim());
+      this.#ledger.nodes.update(record, { answer, readyAt: Date.now() });
+    } else if (wait.isSkippable || wait.cancelling || this.#given.fastForward) {
+      const skippedMs = Math.max(0, leftMs());
+      if (wait.isSkippable)
+        log(`It would wait ${durationInWords(Math.round(skippedMs / 1000) * 1000)} for ${wait.for}.`);
+      this.#ledger.nodes.update(record, {
+        readyAt: (record.readyAt as number) - skippedMs,
+        attemptAt: (record.attemptAt as number) - skippedMs,
+        wait: { ...wait, since: wait.since - skippedMs },
+      });
+      // Timeouts and signals need their turn.
+      await nextTurn();
+    } else {
+      const { signal } = this.#executionOf(run).stop;
+      while (leftMs() > 0 && !signal.aborted)
+        await sleep(Math.min(leftMs(), MAX_TIMER_MS), undefined, { signal }).catch(() => undefined);
+    }
   }
 
   async #awaitInvoked(run: Run, node: string, timeoutMs: number): Promise<void> {

@@ -19,10 +19,10 @@ import { type GivenPartition, partitionNamed, readPartition } from "../rules/par
 import { stopRun } from "../rules/runs/end.ts";
 import { grainOf, type Period, periodOfKey, readKey } from "../rules/time/period.ts";
 import { OPERATOR } from "./act.ts";
-import { LocalRunner, type LogLine } from "./local-runner.ts";
+import { LocalRunner, type LocalWaits, type LogLine } from "./local-runner.ts";
 import { findTask } from "./names.ts";
 
-export interface LocalRequest {
+export interface LocalRequest extends LocalWaits {
   task: string;
   period: string;
   partition?: GivenPartition | undefined;
@@ -93,7 +93,8 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
         reason: null,
         outputs,
       }));
-  const runner = new LocalRunner(ledger, { code, occurrences, upstream: runsOf, log });
+  const { approvals, fastForward } = request;
+  const runner = new LocalRunner(ledger, { approvals, fastForward, code, occurrences, upstream: runsOf, log });
 
   signal?.throwIfAborted();
   const run = runner.transact(() => runTask(ledger, OPERATOR, task, period, { params, until }));

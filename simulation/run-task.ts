@@ -10,14 +10,14 @@ import { didYouMean } from "../definitions/options/suggest.ts";
 import type { JsonObject, Reference } from "../rules/manifest.ts";
 import type { PartitionValues } from "../rules/partitions/partition.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { LogLine } from "./local-runner.ts";
+import type { LocalWaits, LogLine } from "./local-runner.ts";
 import { type LocalRun, runInProcess } from "./run-in-process.ts";
 import { type Declarations, listOf, type SimulationOptions } from "./simulation.ts";
 
 type Replacement = (context: NodeContext) => unknown;
 
 /** What `runTask` takes: the period, and stand-ins for whatever the task would read or call. */
-export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstream = unknown[]> {
+export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstream = unknown[]> extends LocalWaits {
   period: string;
   /** For a task with `per`: a member of each dimension. */
   partition?: PartitionValues;

@@ -120,6 +120,9 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
       chose: "text",
       keptFrom: "text",
       invoked: "text",
+      wait: "json",
+      answer: "json",
+      callbackHashes: "json",
     }),
     identity: ["runId", "name"],
     indexes: {

@@ -99,10 +99,10 @@ export async function saveLoopItems(
   );
 }
 
-export async function loopItems(sql: Sql, { runId, node }: NodeKey): Promise<Map<number, Json>> {
+export async function loopItems(sql: Sql, { runId, node }: NodeKey, from = 0): Promise<Map<number, Json>> {
   const rows = await sql<
     { index: number; output: Json }[]
-  >`select index, output from tidegate.loop_items where run_id = ${runId} and node = ${node}`;
+  >`select index, output from tidegate.loop_items where run_id = ${runId} and node = ${node} and index >= ${from}`;
   return new Map(rows.map(({ index, output }) => [index, output]));
 }
 

@@ -38,6 +38,8 @@ export interface RunningRun {
   version: string;
   /** The run may have been told to stop. This can be a false alarm, since a parameter of the same name also matches. */
   stopping: boolean;
+  /** Its nodes that have an answer, and have not acted on it. */
+  answered: string[];
 }
 
 /** Runs that have been running for longer than the grace time, in the order of their ids. */
@@ -49,7 +51,11 @@ export function runningRuns(
   most: number,
 ): Promise<RunningRun[]> {
   return sql<RunningRun[]>`
-    select id, workflow_id as "workflowId", version, strpos(details::text, '"stop":') > 0 as stopping
+    select id, workflow_id as "workflowId", version, strpos(details::text, '"stop":') > 0 as stopping,
+      array(
+        select name from tidegate.nodes
+        where run_id = runs.id and status = 'ready' and json_typeof(answer) = 'object'
+      ) as answered
     from tidegate.runs
     where stage = 'running' and project = ${project} and id > ${after}
       and started_at < now() - ${graceMs}::float8 * interval '1 ms'

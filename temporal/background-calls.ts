@@ -7,7 +7,12 @@ export const MAX_CONCURRENT_CALLS = 8;
 const MAX_WAITING = 50_000;
 
 export type CallKind =
-  "start a run's workflow" | "cancel a run's workflow" | "wake an invoking run" | "wake a group" | "wake a backfill";
+  | "start a run's workflow"
+  | "cancel a run's workflow"
+  | "wake an invoking run"
+  | "wake a waiting node"
+  | "wake a group"
+  | "wake a backfill";
 
 interface CallQueue {
   queue: PQueue;

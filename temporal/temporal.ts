@@ -143,8 +143,8 @@ export class Temporal {
   }
 
   /** False if the workflow has closed. */
-  async wake(workflowId: string): Promise<boolean> {
-    const sent = this.call((client) => client.workflow.getHandle(workflowId).signal(SIGNAL));
+  async wake(workflowId: string, ...node: [node?: string]): Promise<boolean> {
+    const sent = this.call((client) => client.workflow.getHandle(workflowId).signal(SIGNAL, ...node));
     return (await sent.then(() => true, ignoring(WorkflowNotFoundError))) ?? false;
   }
 

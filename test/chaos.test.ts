@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { runChaos } from "./chaos/chaos.ts";
 import { check } from "./chaos/check.ts";
 import { FAULTS } from "./chaos/faults.ts";
+import { checkWaits } from "./chaos/waits.ts";
 
 test("the promise holds through one fault of every kind", { timeout: 600_000 }, async () => {
   const findings = await runChaos({ seed: 1, faults: Object.keys(FAULTS) });
@@ -38,4 +39,14 @@ test.each([
 test("the checker misses the runs of an accepted event, and allows a lost node to start again", () => {
   const journal = [...sent, start("a"), start("b", { pid: 2 }), end("b"), reads("b"), end("after b")];
   expect(check(journal)).toMatchObject({ broken: [], missing: [`extract-b ${period}`], repeats: 1 });
+});
+
+test.each([
+  ["submitted a recorded job again", ["submitted", "checked", "submitted"]],
+  ["without being terminated", ["submitted", "checked", "cancelled"]],
+  ["left its job running", ["submitted", "checked", "terminating", "cleaned"]],
+  ["without an approval", ["asked", "used"]],
+])("the checker sees a run that has %s", (words, steps) => {
+  const journal = steps.map((step) => ({ kind: "wait", step, run: "1", job: "j", pid: 1 }));
+  expect(checkWaits(journal)).toEqual([expect.stringContaining(words)]);
 });

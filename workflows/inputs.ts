@@ -1,6 +1,6 @@
 import type { RunKey, Step } from "../rules/nodes/dispatch.ts";
 
-/** The one signal. It carries nothing: it only says that PostgreSQL holds something new for the workflow. */
+/** The one signal. It only says that PostgreSQL holds something new for the workflow, or for one node of a run. */
 export const WAKE = "wake";
 
 export interface TickInput {

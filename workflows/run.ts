@@ -11,6 +11,7 @@ import { type Dispatch, MAX_DISPATCHES, type Step } from "../rules/nodes/dispatc
 import { bookkeeping, wake } from "./bookkeeping.ts";
 import type { RunInput } from "./inputs.ts";
 import { runNode } from "./run-node.ts";
+import { Waits } from "./waits.ts";
 
 /**
  * Past this many events, the workflow starts no more nodes until it can continue as new. Temporal's limit is 51,200.
@@ -31,8 +32,10 @@ export async function run(input: RunInput): Promise<void> {
   let more = false;
   let end: Step["end"];
   let fault: unknown;
-  setHandler(wake, () => {
-    wakes++;
+  const waits = new Waits();
+  setHandler(wake, (node) => {
+    if (node === undefined) wakes++;
+    else waits.answer(node);
   });
 
   const take = (step: Step, wakesBefore: number): void => {
@@ -44,7 +47,10 @@ export async function run(input: RunInput): Promise<void> {
       const pauseMs = dispatch.suspended ? INVOKED_CHECK_MS : dispatch.delayMs;
       if (pauseMs === undefined) queue.push(dispatch);
       else {
-        condition(() => dispatch.suspended === true && wakes > wakesBefore, pauseMs).then(
+        const pause = dispatch.wait
+          ? waits.sitOut(dispatch.node, dispatch.wait, pauseMs)
+          : condition(() => dispatch.suspended === true && wakes > wakesBefore, pauseMs);
+        pause.then(
           () => queue.push(dispatch),
           () => {},
         );
@@ -54,6 +60,7 @@ export async function run(input: RunInput): Promise<void> {
 
   const work = async (dispatch: Dispatch): Promise<void> => {
     const wakesBefore = wakes;
+    waits.forgetAnswer(dispatch.node);
     working++;
     try {
       const step = await runNode(input, dispatch);

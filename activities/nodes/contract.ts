@@ -1,5 +1,6 @@
 // What a node is given and what it gives back. A worker and an in-process run each supply these.
 
+import type { WaitRequest } from "../../rules/ledger/wait-records.ts";
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
 import type { RetryAdvice } from "../../rules/nodes/attempt.ts";
 import type { JobFacts } from "../../rules/nodes/job.ts";
@@ -60,6 +61,15 @@ export interface RunOutputs {
   secrets?: string[];
 }
 
+/** Where a job reports its end: POST `{ "output": … }` or `{ "error": "…" }`, with `Authorization: Bearer TOKEN`. */
+export interface Callback {
+  url: string;
+  /** It is good for this attempt at this node, and for nothing else. */
+  token: string;
+  /** There is no server, as in `run --local`, so nothing listens at `url`. */
+  isLocal?: true;
+}
+
 /** What a node can ask of Tidegate while it runs. A worker and an in-process run each supply these. */
 export interface NodeServices {
   /** Aborted when the run is terminated or the work is given to another worker. */
@@ -71,7 +81,7 @@ export interface NodeServices {
   report(statistics: NodeStatistics): void;
   keepDirtyRows(rows: DirtyRow[]): Promise<void>;
   /** What a loop's finished items returned, by index. They outlast attempts and lost workers. */
-  finishedItems(): Promise<Map<number, Json>>;
+  finishedItems(fromIndex?: number): Promise<Map<number, Json>>;
   finishItem(index: number, output: Json, secrets?: string[]): Promise<void>;
   /** Sends with the same `key` make one occurrence. A key that starts with `poll:` is remembered past retention. */
   sendEvent(
@@ -87,13 +97,17 @@ export interface NodeServices {
   ): Promise<RunOutputs | undefined>;
   /** For the task of a dimension's list: makes these the members, and says how many that added or retired. */
   listMembers(values: unknown[]): Promise<{ listed: number; changed: number }>;
+  /** Lets a request from outside answer this attempt's wait. The result comes as `job.wait.answer`. */
+  openCallback(): Promise<Callback>;
   /** Queues a message for a channel of this project. */
   notify(channel: string, message: { title: string; text: string }): Promise<void>;
 }
 
 export type NodeOutcome =
   | { status: "succeeded"; output: Json | undefined; secrets?: string[] }
-  | { status: "failed"; error: NodeError; retry?: RetryAdvice }
+  | { status: "failed"; error: NodeError; retry?: RetryAdvice /** Nothing is left to cancel. */; endsWait?: boolean }
+  /** The node is called again, in the same attempt, once its wait is over. */
+  | { status: "waiting"; wait: WaitRequest }
   /** The node is called again, in the same attempt, once the run that it invoked has ended. */
   | { status: "suspended" }
   /** It lost a process that it shared with other nodes. It runs again alone, and no attempt is used up. */

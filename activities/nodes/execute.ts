@@ -7,10 +7,12 @@ import { contextOf } from "./context.ts";
 import type { NodeJob, NodeOutcome, NodeServices } from "./contract.ts";
 import { messageOf, retryAdviceOf, stackOf } from "./failure.ts";
 import { guarded, recordable } from "./guarded-services.ts";
+import { NodeFailure } from "./node-failure.ts";
 import { toJson } from "./output.ts";
 import { GRACE_MS, type NodeCall, SUSPENDED } from "./runner.ts";
 import { hideEnvironment, learnSecrets, secretsIn } from "./secrets.ts";
 import { Stopper } from "./stopper.ts";
+import { requestOf } from "./waiting.ts";
 
 const MESSAGE_LENGTH = 4000;
 
@@ -47,12 +49,20 @@ export async function executeNode(
         graceMs,
         protectFromAbandon: stopper.protectFromAbandon,
       };
+      if (job.wait?.isCancelling) {
+        if (!runner.cancel) throw new NodeFailure(`The kind "${node.kind.name}" has no cancel.`, { retry: false });
+        await runner.cancel(call);
+        return outcomeOf(undefined);
+      }
       const result = await runner.run(call);
+      const wait = requestOf(result);
+      if (wait) return { status: "waiting", wait };
       if (result !== SUSPENDED) checkIsCase(result, node.kind.cases?.(node.settings));
       return outcomeOf(result);
     } catch (error) {
       if (!stopper.signal.aborted) services.log("error", task.mapStack(stackOf(error)));
-      return failed(messageOf(error), false, retryAdviceOf(error));
+      const failure = failed(messageOf(error), false, retryAdviceOf(error));
+      return job.wait && error instanceof NodeFailure ? Object.assign(failure, { endsWait: true }) : failure;
     }
   }
 
@@ -62,6 +72,8 @@ export async function executeNode(
       services.log("warn", `The node ignored its signal for ${durationInWords(graceMs)}, and may still be running.`);
       onAbandon?.();
     }
+    // A job that was submitted while the node was told to stop must be on record, to be checked or cancelled.
+    if (outcome?.status === "waiting") return outcome;
     // Code that returns early because of its signal has not done its work, so its outcome does not count.
     if (outcome && !stopper.signal.aborted) return outcome;
     if (!stopper.timedOut) return { status: "stopped" };

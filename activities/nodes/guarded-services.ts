@@ -42,7 +42,8 @@ export function guarded(
           row: mapText(redactJson(row), recordable),
         })),
       ),
-    finishedItems: async () => open().finishedItems(),
+    finishedItems: async (fromIndex) => open().finishedItems(fromIndex),
+    openCallback: async () => open().openCallback(),
     finishItem: async (index, output) => open().finishItem(index, output, secretsIn(output)),
     sendEvent: async (event, occurrence) =>
       open().sendEvent(event, { ...occurrence, secrets: secretsIn(occurrence.payload) }),

@@ -37,7 +37,8 @@ export function memoryServices(
     async keepDirtyRows(rows) {
       for (const row of rows) services.dirtyRows.push(row);
     },
-    finishedItems: async () => new Map(services.items),
+    finishedItems: async (fromIndex = 0) => new Map([...services.items].filter(([index]) => index >= fromIndex)),
+    openCallback: async () => ({ url: "http://tidegate.invalid/callback", token: "none", isLocal: true }),
     async finishItem(index, output) {
       services.items.set(index, structuredClone(output));
     },

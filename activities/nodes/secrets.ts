@@ -5,6 +5,9 @@ import { looksSecret, partsOf } from "../../rules/redaction/parts.ts";
 import { Redactor } from "../../rules/redaction.ts";
 import { Refusal } from "../../rules/refusal.ts";
 
+/** Found by their form, since a process would otherwise have to remember one for every job. */
+const CALLBACK_TOKENS = /tgc_[\w-]{43}/g;
+
 const redactor = new Redactor();
 const seen = new Set<string>();
 const names = new Set<string>();
@@ -55,7 +58,7 @@ export function secretsIn(value: Json): string[] | undefined {
 }
 
 export function redact(text: string): string {
-  return redactor.text(text);
+  return redactor.text(text).replace(CALLBACK_TOKENS, "[redacted]");
 }
 
 export function redactJson(value: Json): Json {

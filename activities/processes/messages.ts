@@ -28,6 +28,7 @@ export const CALLS = [
   "invoke",
   "listMembers",
   "notify",
+  "openCallback",
 ] as const;
 export type Call = (typeof CALLS)[number] | "takeSlot" | "freeSlot";
 

@@ -58,3 +58,24 @@ export function waive(command: Command, cli: Cli): void {
     await act(cli, api, "waive", { ...(await selectPeriods(api, names, options)), input: options.input }, options);
   });
 }
+
+export function approve(command: Command, cli: Cli): void {
+  decide(command, cli, "approve");
+}
+
+export function reject(command: Command, cli: Cli): void {
+  decide(command, cli, "reject");
+}
+
+function decide(command: Command, cli: Cli, verb: "approve" | "reject"): void {
+  command
+    .option("--note <text>", "why, for the record")
+    .option("--node <node>", "which approval, if a run waits for several")
+    .addOption(waitOption());
+  selectingRuns(acting(command)).action(
+    async (names: string[], options: Options & { note?: string; node?: string }) => {
+      const [api, { note, node }] = [new Api(cli, options.in), options];
+      await act(cli, api, verb, { ...(await selectRuns(api, names, options)), note, node }, options);
+    },
+  );
+}

@@ -1,6 +1,6 @@
 // The commands that look at one run.
 import type { Command } from "commander";
-import type { LogPage, RunDetail } from "../../operations/queries/shapes/runs.ts";
+import type { LogPage, NodeRunView, RunDetail } from "../../operations/queries/shapes/runs.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { followLog, logText } from "../client/follow.ts";
@@ -18,6 +18,7 @@ import {
   took,
   when,
 } from "../client/views.ts";
+import { plain } from "../text.ts";
 
 function onOneRun<Options>(
   command: Command,
@@ -67,11 +68,12 @@ function runLines(run: RunDetail): string[] {
     ...section("Nodes", run.nodes, {
       Node: ({ name }) => name,
       After: ({ after }) => edgesInWords(after),
-      Status: ({ status }) => painted(status),
+      Status: ({ status, wait }) => painted(wait ? "waiting" : status),
       Attempts: ({ attempts }) => attempts.length,
       Took: ({ attempts, endedAt }) => took(attempts[0]?.startedAt, endedAt),
       Reason: ({ reason, keptFrom }) => (keptFrom ? `kept from ${keptFrom}` : brief(reason)),
     }),
+    ...run.nodes.flatMap(({ name, wait }) => (wait ? ["", ...waitLines(name, wait)] : [])),
     ...section("Failed attempts", errors, {
       Node: ({ name, attempt }) => `${name}#${attempt}`,
       Started: ({ startedAt }) => when(startedAt),
@@ -125,4 +127,12 @@ export function dirtyRows(command: Command, cli: Cli): void {
       Row: ({ row }) => brief(JSON.stringify(row)),
     }),
   );
+}
+
+function waitLines(node: string, wait: NonNullable<NodeRunView["wait"]>): string[] {
+  const details = [wait.note, wait.question?.text].flatMap((text) => (text ? text.split("\n") : []));
+  return [
+    `${node} waits for ${plain(wait.for)}, since ${when(wait.since)}.`,
+    ...details.map((line) => `  ${plain(line)}`),
+  ];
 }

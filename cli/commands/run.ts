@@ -5,13 +5,14 @@ import { type Acting, act, acting, downstreamOption, waitOption } from "../clien
 import { Api } from "../client/api.ts";
 import { type ParamOptions, paramOption, paramsFor, readParams } from "../client/params.ts";
 import { type Selecting, selectingTasks, selectTasks, taskFilter } from "../client/selection.ts";
-import { assignments } from "../client/values.ts";
+import { assignments, listed } from "../client/values.ts";
 
 interface Options extends Selecting, Acting, ParamOptions {
   period: string;
   until?: string;
   checkInputs?: boolean;
   local?: boolean;
+  approve?: string[];
   event?: Record<string, string>;
 }
 
@@ -28,9 +29,12 @@ export function define(command: Command, cli: Cli): void {
         ...["preview", "downstream", "checkInputs", "idempotencyKey", "file", "task", "in"],
       ]),
     )
+    .option("--approve <node>", "with --local: approve this node; any other approval is rejected", listed)
     .option("--event <name=json>", "with --local: an event's payload; repeatable", assignments);
   selectingTasks(acting(command)).action(async (names: string[], options: Options) => {
     if (options.local) return runHere(cli, names, options);
+    if (options.approve)
+      throw new Refusal("invalid", "--approve goes only with --local.", { fix: "Use `tidegate approve`." });
     if (options.event)
       throw new Refusal("invalid", "--event goes only with --local.", { fix: "Send it with `tidegate event send`." });
     const { period, downstream, checkInputs, until } = options;
@@ -48,5 +52,6 @@ async function runHere(cli: Cli, [task, ...others]: string[], options: Options):
   const { runLocal } = await import("../run-local.ts");
   const declared = options.param && (await cli.load()).manifest.tasks.find(({ name }) => name === task);
   const [params, events] = [readParams(options, declared?.params), readParams({ param: event }, null)];
-  await runLocal(cli, task, { period, until, params, events });
+  const approvals = Object.fromEntries((options.approve ?? []).map((node) => [node, true]));
+  await runLocal(cli, task, { approvals, period, until, params, events });
 }

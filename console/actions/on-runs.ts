@@ -1,6 +1,6 @@
 import { call } from "../client/request.ts";
 import type { Run, RunDetail, RunFilter } from "../client/types.ts";
-import type { Action, Field } from "./action.ts";
+import type { Action, Field, Typed } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, runChoices } from "./fields.ts";
 import { runTasks } from "./on-tasks.ts";
 
@@ -62,6 +62,19 @@ export function markSuccess({ subject, selection }: RunTarget): Action {
     fields: [downstreamField("waiting")],
     body: (typed) => ({ ...selection, ...runChoices(typed) }),
   };
+}
+
+/** Approve and reject. They name the run and the node, so that they decide only what the page shows. */
+export function decisions({ subject, selection }: RunTarget, node: string): Action[] {
+  const common = {
+    subject: `${node} of ${subject}`,
+    fields: [{ name: "note", label: "Note", placeholder: "Optional; kept in the audit log" }],
+    body: ({ note }: Typed) => ({ ...selection, node, note }),
+  };
+  return [
+    { ...common, name: "approve", verb: "Approve", about: "Lets this run go on. A rerun asks again." },
+    { ...common, name: "reject", verb: "Reject", about: "Fails the node, with no retry.", isDestructive: true },
+  ];
 }
 
 function hold({ subject, selection }: RunTarget): Action {

@@ -11,6 +11,7 @@ import { Status } from "../design/status.tsx";
 import { Time } from "../design/time.tsx";
 import { GraphView } from "../graph/graph.tsx";
 import { runPath } from "../state/address.ts";
+import { waitFacts } from "./waits.tsx";
 
 export function edgeLabel({ on, when }: NodeRun["after"][number]): string | undefined {
   return when ?? (on === "succeeded" ? undefined : on);
@@ -27,13 +28,14 @@ export function NodeGraph({ run }: { run: RunDetail }): ReactNode {
   const urgent =
     byName.get(run.failedNode ?? "") ??
     nodes.find(({ status }) => status === "running") ??
+    nodes.find(({ wait }) => wait) ??
     nodes.find(({ status }) => status === "failed");
   const node = byName.get(chosen ?? "") ?? urgent ?? (nodes[0] as NodeRun);
   const about = (
     <>
       <div className="row">
         <h3>{node.name}</h3>
-        <Status of={node.status} />
+        <Status of={node.wait ? "waiting" : node.status} />
       </div>
       <NodeFacts node={node} across={nodes.length === 1} />
       {node.status === "succeeded" && <Output key={node.name} id={run.id} node={node.name} />}
@@ -50,8 +52,8 @@ export function NodeGraph({ run }: { run: RunDetail }): ReactNode {
       cards={nodes.map((each) => ({
         id: each.name,
         title: each.name,
-        status: each.status,
-        note: tookOf(each) ?? each.kind,
+        status: each.wait ? "waiting" : each.status,
+        note: each.wait?.for ?? tookOf(each) ?? each.kind,
       }))}
       arrows={nodes.flatMap(({ name, after }) =>
         after.map((edge) => ({ from: edge.node, to: name, label: edgeLabel(edge) })),
@@ -75,6 +77,7 @@ function NodeFacts({ node, across = false }: { node: NodeRun; across?: boolean }
         Took: tookOf(node),
         Attempts: attempts.length > 1 && attempts.length,
         Reason: reason ?? (node.status !== "succeeded" && attempts.findLast(({ error }) => error)?.error),
+        ...waitFacts(node),
         Chose: chose,
         Output: keptFrom && <Link href={runPath(keptFrom)}>Kept from an earlier run</Link>,
         Invoked: invoked && <Link href={runPath(invoked)}>Open the run</Link>,

@@ -20,6 +20,7 @@ import { Logs } from "./logs.tsx";
 import { NodeGraph } from "./node-graph.tsx";
 import { Statistics } from "./statistics.tsx";
 import { Timeline } from "./timeline.tsx";
+import { Approvals } from "./waits.tsx";
 
 /** The change stream does not tell of every node. */
 const WHILE_RUNNING_MS = 1000;
@@ -87,6 +88,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
           <div>{run.reason}</div>
         </div>
       )}
+      <Approvals run={run} />
       <div className="panel padded">
         <RunFacts run={run} />
       </div>

@@ -91,8 +91,15 @@ function Cause({ reason }: { reason: Reason }): ReactNode {
   );
 }
 
-function Remedy({ reason: { subject, period, status, runId, fix } }: { reason: Reason }): ReactNode {
+function Remedy({ reason: { code, subject, period, status, runId, fix } }: { reason: Reason }): ReactNode {
   if (!subject || !period || !fix) return null;
+  // The run's page shows what is to be approved.
+  if (code === "approval" && runId)
+    return (
+      <Link className="button" href={runPath(runId)}>
+        Review
+      </Link>
+    );
   const actions =
     subject.kind === "event"
       ? [sendEvents([subject], period)]

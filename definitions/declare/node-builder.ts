@@ -1,11 +1,14 @@
+import { approvalKind } from "../../builtins/nodes/approval/declare.ts";
 import { branchKind } from "../../builtins/nodes/branch/declare.ts";
 import { type FunctionMethod, functionKind } from "../../builtins/nodes/function/declare.ts";
 import { httpKind } from "../../builtins/nodes/http/declare.ts";
 import { invokeKind } from "../../builtins/nodes/invoke/declare.ts";
+import { jobKind } from "../../builtins/nodes/job/declare.ts";
 import { joinKind } from "../../builtins/nodes/join/declare.ts";
 import { forEachKind, whileKind } from "../../builtins/nodes/loops/declare.ts";
 import { notifyKind } from "../../builtins/nodes/notify/declare.ts";
 import { pythonKind, shellKind } from "../../builtins/nodes/script/declare.ts";
+import { sleepKind } from "../../builtins/nodes/sleep/declare.ts";
 import { sqlKind } from "../../builtins/nodes/sql/declare.ts";
 import { syncKind } from "../../builtins/nodes/sync/declare.ts";
 import { isNodeKind, type NodeKind } from "../../extend/node-kind.ts";
@@ -28,6 +31,9 @@ const BUILT_IN = {
   forEach: forEachKind,
   while: whileKind,
   invoke: invokeKind,
+  job: jobKind,
+  sleep: sleepKind,
+  approval: approvalKind,
   join: joinKind,
 };
 
@@ -57,6 +63,12 @@ export interface NodeBuilder<Params = JsonObject> extends FunctionMethod<Params>
   while: NodeMethod<typeof whileKind, Params>;
   /** Runs another task, and waits for it. */
   invoke: NodeMethod<typeof invokeKind, Params>;
+  /** Starts work somewhere else, and waits for it without a worker slot. */
+  job: NodeMethod<typeof jobKind, Params>;
+  /** Waits for a duration, or until an instant. */
+  sleep: NodeMethod<typeof sleepKind, Params>;
+  /** Waits for a person to approve or reject. */
+  approval: NodeMethod<typeof approvalKind, Params>;
   /** Does nothing, so that others can wait for several nodes as one. */
   join: NodeMethod<typeof joinKind, Params>;
 }

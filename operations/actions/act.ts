@@ -15,9 +15,11 @@ import { earlierRetry, retryRun } from "../../rules/actions/retry.ts";
 import { markSuccess, runPeriod, runTask, runToMark, waiveInput } from "../../rules/actions/run.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { periodNamed } from "../../rules/catalog/lookup.ts";
+import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Downstream, Run } from "../../rules/ledger/records.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
+import { decide } from "../../rules/nodes/answer.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { stopRun } from "../../rules/runs/end.ts";
 import { openRuns } from "../../rules/runs/shared-period.ts";
@@ -127,6 +129,9 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
       return { run, ...unchangedUnless(isNew, `${task.name} ${period.key} goes without ${request.input} already.`) };
     }),
 
+  approve: (scope, request) => decisionSteps(scope, request, true),
+  reject: (scope, request) => decisionSteps(scope, request, false),
+
   "pause-run": (scope, request) =>
     onRuns(scope, request, (ledger, task, period, run, only) => {
       const hasChanged = pausePeriod(ledger, scope.caller, task, period, only);
@@ -201,6 +206,24 @@ export async function act<Name extends ActionName>(
         ? undefined
         : { scope: scope.caller.name, key, request: [name, scope.project ?? null, request] },
   });
+}
+
+function decisionSteps(scope: Scope, request: ActionRequest<"approve">, approved: boolean): Promise<Step[]> {
+  return onRuns(scope, request, (ledger, task, period, found) => {
+    // A later run of the period may be queued behind the one that asks.
+    const running = request.period === undefined ? [] : runningIn(ledger, task, period);
+    if (running.length > 1)
+      throw new Refusal("conflict", `${task.name} has several runs under way for ${period.key}.`, {
+        fix: `Give the id of one: ${running.slice(0, 10).map(runId).join(", ")}.`,
+      });
+    const run = running[0] ?? existing(task, period, found);
+    const node = decide(ledger, run, scope.caller.grant, { approved, node: request.node, note: request.note });
+    return { run, decided: { node, run: runId(run) } };
+  });
+}
+
+function runningIn(ledger: Ledger, task: Task, { key }: Period): Run[] {
+  return ledger.runs.by.period.list(task.id, key).filter(({ stage }) => stage === "running");
 }
 
 async function backfillSteps(scope: Scope, request: ActionRequest<"backfill">): Promise<Step[]> {

@@ -18,8 +18,14 @@ export function fingerprintOf(
   runs: ChangedRuns,
   { tasks, events }: Touched,
 ): string {
-  const items = done.map(({ project, subject, sent, backfill, blocked }) =>
-    JSON.stringify([project, subject, sent, backfill && spanOf(backfill), blocked?.map(({ period }) => period)]),
+  const items = done.map(({ project, subject, sent, decided, backfill, blocked }) =>
+    JSON.stringify([
+      project,
+      subject,
+      sent ?? decided,
+      backfill && spanOf(backfill),
+      blocked?.map(({ period }) => period),
+    ]),
   );
   const changes = BOUND_TO_ITEMS_ONLY.includes(name)
     ? []

@@ -61,10 +61,11 @@ function* applyAction(scope: Scope, action: Action, ledger: Ledger, changes: () 
   const fingerprint = fingerprintOf(action, done, runs, touchedBy(scope, ledger, changes()));
   checkConfirmation(action.confirm, fingerprint);
 
-  for (const { project, taskId, subject, run, backfill, occurrence } of done) {
+  for (const { project, taskId, subject, run, backfill, occurrence, decided } of done) {
     const made = run ? runId(run) : (backfill?.id ?? occurrence?.id);
     const entry = { at: ledger.now, project, actor: scope.caller.name, action: name, taskId };
-    ledger.appended.audit.push({ ...entry, subject: made ?? subject, details: options });
+    const details = decided ? { ...options, node: decided.node } : options;
+    ledger.appended.audit.push({ ...entry, subject: made ?? subject, details });
   }
 
   const before = backfillsBefore(changes());
@@ -72,7 +73,7 @@ function* applyAction(scope: Scope, action: Action, ledger: Ledger, changes: () 
   const covered = name === "backfill" ? backfills.flatMap((each) => coveredPeriods(ledger.taskOf(each), each)) : [];
   const occurrences = applied.flatMap(({ occurrence, revalued }) => occurrence ?? revalued ?? []);
   const blocked = applied.flatMap((each) => each.blocked ?? []);
-  const waiting = waitingDownstream(scope, ledger, name === "terminate" ? [] : done);
+  const waiting = waitingDownstream(scope, ledger, ["terminate", "approve", "reject"].includes(name) ? [] : done);
   if (preview) yield* sharingWork(ledger, foreseeAll(done));
   return {
     ...{ preview, fingerprint, done: done.length, ...waiting },

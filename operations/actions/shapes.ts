@@ -74,6 +74,12 @@ export const retryOptions = previewable.extend({
 export const terminateOptions = previewable.extend({ reason: givenText.optional() });
 export const markOptions = previewable.extend({ downstream });
 
+const decision = previewable.extend({
+  ...runs,
+  node: givenName.optional().describe("Needed only if several nodes of a run are asking."),
+  note: givenText.optional(),
+});
+
 export const sending = z.strictObject({
   period: z.union([givenPeriod, z.int()], 'must be a period such as "2027-03-01"').optional(),
   payload: json.optional(),
@@ -89,6 +95,8 @@ export const requests = {
     through: givenPeriod.optional(),
   }),
   waive: previewable.extend({ ...runs, input: z.string().max(300) }),
+  approve: decision,
+  reject: decision,
   "pause-run": previewable.extend(runs),
   "resume-run": previewable.extend(runs),
   pause: previewable.extend(tasks),

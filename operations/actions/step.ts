@@ -22,6 +22,8 @@ export interface Outcome {
   unchanged?: string | undefined;
   /** Though `run` is unchanged, its dependants were woken. If that releases a run, the item counts as done. */
   wakesAgain?: boolean;
+  /** The approval that it decided. */
+  decided?: { run: string; node: string };
   /** For a preview: does at once what the action would go on to do later. */
   foresee?(): Pausable<void>;
 }

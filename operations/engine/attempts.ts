@@ -172,7 +172,7 @@ export async function listMembers(
   return { listed: listed.length, changed: changed.length };
 }
 
-function whileHeld<Result>(
+export function whileHeld<Result>(
   services: Services,
   held: Held,
   act: (ledger: Ledger, run: Run, record: NodeRun) => Result,

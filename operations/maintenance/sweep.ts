@@ -137,9 +137,10 @@ export function startSweep(services: Services, project: string, keep: Retention,
 async function checkRun(
   services: Services,
   project: string,
-  { id, workflowId, version, stopping: mayBeStopping }: RunningRun,
+  { id, workflowId, version, stopping: mayBeStopping, answered }: RunningRun,
 ): Promise<void> {
   const state = await services.temporal.stateOf(workflowId);
+  if (state === "running") for (const node of answered) await services.temporal.wake(workflowId, node);
   if (state === "running" && !mayBeStopping) return;
   if (typeof state === "object") {
     const reason = `Its workflow was ${state.closed} in Temporal.`;

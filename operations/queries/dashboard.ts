@@ -3,7 +3,7 @@ import { withOverride } from "../../rules/catalog/settings.ts";
 import { STATUSES, type Status } from "../../rules/ledger/records.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
 import { DAY } from "../../rules/time/days.ts";
-import { unfiredPeriods, unstartedRuns } from "../../store/queries/open-periods.ts";
+import { runsWithWaits, unfiredPeriods, unstartedRuns } from "../../store/queries/open-periods.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
 import { countRuns, countStale, FAILURES, findRuns } from "../../store/queries/runs.ts";
 import { onSnapshot } from "../../store/queries/snapshot.ts";
@@ -20,13 +20,14 @@ import { iso, runView, runViews, seesTaskId } from "./views.ts";
 export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 100): Promise<Dashboard> {
   const tasks = liveTasks(scope);
   const taskIds = taskIdsIn(scope);
-  const [[overrides, counts, failed, waiting, unfired, stale, channels], late] = await Promise.all([
+  const [[overrides, counts, failed, unstarted, withWaits, unfired, stale, channels], late] = await Promise.all([
     onSnapshot(scope.services.store.sql, (sql) =>
       Promise.all([
         taskOverrides(sql),
         countRuns(sql, taskIds, since),
         findRuns(sql, { taskIds, status: FAILURES, endedFrom: since, current: true }, { order: "desc", limit }),
         unstartedRuns(sql, taskIds, limit),
+        runsWithWaits(sql, taskIds, limit),
         unfiredPeriods(sql, unscheduledMembers(tasks), limit),
         countStale(sql, taskIds),
         troubledChannels(sql, scope.catalog, taskIds),
@@ -34,6 +35,9 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
     ),
     latePeriods(scope, tasks, since, Date.now()),
   ]);
+  // Neither kind may crowd the other out of the list.
+  const waitsListed = Math.max(Math.ceil(limit / 2), limit - unstarted.length);
+  const waiting = [...withWaits.slice(0, waitsListed), ...unstarted].slice(0, limit);
   const modes = tasks.map(({ id, spec }) => withOverride(spec, overrides.get(id)).mode);
   const inMode = (mode: string): number => modes.filter((each) => each === mode).length;
   const countOf = (...statuses: Status[]): number => statuses.reduce((sum, each) => sum + (counts.get(each) ?? 0), 0);
@@ -46,7 +50,7 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
       failed: countOf(...FAILURES),
       late: late.periods.length,
       moreLate: late.hasMore,
-      waiting: countOf("waiting", "paused", "queued"),
+      waiting: countOf("waiting", "paused", "queued") + (withWaits[0]?.total ?? 0),
       unfired: unfired[0]?.total ?? 0,
       stale,
     },

@@ -18,6 +18,7 @@ import type { RunFilter } from "./shapes/filters.ts";
 import type { OccurrenceView, RunDetail, RunView } from "./shapes/runs.ts";
 import { type BackfillView, type DirtyRowView, type LogPage, logLevel, type NodeRunView } from "./shapes/runs.ts";
 import { backfillView, iso, occurrenceNow, runView, runViews, seesTaskId } from "./views.ts";
+import { decisionView, waitView } from "./wait-views.ts";
 
 const LOG_POLL_MS = 300;
 
@@ -176,12 +177,8 @@ function failedNode(run: Run, specs: NodeSpec[], nodes: NodeRun[]): string | nul
   return (run.details.stop ? (interrupted ?? failed) : (failed ?? interrupted))?.name ?? null;
 }
 
-function nodeView(
-  scope: Scope,
-  run: Run,
-  { name, kind, after }: NodeSpec,
-  node?: NodeRun & { statistics: Json },
-): NodeRunView {
+function nodeView(scope: Scope, run: Run, spec: NodeSpec, node?: NodeRun & { statistics: Json }): NodeRunView {
+  const { name, kind, after } = spec;
   const attempts = (node?.attempts ?? []).map((each) => ({
     ...each,
     startedAt: iso(each.startedAt),
@@ -204,6 +201,8 @@ function nodeView(
     chose: node?.chose ?? null,
     keptFrom: node?.keptFrom ?? null,
     invoked: seenRunId(scope, node?.invoked),
+    wait: node ? waitView(scope, spec, node) : null,
+    decision: node ? decisionView(node) : null,
     statistics: (node?.statistics ?? null) as NodeRunView["statistics"],
   };
 }

@@ -36,7 +36,10 @@ export function dispatchEffects(services: Services, ledger: Ledger, starts: Weak
     if (effect.kind === "start") startWorkflow(services, ledger.taskOf(run), run, starts.get(run) as Start);
     else if (effect.kind === "stop")
       services.background.add("cancel a run's workflow", workflowId, () => temporal.cancel(workflowId));
-    else services.background.add("wake an invoking run", workflowId, () => temporal.wake(workflowId));
+    else if (effect.node !== undefined) {
+      const { node } = effect;
+      services.background.add("wake a waiting node", `${workflowId} ${node}`, () => temporal.wake(workflowId, node));
+    } else services.background.add("wake an invoking run", workflowId, () => temporal.wake(workflowId));
   }
   for (const project of new Set(ledger.appended.notices.map((notice) => notice.project)))
     services.alarms.emit("notices", project);

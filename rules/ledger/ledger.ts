@@ -29,7 +29,11 @@ import { type IndexDefinition, type Journal, Table } from "./table.ts";
  * sweep makes up for one that is lost.
  */
 export type Effect =
-  | { kind: "start" | "stop" | "resume"; run: Run }
+  | {
+      kind: "start" | "stop" | "resume";
+      run: Run /** For `resume`: the node whose wait was answered. */;
+      node?: string;
+    }
   | { kind: "judge"; trigger: Trigger }
   | { kind: "backfill"; backfill: Backfill };
 

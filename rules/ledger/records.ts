@@ -1,6 +1,7 @@
 // The facts that the rules read and write. Instants are milliseconds since the epoch.
 // Every field is `readonly`: only `Table.update` changes a row, so that the journal sees each write.
 import type { Json, JsonObject, Mode, NoticeKind, Priority } from "../manifest.ts";
+import type { Answer, Wait } from "./wait-records.ts";
 
 export const STATUSES = [
   "waiting",
@@ -176,6 +177,11 @@ export interface NodeRun {
   readonly keptFrom: string | null;
   /** The run that the current attempt invoked. */
   readonly invoked: string | null;
+  /** What the current attempt waits for, or last waited for. */
+  readonly wait: Wait | null;
+  readonly answer: Answer | null;
+  /** Of the tokens with which a callback may answer the current attempt. */
+  readonly callbackHashes: readonly string[] | null;
 }
 
 export interface Occurrence {

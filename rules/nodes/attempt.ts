@@ -4,13 +4,15 @@ import { notify } from "../alerts/notices.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Attempt, NodeRun, Run } from "../ledger/records.ts";
+import type { WaitRequest } from "../ledger/wait-records.ts";
 import type { Json, NodeSpec, TaskSpec } from "../manifest.ts";
 import { durationInWords } from "../time/words.ts";
 import type { Step } from "./dispatch.ts";
 import { graphOf } from "./graph.ts";
 import { isStopping } from "./outcome.ts";
 import { endWaitForWorker, noteWork } from "./run-timeout.ts";
-import { dispatchOf, settleNode, stepOf, stopInvoked } from "./step.ts";
+import { dispatchOf, endCancelledNode, settleNode, stepOf, stopInvoked } from "./step.ts";
+import { beginCancel, beginWait, NO_WAIT, needsCancel, retryCancel, timeLeftAfterWait } from "./wait.ts";
 
 /** After this many workers were lost while running a node, it is not handed to another. */
 export const MAX_LOSSES = 20;
@@ -49,7 +51,8 @@ export type RetryAdvice = false | { afterMs: number };
 
 export type AttemptEnd =
   | { status: "succeeded"; output: Json | undefined; secrets?: string[]; dirtyRows?: number }
-  | { status: "failed"; error: { message: string; timedOut: boolean }; retry?: RetryAdvice }
+  | { status: "failed"; error: { message: string; timedOut: boolean }; retry?: RetryAdvice; endsWait?: boolean }
+  | { status: "waiting"; wait: WaitRequest }
   | { status: "interrupted"; reason: string }
   | { status: "suspended" };
 
@@ -77,19 +80,27 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   const lost = record.status === "running";
   // The time since the invoked run ended was spent waiting for a worker, so it does not count towards the timeout.
   const usedUntil = (record.invoked === null ? null : ledger.run(record.invoked)?.endedAt) ?? now;
-  const timeLeftMs = node.timeoutMs === null ? null : (record.attemptAt ?? now) + node.timeoutMs - usedUntil;
+  const { wait } = record;
+  const unwaitedMs = node.timeoutMs === null ? null : (record.attemptAt ?? now) + node.timeoutMs - usedUntil;
+  const timeLeftMs = wait ? timeLeftAfterWait(node, record) : unwaitedMs;
+  const isRepeatable = node.idempotent || wait?.isRepeatable || wait?.cancelling;
+  // After a wait, the attempt goes on from there.
+  const startsOver = lost && !wait;
   const attempt = attemptsUsed(record) + 1;
   if (lost) noteWork(ledger, run);
-  if (lost && (!node.idempotent || record.losses + 1 >= MAX_LOSSES)) {
-    const message = node.idempotent
+  if (lost && (!isRepeatable || record.losses + 1 >= MAX_LOSSES)) {
+    const message = isRepeatable
       ? `${MAX_LOSSES} workers were lost while running it.`
       : `${WORKER_LOST} It is not idempotent, so it was not run again: check its effects.`;
     const step = failAttempt(ledger, run, spec, record, { message, timedOut: false }, "final");
     return { kind: "done", step, loss: { attempt, message } };
   }
   // An attempt whose worker was lost gets its whole timeout again. Time spent waiting for an invoked run does count.
-  if (!lost && timeLeftMs !== null && timeLeftMs <= 0)
-    return fail(`It timed out after ${durationInWords(node.timeoutMs as number)}.`, "retry", true);
+  if (!startsOver && timeLeftMs !== null && timeLeftMs <= 0) {
+    const message = `It timed out after ${durationInWords(node.timeoutMs as number)}`;
+    // To ask again would only extend the time that people were given.
+    return fail(`${message}${wait ? `, waiting for ${wait.for}` : ""}.`, wait?.question ? "final" : "retry", true);
+  }
 
   const task = ledger.taskOf(run);
   if (!code.hasNode && (task.removed || !graphOf(task.spec).nodes.has(name))) {
@@ -110,14 +121,15 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
     status: "running",
     lease: record.lease + 1,
     losses: record.losses + Number(lost),
-    ...(lost && { attempts: attemptsWith(ledger, record, WORKER_LOST, "worker") }),
-    attemptAt: lost ? now : (record.attemptAt ?? now),
+    ...(wait && record.answer && { wait: { ...wait, sawAnswer: true } }),
+    ...(startsOver && { attempts: attemptsWith(ledger, record, WORKER_LOST, "worker") }),
+    attemptAt: startsOver ? now : (record.attemptAt ?? now),
     readyAt: now,
     reason: null,
   });
   return {
     kind: "go",
-    lease: { lease: record.lease, attempt, timeLeftMs: lost ? node.timeoutMs : timeLeftMs },
+    lease: { lease: record.lease, attempt, timeLeftMs: startsOver ? node.timeoutMs : timeLeftMs },
     ...(lost && { loss: { attempt, message: `${WORKER_LOST} It starts again, and no attempt is used up.` } }),
   };
 }
@@ -143,12 +155,19 @@ export function endAttempt(
       ? repeated(run)
       : undefined;
   noteWork(ledger, run);
+  if (end.status === "failed" && end.endsWait && record.wait && !record.wait.cancelling)
+    ledger.nodes.update(record, { wait: { ...record.wait, isCancellable: false } });
   if (end.status === "failed")
     return failAttempt(ledger, run, spec, record, end.error, end.retry === false ? "final" : (end.retry ?? "retry"));
   const node = graphOf(spec).nodes.get(name) as NodeSpec;
   if (end.status === "interrupted") {
     const attempts = attemptsWith(ledger, record, end.reason, "process");
-    ledger.nodes.update(record, { status: "ready", attempts, attemptAt: null });
+    ledger.nodes.update(record, { status: "ready", attempts, ...(!record.wait && { attemptAt: null }) });
+    return stepOf(run, [dispatchOf(ledger, run, node, record)]);
+  }
+  if (record.wait?.cancelling) return endCancel(ledger, run, spec, record);
+  if (end.status === "waiting") {
+    beginWait(ledger, node, record, end.wait);
     return stepOf(run, [dispatchOf(ledger, run, node, record)]);
   }
   if (end.status === "suspended") {
@@ -182,7 +201,34 @@ export function endAttempt(
   });
 }
 
+/** Fails the attempt, after it has cancelled what it started. A retry must not run beside that. */
 function failAttempt(
+  ledger: Ledger,
+  run: Run,
+  spec: TaskSpec,
+  record: NodeRun,
+  error: { message: string; timedOut: boolean },
+  how: "retry" | "final" | { afterMs: number },
+): Step {
+  if (record.wait?.cancelling) {
+    if (how === "final" || !retryCancel(ledger, record, error.message.slice(0, MAX_REASON_LENGTH)))
+      return endCancel(ledger, run, spec, record, error.message);
+  } else if (needsCancel(record)) beginCancel(ledger, record, { ...error, isFinal: how === "final" });
+  else return recordFailure(ledger, run, spec, record, error, how);
+  return stepOf(run, [dispatchOf(ledger, run, graphOf(spec).nodes.get(record.name) as NodeSpec, record)]);
+}
+
+/** `error` is why it could not cancel, if it could not. */
+function endCancel(ledger: Ledger, run: Run, spec: TaskSpec, record: NodeRun, error?: string): Step {
+  const failure = record.wait?.cancelling?.failure;
+  const leftOver = error && `It could not cancel ${record.wait?.for}, which may still run: ${error}`;
+  if (!failure) return endCancelledNode(ledger, run, spec, record, leftOver?.slice(0, MAX_REASON_LENGTH));
+  const message = leftOver ? `${failure.message.slice(0, MAX_REASON_LENGTH / 2)} ${leftOver}` : failure.message;
+  const how = failure.isFinal || leftOver ? "final" : "retry";
+  return recordFailure(ledger, run, spec, record, { message, timedOut: failure.timedOut }, how);
+}
+
+function recordFailure(
   ledger: Ledger,
   run: Run,
   spec: TaskSpec,
@@ -210,6 +256,7 @@ function failAttempt(
     attemptAt: null,
     losses: 0,
     invoked: null,
+    ...NO_WAIT,
   });
   const text = `Attempt ${used} of ${retry.attempts} at node "${node.name}" failed: ${reason}`;
   notify(ledger, ledger.taskOf(run), ["retry"], run, "is being retried", text);

@@ -7,6 +7,7 @@ import type { TaskSpec } from "../manifest.ts";
 import { graphOf } from "./graph.ts";
 import { outcomeOf } from "./outcome.ts";
 import { beginCleanUp, closeRun, openFinallyNodes, terminateNode } from "./step.ts";
+import { beginCancel, needsCancel } from "./wait.ts";
 
 const CLEAN_UP_SUFFIX = "~finally";
 /** A node learns from its next heartbeat that its workflow has gone, and then has ten seconds to stop. */
@@ -28,12 +29,17 @@ export function closeWorkflow(ledger: Ledger, run: Run, spec: TaskSpec, workflow
 
   if (!run.details.cleanUp) {
     const { finallyNodes } = graphOf(spec);
-    if (finallyNodes.length === 0) return closeRun(ledger, run, reason);
     const unfinished = ledger.nodes.by.unfinished.list(runId(run));
+    // Jobs are cancelled before the `finally` nodes start, which may take away what the jobs run on.
+    const nodesLeft = finallyNodes.length + unfinished.filter(needsCancel).length;
+    if (nodesLeft === 0) return closeRun(ledger, run, reason);
     const hasOrphans = wasAbrupt && unfinished.some(({ status }) => status === "running");
-    for (const record of unfinished) terminateNode(ledger, record);
+    for (const record of unfinished) {
+      if (needsCancel(record)) beginCancel(ledger, record, null);
+      else terminateNode(ledger, record);
+    }
     beginCleanUp(ledger, run, outcomeOf(run, reason), ledger.now + (hasOrphans ? ORPHAN_STOPS_WITHIN_MS : 0));
-    ledger.runs.update(run, { nodesLeft: finallyNodes.length });
+    ledger.runs.update(run, { nodesLeft });
     openFinallyNodes(ledger, run, spec);
     if (run.stage !== "running") return;
   }

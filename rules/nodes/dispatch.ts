@@ -9,6 +9,8 @@ export interface Dispatch {
   delayMs?: number;
   /** It waits for a run that it invoked: try it again when the workflow is told that one has ended. */
   suspended?: true;
+  /** What it waits for during `delayMs`, and since when. An answer cuts the delay short. */
+  wait?: { for: string; since: number };
 }
 
 export interface Step {

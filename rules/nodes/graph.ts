@@ -54,10 +54,11 @@ export function keptNodes(ledger: Ledger, spec: TaskSpec, run: Run, from: "faile
   const again = new Set(from === "failed" ? [] : [nodeNamed(spec, from.node).name]);
   const kept: string[] = [];
   for (const { name, after, finally: cleansUp } of spec.nodes) {
-    const status = ledger.nodes.by.name.find(name, id)?.status;
+    const { status, wait } = ledger.nodes.by.name.find(name, id) ?? {};
     const ended = status === "succeeded" || status === "skipped";
     if (!ended || cleansUp || after.some((edge) => again.has(edge.node))) again.add(name);
-    else if (status === "succeeded" && !again.has(name)) kept.push(name);
+    // An approval holds for one run, so it asks again. What succeeded after it is not done twice for that.
+    else if (status === "succeeded" && !again.has(name) && !wait?.question) kept.push(name);
   }
   return kept;
 }

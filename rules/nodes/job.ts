@@ -1,12 +1,25 @@
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run, RunOutcome } from "../ledger/records.ts";
-import type { JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
+import type { Answer } from "../ledger/wait-records.ts";
+import type { Json, JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
 import type { PartitionValues } from "../partitions/partition.ts";
 import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
 import type { Lease } from "./attempt.ts";
 import { nodeNamed } from "./graph.ts";
+
+/** What a node that has waited is told when it is called again. */
+export interface WaitFacts {
+  /** What it last gave to `waitFor`. */
+  state: Json;
+  /** How long ago the attempt first waited. */
+  waitedMs: number;
+  /** The decision or the callback that has come, if any. */
+  answer: Answer | null;
+  /** The attempt has been given up, so this call is to the kind's `cancel`. */
+  isCancelling: boolean;
+}
 
 /** What the ledger knows of one attempt. Outputs and payloads are large, so whoever runs it fetches those. */
 export interface JobFacts {
@@ -35,6 +48,8 @@ export interface JobFacts {
   timeLeftMs: number | null;
   /** How the run's work ended, once it is cleaning up. */
   outcome?: RunOutcome;
+  /** Set on each call after the attempt has waited. */
+  wait?: WaitFacts;
   /** The ended nodes that its edges come from. `outputIn` is the run that holds the output. */
   predecessors: {
     node: string;
@@ -55,6 +70,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
       return [{ node: name, status, error, outputIn: keptFrom ?? id }];
     },
   );
+  const { wait, answer = null, attempts } = ledger.nodes.by.name.find(node, id) ?? {};
   return {
     project: run.project,
     task: task.name,
@@ -68,11 +84,14 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     // The creation time makes the key differ from that of the same run id in a database that was recreated.
     idempotencyKey: `${run.project}/${id}/${run.createdAt.toString(36)}/${node}`,
     params: run.details.params ?? {},
-    secrets: run.details.secrets?.slice(),
+    secrets: wait?.secrets ? [...wait.secrets, ...(run.details.secrets ?? [])] : run.details.secrets?.slice(),
     logLevel: spec.logLevel,
-    isSuspect: ledger.nodes.by.name.find(node, id)?.attempts.some(({ lost }) => lost === "process"),
+    isSuspect: attempts?.some(({ lost }) => lost === "process"),
     timeLeftMs: lease.timeLeftMs,
     outcome: run.details.cleanUp?.outcome,
+    ...(wait && {
+      wait: { state: wait.state, waitedMs: ledger.now - wait.since, answer, isCancelling: !!wait.cancelling },
+    }),
     predecessors,
   };
 }

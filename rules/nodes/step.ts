@@ -10,6 +10,7 @@ import { endRun, stopRun } from "../runs/end.ts";
 import { type Dispatch, MAX_DISPATCHES, type Step } from "./dispatch.ts";
 import { edgesAwaited, graphOf, nodesUntil } from "./graph.ts";
 import { endingOf, isStopping, outcomeOf } from "./outcome.ts";
+import { awaited, NO_WAIT, needsCancel } from "./wait.ts";
 
 const MAX_KEY_IN_ID = 80;
 
@@ -66,7 +67,8 @@ export function closeRun(ledger: Ledger, run: Run, reason: string): void {
 
 export function terminateNode(ledger: Ledger, record: NodeRun): void {
   stopInvoked(ledger, record);
-  ledger.nodes.update(record, { status: "terminated", endedAt: ledger.now });
+  const reason = needsCancel(record) ? `It did not cancel ${record.wait?.for}, which may still run.` : record.reason;
+  ledger.nodes.update(record, { status: "terminated", endedAt: ledger.now, reason });
 }
 
 /** From here on, neither the run's timeout nor a termination stops its nodes. */
@@ -78,6 +80,14 @@ export function beginCleanUp(ledger: Ledger, run: Run, outcome: RunOutcome, star
 /** Readies the first `finally` nodes of a run that has begun to clean up, if no other node is left. */
 export function openFinallyNodes(ledger: Ledger, run: Run, spec: TaskSpec): void {
   new Stepper(ledger, run, spec).finish();
+}
+
+/** Ends a node of a stopped run, once it has cancelled what it had started, or has failed to. */
+export function endCancelledNode(ledger: Ledger, run: Run, spec: TaskSpec, record: NodeRun, failure?: string): Step {
+  ledger.nodes.update(record, { status: "terminated", endedAt: ledger.now, reason: failure ?? null });
+  ledger.runs.update(run, { nodesLeft: run.nodesLeft - 1 });
+  if (failure !== undefined) failCleanUp(ledger, run, `Node "${record.name}": ${failure}`);
+  return new Stepper(ledger, run, spec).finish();
 }
 
 function failCleanUp(ledger: Ledger, run: Run, failure: string): void {
@@ -107,6 +117,7 @@ export function dispatchOf(ledger: Ledger, run: Run, node: NodeSpec, record: Nod
     // A local activity runs on the workflow's own worker, so it cannot serve a resource group.
     ...(resourceGroup === undefined ? node.quick && { quick: true } : { resourceGroup }),
     ...(delayMs > 0 && { delayMs }),
+    ...(delayMs > 0 && record.wait && { wait: { for: awaited(record.wait), since: record.wait.since } }),
   };
 }
 
@@ -233,5 +244,6 @@ function newNode(ledger: Ledger, run: Run, name: string): NodeRun {
     chose: null,
     keptFrom: null,
     invoked: null,
+    ...NO_WAIT,
   });
 }

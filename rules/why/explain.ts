@@ -6,6 +6,7 @@ import { expiryOf, settingsOf } from "../catalog/settings.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
+import { isAsking } from "../nodes/answer.ts";
 import { graphOf } from "../nodes/graph.ts";
 import { labelOf, partitionField } from "../partitions/partition.ts";
 import { hasDimensions } from "../partitions/select.ts";
@@ -23,6 +24,7 @@ import { findingInWords, findingsInWords } from "../triggers/words.ts";
 import { partitionsByState } from "./partitions.ts";
 import type { Explanation, Reason, ReasonCode } from "./reason.ts";
 import { countsInWords } from "./states.ts";
+import { chiefWait, waitInWords } from "./waits.ts";
 
 const MAX_CAUSES = 10;
 const MAX_REASONS = 300;
@@ -165,7 +167,14 @@ class Explainer {
     const ledger = this.#ledger;
     if (run.details.stop) return ["running", `is stopping: ${run.details.stop.reason}`];
     const nodes = ledger.nodes.by.unfinished.list(runId(run), "", 100);
-    for (const { name, status, reason, readyAt, invoked, attempts } of nodes) {
+    const waiting = chiefWait(nodes, ledger.now);
+    if (waiting) {
+      const sentence = waitInWords(waiting, nodes, instant);
+      if (!isAsking(waiting)) return ["node-waiting", sentence];
+      const node = nodes.filter(isAsking).length > 1 ? ` --node ${waiting.name}` : "";
+      return ["approval", sentence, this.#command("approve", ledger.taskOf(run), run.period) + node];
+    }
+    for (const { name, status, reason, readyAt, invoked, attempts, wait } of nodes) {
       const child = invoked === null ? undefined : ledger.run(invoked);
       if (child?.stage) {
         return [
@@ -175,7 +184,7 @@ class Explainer {
           [() => this.ofTask(ledger.taskOf(child), periodOfRun(child), child)],
         ];
       }
-      if (status === "ready" && (readyAt ?? 0) > ledger.now) {
+      if (status === "ready" && !wait && (readyAt ?? 0) > ledger.now) {
         return [
           "retrying",
           `is running. Node "${name}" is tried again at ${instant(readyAt as number)}, after: ${reason}`,
@@ -199,7 +208,7 @@ class Explainer {
     const { nodes } = graphOf(task.spec);
     const unfinished = this.#ledger.nodes.by.unfinished
       .list(runId(run), "", 100)
-      .filter(({ status }) => status === "ready");
+      .filter(({ status, wait, readyAt }) => status === "ready" && !(wait && (readyAt ?? 0) > this.#ledger.now));
     return [
       ...new Set(unfinished.map(({ name }) => nodes.get(name)?.resourceGroup ?? run.details.resourceGroup ?? null)),
     ];

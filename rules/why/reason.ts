@@ -24,6 +24,8 @@ export const REASON_CODES = [
   "no-code",
   "retrying",
   "invoking",
+  "node-waiting",
+  "approval",
   "event-missing",
   "event-expired",
   "event-revoked",

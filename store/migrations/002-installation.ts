@@ -19,6 +19,8 @@ alter table tidegate.outputs add column secrets json;
 alter table tidegate.loop_items add column secrets json;
 alter table tidegate.occurrences add column secrets json;
 
+alter table tidegate.nodes add column wait json, add column answer json, add column callback_hashes json;
+
 alter table tidegate.task_overrides add column mode_before_pause text;
 
 alter table tidegate.backfills

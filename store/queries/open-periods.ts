@@ -23,6 +23,20 @@ export function unstartedRuns(sql: Sql, taskIds: number[] | undefined, limit: nu
   );
 }
 
+/** Running runs with a node that waits. Those that ask a person come first, and then the longest waits. */
+export function runsWithWaits(sql: Sql, taskIds: number[] | undefined, limit: number): Promise<Counted<Run>[]> {
+  return sql.unsafe<Counted<Run>[]>(
+    `select ${TABLES.runs.shape.selection()}, count(*) over ()::int as total
+     from tidegate.runs, lateral (
+       select bool_or(wait->'question' is not null) as is_asking from tidegate.nodes
+       where run_id = runs.id and status in ('ready', 'running') and json_typeof(wait) = 'object'
+     ) waits
+     where stage = 'running' and is_asking is not null and ($1::int[] is null or task_id = any($1))
+     order by is_asking desc, started_at, id limit $2`,
+    [taskIds ?? null, limit],
+  );
+}
+
 /** Periods that some input has woken, and that have no run. They come in the order of `unstartedRuns`. */
 export function unfiredPeriods(
   sql: Sql,

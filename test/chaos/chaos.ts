@@ -5,6 +5,7 @@ import { check, type Findings } from "./check.ts";
 import { type Cluster, startCluster, until } from "./cluster.ts";
 import { FAULTS, type Scene } from "./faults.ts";
 import { Traffic } from "./traffic.ts";
+import { checkWaits, Operator } from "./waits.ts";
 
 const MINUTE = 60_000;
 /** Work counts as stuck once none of it has ended for this long. That is far above every timeout that it waits out. */
@@ -35,6 +36,7 @@ export async function runChaos(options: ChaosOptions): Promise<Findings & { fold
 
   const cluster = await startCluster({ without });
   const scene = { cluster, traffic: new Traffic(cluster), below };
+  const operator = new Operator(cluster);
   let keepFolder = true;
   try {
     for (const [index, { name }] of order.entries()) {
@@ -43,19 +45,28 @@ export async function runChaos(options: ChaosOptions): Promise<Findings & { fold
       // Once broken it stays broken.
       if (check(cluster.journal()).broken.length > 0) break;
       say?.(`${index + 1}/${order.length} ${name}`);
+      operator.startRun();
       await amidTraffic(scene, name);
     }
-    await scene.traffic.idle();
+    if (check(cluster.journal()).broken.length > 0) operator.dismiss();
+    await Promise.all([scene.traffic.idle(), operator.idle()]);
     for (let at = Math.ceil(cluster.deployedAt / MINUTE) * MINUTE; at <= Date.now(); at += MINUTE)
       cluster.note({ kind: "due", period: new Date(at).toISOString().slice(0, 16) });
     say?.("Waiting for the work to end.");
     const stuck = await settle(cluster);
     const findings = check(cluster.journal());
     const crashes = cluster.crashes().map((output) => `A process ended by itself: ${output}`);
-    findings.broken.push(...stuck, ...scene.traffic.surprises, ...crashes);
+    findings.broken.push(
+      ...stuck,
+      ...scene.traffic.surprises,
+      ...crashes,
+      ...operator.stuck,
+      ...checkWaits(cluster.journal()),
+    );
     keepFolder = !without && findings.broken.length + findings.missing.length > 0;
     return { ...findings, folder: cluster.folder };
   } finally {
+    operator.dismiss();
     await cluster.stop(keepFolder);
   }
 }
@@ -86,8 +97,11 @@ async function settle(cluster: Cluster): Promise<string[]> {
   if (findings.broken.length > 0 || findings.missing.length > 0) return [];
   let stuck: string[] = [];
   await until(TIMEOUT_MS, async () => {
-    const { items } = await (await cluster.request(0, "/v1/runs?status=queued,running,failed,terminated")).json();
-    stuck = items.map(({ task, period, status, reason }) => `${task} ${period} is ${status}: ${reason}`);
+    const path = "/v1/runs?status=queued,running,failed,terminated&limit=1000";
+    const { items } = await (await cluster.request(0, path)).json();
+    stuck = items
+      .filter(({ task, status }) => task !== "doomed" || status !== "terminated")
+      .map(({ task, period, status, reason }) => `${task} ${period} is ${status}: ${reason}`);
     return stuck.length === 0;
   });
   return stuck;

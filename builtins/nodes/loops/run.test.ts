@@ -82,7 +82,7 @@ describe("while", () => {
   });
 
   test("a timeout cuts a delay short", async () => {
-    const settings = { initial: null, condition: () => true, run: () => null, delay: "1h" };
+    const settings = { initial: null, condition: () => true, run: () => null, delay: "900ms" };
     const { error, logged } = await repeat(settings, { timeLeftMs: 100 });
     expect([error.timedOut, logged]).toEqual([true, error.message]);
   });

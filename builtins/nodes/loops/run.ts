@@ -10,9 +10,14 @@ import {
   seriesNamer,
   toJson,
   tooLarge,
+  type Waiting,
+  waitFor,
 } from "../../../extend.ts";
 import type { ForEachSettings, WhileSettings } from "./declare.ts";
 import { LOOP_LIMIT } from "./limits.ts";
+
+/** A shorter delay is over before a timer and another activity would be. */
+const LONG_DELAY_MS = 1000;
 
 /** An item is known by its content, since another attempt may find the list changed or in another order. */
 type FinishedItem = { id: string; output: Json };
@@ -63,20 +68,26 @@ function listOf(items: unknown): Json[] {
   return toJson(items, "items") as Json[];
 }
 
-export async function runWhile(call: NodeCall<Required<WhileSettings> & { delay: number }>): Promise<Json> {
-  const { settings, context, services } = call;
+export async function runWhile(call: NodeCall<Required<WhileSettings> & { delay: number }>): Promise<Json | Waiting> {
+  const { settings, context, job, services } = call;
   const { signal } = context;
-  const kept = await services.finishedItems();
-  let state = toJson(kept.size > 0 ? kept.get(kept.size - 1) : await compute(settings.initial, context), "initial");
-  for (let index = kept.size; ; index++) {
+  /** The round whose delay is over. Its condition was asked before that. */
+  const dueIndex = job.wait?.state as number | undefined;
+  const fromIndex = dueIndex === undefined ? 0 : dueIndex - 1;
+  const kept = await services.finishedItems(fromIndex);
+  const rounds = fromIndex + kept.size;
+  let state = toJson(rounds > 0 ? kept.get(rounds - 1) : await compute(settings.initial, context), "initial");
+  for (let index = rounds; ; index++) {
     const round = { ...contextOfPart(call, String(index)), state, index };
-    if (!(await settings.condition(round))) return state;
+    if (index !== dueIndex && !(await settings.condition(round))) return state;
     if (index >= settings.maxRounds) {
       throw new Refusal("too-large", `The condition still holds after ${index} rounds.`, {
         fix: `Check the condition, or raise maxRounds (at most ${LOOP_LIMIT}).`,
       });
     }
-    await (index > 0 && settings.delay > 0 ? sleep(settings.delay, null, { signal }) : nextTurn(null, { signal }));
+    const delayMs = index === 0 || index === dueIndex ? 0 : settings.delay;
+    if (delayMs >= LONG_DELAY_MS) return waitFor(`the time for round ${index + 1}`, { delayMs, state: index });
+    await (delayMs > 0 ? sleep(delayMs, null, { signal }) : nextTurn(null, { signal }));
     try {
       state = toJson((await settings.run(round)) ?? null, "state");
     } catch (cause) {

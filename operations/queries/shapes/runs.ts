@@ -76,6 +76,30 @@ export const edge = z.object({
   when: z.string().nullable(),
 });
 
+const wait = z.object({
+  for: z.string(),
+  since: instant,
+  until: instant.nullable().describe("When the node next looks, or goes on."),
+  timeoutAt: instant.nullable(),
+  note: z.string().nullable(),
+  question: z
+    .object({
+      text: z.string().describe("What is being approved."),
+      approvers: z.array(z.string()).nullable().describe("`null` is any operator of the task."),
+      mayDecide: z.boolean().describe("Whether this token may."),
+    })
+    .nullable()
+    .describe("Set while it waits for `approve` or `reject`."),
+});
+
+const decision = z.object({
+  approved: z.boolean(),
+  by: z.string(),
+  at: instant,
+  note: z.string().nullable(),
+  text: z.string().describe("What was being approved."),
+});
+
 export const nodeRun = z.object({
   name: z.string(),
   kind: z.string(),
@@ -99,6 +123,8 @@ export const nodeRun = z.object({
   chose: z.string().nullable(),
   keptFrom: z.string().nullable().describe("The earlier run whose output it took."),
   invoked: z.string().nullable().describe("The run that it invoked."),
+  wait: wait.nullable().describe("What it waits for, without a worker. Its status is then `ready`."),
+  decision: decision.nullable(),
   statistics: z
     .object({
       read: z.number(),

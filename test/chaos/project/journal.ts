@@ -17,8 +17,18 @@ export interface Attempt {
   order?: string | undefined;
 }
 
+/** A step of a run with a job and an approval. The operator notes what it is about to do. */
+export interface WaitStep {
+  kind: "wait";
+  step: "submitted" | "checked" | "cancelled" | "asked" | "used" | "cleaned" | "approving" | "terminating";
+  run: string;
+  job?: string | undefined;
+  pid?: number;
+}
+
 export type Entry =
   | Attempt
+  | WaitStep
   | { kind: "end"; token: string }
   /** `subject` is a period, or an order's id. */
   | { kind: "sending" | "accepted"; event: string; subject: string }

@@ -1,0 +1,35 @@
+import type { NodeRun } from "../../rules/ledger/records.ts";
+import type { NodeSpec } from "../../rules/manifest.ts";
+import { isAsking, mayDecide } from "../../rules/nodes/answer.ts";
+import { awaited, openWait, timeoutAt } from "../../rules/nodes/wait.ts";
+import { RIGHTS } from "../access/caller.ts";
+import type { Scope } from "../access/scope.ts";
+import type { NodeRunView } from "./shapes/runs.ts";
+import { iso } from "./views.ts";
+
+/** The wait's state is left out: it may hold secrets, and only its kind can read it. */
+export function waitView({ caller: { grant } }: Scope, spec: NodeSpec, node: NodeRun): NodeRunView["wait"] {
+  const wait = openWait(node);
+  if (!wait || (node.answer && !wait.cancelling)) return null;
+  const question = isAsking(node) ? wait.question : undefined;
+  return {
+    for: awaited(wait),
+    since: iso(wait.since),
+    until: iso(wait.cancelling ? null : wait.until),
+    timeoutAt: iso(wait.cancelling ? null : timeoutAt(spec, node)),
+    note: wait.note ?? null,
+    question: question
+      ? {
+          text: question.text,
+          approvers: question.approvers?.slice() ?? null,
+          mayDecide: RIGHTS[grant.role].includes("operate") && mayDecide(question, grant),
+        }
+      : null,
+  };
+}
+
+export function decisionView({ answer, wait }: NodeRun): NodeRunView["decision"] {
+  if (answer?.kind !== "decision") return null;
+  const { approved, by, at, note } = answer;
+  return { approved, by, at: iso(at), note, text: wait?.question?.text ?? "" };
+}
