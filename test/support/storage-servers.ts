@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
 import { execa } from "execa";
 import { spawnServer } from "../../cli/dev/server-process.ts";
+import { startIdentityProvider } from "./identity-provider.ts";
 import { type PrivateServer, privateServer, steadyPort } from "./private-servers.ts";
 import { programPath } from "./programs.ts";
 
@@ -18,8 +19,11 @@ export interface Minio extends PrivateServer {
   client: S3;
   /** Where it keeps the objects of `lake`, a folder for each. */
   objects: string;
-  /** Credentials from its token service, which expire within seconds. */
-  temporaryAccount(): Promise<typeof MINIO_ACCOUNT & { sessionToken: string }>;
+  /** Credentials from its token service, with one of its built-in policies. */
+  temporaryAccount(
+    policy: "readwrite" | "writeonly",
+    seconds: number,
+  ): Promise<typeof MINIO_ACCOUNT & { sessionToken: string }>;
 }
 
 /** It has an empty bucket, `lake`. */
@@ -33,12 +37,15 @@ export async function startMinio(): Promise<Minio> {
     forcePathStyle: true,
     maxAttempts: 1,
   });
+  // MinIO gives credentials for under 15 minutes only in exchange for a token that expires as soon.
+  const identities = await startIdentityProvider();
   const settings = [
     `MINIO_ROOT_USER=${MINIO_ACCOUNT.accessKeyId}`,
     `MINIO_ROOT_PASSWORD=${MINIO_ACCOUNT.secretAccessKey}`,
     "MINIO_BROWSER=off",
     "MINIO_UPDATE=off",
-    "MINIO_STS_DURATION=3s",
+    `MINIO_IDENTITY_OPENID_CONFIG_URL=${identities.configUrl}`,
+    "MINIO_IDENTITY_OPENID_CLIENT_ID=tests",
   ];
   let objects = "";
   const server = await privateServer(
@@ -52,7 +59,8 @@ export async function startMinio(): Promise<Minio> {
           ...[`--address=${HOST}:${port}`, `--console-address=${HOST}:${consolePort}`],
         ],
         stopSignal: "SIGKILL",
-        probe: () => client.listBuckets(),
+        // Its policies are loaded after it has begun to answer.
+        probe: () => client.listBuckets().then(() => temporaryAccount("readwrite", 900)),
       }),
     (cwd) => {
       objects = join(cwd, "data", "lake");
@@ -60,14 +68,15 @@ export async function startMinio(): Promise<Minio> {
   );
   await client.createBucket({ Bucket: "lake" });
 
-  async function temporaryAccount(): ReturnType<Minio["temporaryAccount"]> {
-    const body = "Action=AssumeRole&Version=2011-06-15";
-    const headers = { host: `${HOST}:${port}`, "content-type": "application/x-www-form-urlencoded" };
-    const request = { method: "POST", protocol: "http:", hostname: HOST, port, path: "/", headers, body };
-    const signed = await (await client.config.signer()).sign(request, { signingService: "sts" });
-    const answer = await (
-      await fetch(`http://${HOST}:${port}/`, { method: "POST", headers: signed.headers, body })
-    ).text();
+  async function temporaryAccount(policy: string, seconds: number): ReturnType<Minio["temporaryAccount"]> {
+    const WebIdentityToken = identities.token({
+      sub: policy,
+      aud: "tests",
+      policy,
+      exp: Math.ceil(Date.now() / 1000) + seconds,
+    });
+    const body = new URLSearchParams({ Action: "AssumeRoleWithWebIdentity", Version: "2011-06-15", WebIdentityToken });
+    const answer = await (await fetch(`http://${HOST}:${port}/`, { method: "POST", body })).text();
     function field(name: string): string {
       const value = new RegExp(`<${name}>(.*?)<`).exec(answer)?.[1];
       if (!value) throw new Error(`MinIO gave no credentials: ${answer}`);
@@ -79,7 +88,7 @@ export async function startMinio(): Promise<Minio> {
       sessionToken: field("SessionToken"),
     };
   }
-  return { ...server, port, client, objects, temporaryAccount };
+  return { ...server, port, client, objects, temporaryAccount, stop: () => server.stop().finally(identities.close) };
 }
 
 export interface SshServer extends PrivateServer {

@@ -25,6 +25,8 @@ export function leaseFile(bucket: Bucket, path: string): LeaseFile {
 
   return {
     async create() {
+      // An account that may only upload is refused here, before it makes a lock that it could not remove.
+      if (await headObject(bucket, path)) return undefined;
       const version = await put({ IfNoneMatch: "*" });
       // A server that ignores the condition would give every load the lock.
       if (version === undefined || (await put({ IfNoneMatch: "*" })) === undefined) return version;
