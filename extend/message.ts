@@ -9,6 +9,8 @@ export interface Message {
   project: string;
   task: string;
   period: string;
+  /** The members, by dimension, if it is about one partition. */
+  partition?: Readonly<Record<string, string>>;
   title: string;
   text: string;
   /** The run's page in the console, if the installation has a public URL. */

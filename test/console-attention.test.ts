@@ -1,6 +1,6 @@
 // Nothing that needs attention is hidden, and graphs and plans show the periods that are needed.
 import { expect, onTestFinished, test, vi } from "vitest";
-import { event, plan, schedule, task } from "../index.ts";
+import { channel, event, plan, schedule, task } from "../index.ts";
 import { transact } from "../operations/runtime/transact.ts";
 import { beginAttempt, endAttempt } from "../rules/nodes/attempt.ts";
 import { closeRun } from "../rules/nodes/step.ts";
@@ -268,4 +268,19 @@ test("stale runs, dry runs and a queue's failure show where an operator looks", 
   await backend.act("run", { tasks: ["sales"], period: today });
   await page.goto("/tasks/shop/sales");
   expect(await button(`${today}, succeeded, dry-run`).getAttribute("data-tone")).toBe("hold");
+});
+
+test("Today shows the notices that have not arrived", async () => {
+  const notify = channel("ops", { kind: "slack", urlEnv: "OPS_URL" });
+  const { backend, ran, open, region, page } = await start([task("flaky", { notify, run })]);
+  await ran("flaky", "2024-03-01", "failed");
+  const { sql } = backend.services.store;
+  await sql`update tidegate.notices set error = '<b>It is down</b>'`;
+  await sql`insert into tidegate.channel_turns values ('shop', 'ops', now(), '["ana@example.test: 550"]', now())`;
+  await open("/");
+  await shows(
+    region("Notices that have not arrived"),
+    /shop\/ops 1 notice flaky 2024-03-01 failed .*<b>It is down<\/b> Refused ana@example.test: 550/,
+  );
+  await page.screenshot({ path: "/tmp/notices-today.png" });
 });

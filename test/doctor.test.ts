@@ -79,3 +79,13 @@ test("metrics need a token that sees everything, and count runs, queues and lag"
   expect(after).toMatchObject({ 'runs_ended_recently{,status="succeeded"}': 3, "queue_age_seconds{}": 0 });
   expect(after["schedule_lag_seconds{}"]).toBeGreaterThanOrEqual(3600);
 });
+
+test("doctor names a channel that has been failing", async () => {
+  const engine = await startEngine([], { worker: false });
+  await engine.sql`
+    insert into tidegate.notices (project, channel, kind, task_id, period, title, text, created_at, error)
+    values (${engine.project}, 'ops', 'failure', 1, '', '', '', now() - interval '3h', 'Channel "ops": it is down')`;
+  expect(await faults({ DATABASE_URL: engine.databaseUrl })).toContainEqual(
+    expect.stringMatching(/^Unsent since .*: 1. Channel "ops": it is down/),
+  );
+});

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { clipToBytes, type Message } from "../../extend/message.ts";
 import type { Catalog } from "../../rules/catalog/catalog.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
 import type { StoredNotice } from "../../store/notices.ts";
 import { runLink } from "../runtime/effects.ts";
 import type { Services } from "../runtime/services.ts";
@@ -34,11 +35,12 @@ export function messageOf(services: Services, notices: StoredNotice[]): Message 
 
 function singleMessage(services: Services, { tasks }: Catalog, notice: StoredNotice): Message {
   const { id, kind, project, period, title, text, runId, createdAt, incident } = notice;
-  const { name: task = "", project: home = project } = tasks.get(notice.taskId) ?? {};
+  const subject = tasks.get(notice.taskId);
+  const { name: task = "", project: home = project } = subject ?? {};
   const taskLink = `${services.publicUrl}/tasks/${encodeURIComponent(home)}/${encodeURIComponent(task)}?period=${period}`;
   const link = services.publicUrl ? (runId ? runLink(services, runId) : taskLink) : null;
   const message = { id: `${createdAt.toString(36)}-${id}`, kind, project, task, period, title, text, link };
-  return incident ? { ...message, incident } : message;
+  return { ...message, ...partitionField(subject), ...(incident && { incident }) };
 }
 
 function linesOf(alike: Message[]): string[] {

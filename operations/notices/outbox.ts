@@ -24,6 +24,8 @@ const FIRST_RETRY_MS = 5000;
 const MAX_RETRY_DELAY_MS = 60_000;
 const MAX_RETRY_AFTER_MS = DAY;
 const LEASE_MS = 60_000;
+const MANY_UNSENT = 100;
+const GATHERING_PAUSE_MS = 500;
 /** A channel that is no longer declared will probably not be back. */
 const KEEP_FOR_REMOVED_DAYS = 7;
 
@@ -68,14 +70,20 @@ export class Outbox {
       const channel = channels?.find((each) => each.name === name.channel);
       const { unsent, recent } = await unsentNotices(store.sql, name, FLOOD_WINDOW_MS);
       const batch = channel ? nextBatch(unsent, recent, channel) : unsent;
+      // While a flood gathers, each new notice would otherwise have all of it read again at once.
+      if (batch.length === 0) return unsent.length > MANY_UNSENT ? this.#pause(GATHERING_PAUSE_MS) : undefined;
       const ids = batch.map(({ id }) => id);
-      const notices = ids.length > 0 ? await claimNotices(store.sql, name, ids, LEASE_MS) : [];
+      const notices = await claimNotices(store.sql, name, ids, LEASE_MS);
       if (notices.length === 0) return;
       if (!channel) return this.#keepForRemoved(name, notices);
       const pauseMs = await this.#attempt(name, channel, notices);
       if (pauseMs > MAX_RETRY_DELAY_MS) return;
-      await setTimeout(pauseMs, undefined, { signal: this.#signal });
+      await this.#pause(pauseMs);
     }
+  }
+
+  #pause(ms: number): Promise<void> {
+    return setTimeout(ms, undefined, { signal: this.#signal });
   }
 
   /** Sends one message, records the result, and gives the time until the channel's next turn. */

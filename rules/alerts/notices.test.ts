@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { channel, event } from "../../index.ts";
+import { channel, dimension, event } from "../../index.ts";
 import { daily, every, job, start } from "../../simulation/stories.fixture.ts";
 
 const [ops, finance] = ["ops", "finance"].map((name) => channel(name, { kind: "slack", urlEnv: "URL" }));
@@ -48,6 +48,16 @@ describe("blocked", () => {
     ]);
     sim.behave(a, { fails: true }).behave(other, { number: 2, fails: true });
     expect(sent(sim.advance("4h").run(other, DAY.period).advance("1h"))).toEqual([]);
+  });
+
+  test("a partition's failure names it, and blocks only its own partition downstream and what gathers that", () => {
+    const per = dimension("tenant", { values: ["x", "y"] });
+    const a = source({ per });
+    const sim = start([job("total", { after: job("mart", { after: a, per, notify: ops }), notify: finance })]);
+    expect(sent(sim.behave(a, { partition: { tenant: "y" }, fails: true }).advance("2h"))).toEqual([
+      "ops: mart[tenant=y] 03-01 is blocked: a[tenant=y] 03-01 failed",
+      "finance: total 03-01 is blocked: a[tenant=y] 03-01 failed",
+    ]);
   });
 
   test("a task that needs any of its inputs is blocked once all have failed", () => {
@@ -120,6 +130,16 @@ describe("stale", () => {
     const a = source();
     const sim = start([job("b", { after: a, notify })]).advance("2h");
     expect(sent(sim.run(a, DAY.period, { downstream: "all" }).advance("1h"))).toEqual([]);
+  });
+
+  test("a partition that comes after its gather has run leaves that stale", () => {
+    const per = dimension("tenant", { values: ["x", "y"] });
+    const landed = event("landed", { cycle: "day", per });
+    const total = job("total", { after: job("load", { after: landed, per }), notify });
+    const sim = start([total]).send(landed, { ...DAY, partition: { tenant: "x" } });
+    sim.advance("1h").run(total, DAY.period).advance("1h");
+    sim.send(landed, { ...DAY, partition: { tenant: "y" } }).advance("1h");
+    expect(sim.notices()).toMatchObject([{ text: expect.stringMatching(/^load\[tenant=y\] 2027-03-01 came after/) }]);
   });
 
   test("an event that is sent again tells only if its payload changed", () => {

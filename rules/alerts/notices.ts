@@ -17,14 +17,16 @@ export const TROUBLE: NoticeKind[] = ["failure", "timeout", "deadline"];
 /** A channel that listens for all of those gets these too. They are not in the manifest, so they change no version. */
 const WITH_TROUBLE: NoticeKind[] = ["blocked", "recovered"];
 
-function listensFor(on: NoticeKind[], kind: NoticeKind): boolean {
-  return on.includes(kind) || (WITH_TROUBLE.includes(kind) && TROUBLE.every((each) => on.includes(each)));
+function listensFor(task: Task, on: NoticeKind[], kind: NoticeKind): boolean {
+  // A poll has no deadline.
+  const covers = (each: NoticeKind): boolean => on.includes(each) || (each === "deadline" && task.spec.polls !== null);
+  return on.includes(kind) || (WITH_TROUBLE.includes(kind) && TROUBLE.every(covers));
 }
 
 /** Each of the task's channels that listens for any of `kinds`, with the first that it listens for. */
 export function listenersOf(task: Task, kinds: NoticeKind[]): Listener[] {
   return task.spec.notify.flatMap(({ channel, on }) => {
-    const kind = kinds.find((each) => listensFor(on, each));
+    const kind = kinds.find((each) => listensFor(task, on, each));
     return kind ? { channel, kind } : [];
   });
 }

@@ -1,4 +1,5 @@
 // A gather is stale once the members that it should have read are not those that it did read.
+import { tellOfStale } from "../alerts/stale.ts";
 import type { Source, Task } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -14,14 +15,21 @@ export function outdateRun(ledger: Ledger, run: Run): void {
 
 /** A partition's data has just come. A gather that started without it, by a waiver or by hand, lacks it. */
 export function outdateGathers(ledger: Ledger, dependants: Source[], period: Period): void {
-  for (const { trigger, input, link } of dependants) {
+  let late: Source | undefined;
+  for (const source of dependants) {
+    const { trigger, input, link } = source;
     const needsIt = input.on === "succeeded" && trigger.spec.join === "all" && trigger.spec.match === "period";
     if (input.gathers.length === 0 || !needsIt) continue;
-    for (const { key } of link.holders(period)) for (const task of trigger.tasks) outdateIfStarted(ledger, task, key);
+    const lacking = link
+      .holders(period)
+      .flatMap(({ key }) => trigger.tasks.flatMap((task) => startedRun(ledger, task, key)));
+    if (lacking.some(({ stale }) => !stale)) late = source;
+    for (const run of lacking) outdateRun(ledger, run);
   }
+  if (late) tellOfStale(ledger, late.task ?? late.event, period, "came after what gathers it had started");
 }
 
-function outdateIfStarted(ledger: Ledger, task: Task, period: string): void {
+function startedRun(ledger: Ledger, task: Task, period: string): Run[] {
   const run = ledger.stateOf(task.id, period);
-  if (run && run.startedAt !== null) outdateRun(ledger, run);
+  return run && run.startedAt !== null ? [run] : [];
 }
