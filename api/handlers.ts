@@ -1,19 +1,23 @@
 // What each route does: one operation or query.
+
 import type { Fault } from "../definitions/options/faults.ts";
 import { RIGHTS } from "../operations/access/caller.ts";
 import { type Scope, tasksNamed } from "../operations/access/scope.ts";
 import { createToken, listTokens, revokeToken } from "../operations/access/tokens.ts";
 import { act } from "../operations/actions/act.ts";
 import { sendEvent } from "../operations/actions/event-steps.ts";
+import { changeMembers } from "../operations/actions/members.ts";
 import { tableText } from "../operations/actions/read-table.ts";
 import type { ActionName, ActionRequest, ActionResult } from "../operations/actions/shapes.ts";
 import { deployAs } from "../operations/deploy/deploy-as.ts";
 import { ChangeFeed } from "../operations/queries/changes.ts";
 import { dashboard } from "../operations/queries/dashboard.ts";
 import * as declarations from "../operations/queries/declarations.ts";
+import { listDimensions, listMembers } from "../operations/queries/dimensions.ts";
 import { eventDetail, listEvents, listOccurrences } from "../operations/queries/events.ts";
 import { taskGraph } from "../operations/queries/graph.ts";
 import { auditLog, listDeploys, taskDiff, taskVersions } from "../operations/queries/history.ts";
+import { partitionGrid } from "../operations/queries/partitions.ts";
 import { whyTask } from "../operations/queries/reasons.ts";
 import * as runs from "../operations/queries/runs.ts";
 import { type RunView, run } from "../operations/queries/shapes/runs.ts";
@@ -85,8 +89,9 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
       spreadsheet("task-names", ["name"], async () => ({ items: [], next: null })),
     "GET /v1/tasks/{name}": ({ scope, params }) => taskDetail(scope, params.name),
     "GET /v1/tasks/{name}/graph": ({ scope, params, query }) => taskGraph(scope, params.name, query),
-    "GET /v1/tasks/{name}/why": ({ scope, params, query }) => whyTask(scope, params.name, query.period),
+    "GET /v1/tasks/{name}/why": ({ scope, params, query }) => whyTask(scope, params.name, query),
     "GET /v1/tasks/{name}/periods": ({ scope, params, query }) => taskPeriods(scope, params.name, query),
+    "GET /v1/tasks/{name}/grid": ({ scope, params, query }) => partitionGrid(scope, params.name, query),
     "GET /v1/tasks/{name}/versions": ({ scope, params, query }) => taskVersions(scope, params.name, query),
     "GET /v1/tasks/{name}/diff": ({ scope, params, query }) => taskDiff(scope, params.name, query),
     "POST /v1/tasks/{name}/runs": ({ scope, params, body, key }) =>
@@ -129,6 +134,10 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
     "GET /v1/events/{name}": ({ scope, params }) => eventDetail(scope, params.name),
     "GET /v1/events/{name}/occurrences": ({ scope, params, query }) => listOccurrences(scope, params.name, query),
     "POST /v1/events/{name}": ({ scope, params, body, key }) => sendEvent(scope, params.name, body, key),
+
+    "GET /v1/dimensions": ({ scope, query }) => listDimensions(scope, query),
+    "GET /v1/dimensions/{name}/members": ({ scope, params, query }) => listMembers(scope, params.name, query),
+    "POST /v1/dimensions/{name}/members": ({ scope, params, body }) => changeMembers(scope, params.name, body),
 
     "GET /v1/projects": ({ scope, query }) => declarations.listProjects(scope, query),
     "GET /v1/plans": ({ scope, query }) => declarations.listPlans(scope, query),

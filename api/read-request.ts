@@ -1,7 +1,9 @@
 // Turns a request's query and body into plain values, within limits. Schemas check them afterwards.
+
 import type { Readable } from "node:stream";
 import readRawBody, { type RawBodyError } from "raw-body";
 import { z } from "zod";
+import { membersIn } from "../rules/partitions/partition.ts";
 import { Refusal } from "../rules/refusal.ts";
 
 export const MAX_DEPTH = 64;
@@ -25,6 +27,7 @@ function typed(schema: unknown, texts: string[]): unknown {
     // An owner or a tag may hold a comma; a name or a status may not.
     return texts.flatMap((text) => (z.safeParse(schema.element, text).success ? text : text.split(",")));
   }
+  if (schema instanceof z.ZodRecord) return membersIn(texts);
   const [text = ""] = texts;
   if (texts.length > 1) return texts;
   if (schema instanceof z.ZodNumber && /^-?\d+$/.test(text)) return Number(text);

@@ -1,11 +1,13 @@
 // Every route under /v1, with the right that it needs. Validation, the OpenAPI document and the clients' types all
 // come from this table. Every route also takes `?project=`, which tells apart names that several projects use.
+
 import { z } from "zod";
 import { grant, type Right, right, token, tokenRequest } from "../operations/access/shapes.ts";
 import * as actions from "../operations/actions/shapes.ts";
 import * as common from "../operations/queries/shapes/common.ts";
 import * as declared from "../operations/queries/shapes/declarations.ts";
 import { runFilter } from "../operations/queries/shapes/filters.ts";
+import * as partitions from "../operations/queries/shapes/partitions.ts";
 import * as runs from "../operations/queries/shapes/runs.ts";
 import * as tasks from "../operations/queries/shapes/tasks.ts";
 import { deployRequest, deployResult } from "./deploy-shapes.ts";
@@ -23,7 +25,7 @@ export interface Route {
   status?: 201 | 202;
 }
 
-const { count, givenInstant, givenName, givenPeriod, json, pageOf } = common;
+const { count, givenInstant, givenName, givenPartition, givenPeriod, json, pageOf } = common;
 const paged = z.strictObject(common.paging);
 const levels = z.int().min(0).max(100).default(1);
 const runQuery = runFilter.extend({
@@ -129,12 +131,29 @@ export const routes = {
   "GET /v1/tasks/{name}/why": read(
     "Why a period stands as it does, down to the root causes",
     runs.explanation,
-    z.strictObject({ period: givenPeriod.optional().describe("By default the task's current period.") }),
+    z.strictObject({
+      period: givenPeriod.optional().describe("By default the task's current period."),
+      partition: givenPartition,
+    }),
   ),
   "GET /v1/tasks/{name}/periods": read(
     "A task's periods with their state, newest first",
     pageOf(tasks.periodCell),
-    paged.extend({ through: givenPeriod.optional().describe("By default the next period to fall due.") }),
+    paged.extend({
+      through: givenPeriod.optional().describe("By default the next period to fall due."),
+      partition: givenPartition,
+    }),
+  ),
+  "GET /v1/tasks/{name}/grid": read(
+    "A task's partitions, with their state in each of some periods",
+    partitions.grid,
+    paged.extend({
+      partition: givenPartition,
+      q: common.givenText.optional().describe("Part of a member."),
+      unfinished: z.boolean().optional().describe("Only those with one of the periods not succeeded, or stale."),
+      through: givenPeriod.optional().describe("The last period. By default the current one."),
+      periods: z.int().min(1).max(100).default(14),
+    }),
   ),
   "GET /v1/tasks/{name}/versions": read("A task's versions, newest first", pageOf(tasks.taskVersion), paged),
   "GET /v1/tasks/{name}/diff": read(
@@ -217,7 +236,11 @@ export const routes = {
   "GET /v1/backfills": read(
     "Backfills, newest first",
     pageOf(runs.backfill),
-    paged.extend({ task: givenName.optional(), status: runs.backfill.shape.status.optional() }),
+    paged.extend({
+      task: givenName.optional(),
+      partition: givenPartition,
+      status: runs.backfill.shape.status.optional(),
+    }),
   ),
   "GET /v1/backfills/{id}": read("A backfill's progress", runs.backfill),
 
@@ -226,7 +249,7 @@ export const routes = {
   "GET /v1/events/{name}/occurrences": read(
     "An event's occurrences, highest period first, and who consumed each",
     pageOf(declared.occurrenceDetail),
-    paged.extend({ period: givenPeriod.optional() }),
+    paged.extend({ period: givenPeriod.optional(), partition: givenPartition }),
   ),
   "POST /v1/events/{name}": {
     summary: "Send an event. It is stored durably before the answer",
@@ -237,9 +260,23 @@ export const routes = {
       project: true,
       event: true,
       period: true,
+      partition: true,
       receivedAt: true,
     }),
     status: 202,
+  },
+
+  "GET /v1/dimensions": read("Dimensions", pageOf(partitions.dimension), paged),
+  "GET /v1/dimensions/{name}/members": read(
+    "A dimension's members, departed ones included",
+    pageOf(partitions.member),
+    paged.extend({ q: common.givenText.optional().describe("Part of a member.") }),
+  ),
+  "POST /v1/dimensions/{name}/members": {
+    summary: "Add members, retire them, or change their dates",
+    right: "operate",
+    body: partitions.membersRequest,
+    answer: partitions.membersResult,
   },
 
   "GET /v1/projects": read("Projects", pageOf(declared.project), paged),

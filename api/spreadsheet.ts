@@ -1,4 +1,5 @@
 import { stringify } from "csv-stringify/sync";
+import { type PartitionValues, partitionInWords } from "../rules/partitions/partition.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { API_HEADERS } from "./problems.ts";
 
@@ -38,6 +39,10 @@ function csvText(items: object[], columns: string[], isFirst: boolean): string {
     // Where lists are separated by semicolons, an unquoted one would start a new cell.
     quoted_match: /[;\t\r\n]/,
     record_delimiter: "windows",
-    cast: { boolean: String, object: (list) => Object.values(list).join(", ") },
+    cast: {
+      boolean: String,
+      object: (value, { column }) =>
+        column === "partition" ? partitionInWords(value as PartitionValues) : Object.values(value).join(", "),
+    },
   });
 }

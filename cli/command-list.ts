@@ -28,9 +28,10 @@ const families = {
   lists: () => import("./commands/lists.ts"),
   repair: () => import("./commands/repair.ts"),
   backfill: () => import("./commands/backfill.ts"),
+  partitions: () => import("./commands/partitions.ts"),
   control: () => import("./commands/control.ts"),
 };
-const { status, task, runDetail, lists, repair, backfill, control } = families;
+const { status, task, runDetail, lists, repair, backfill, control, partitions } = families;
 
 /** Only the module of the command that is asked for is loaded. */
 export const COMMANDS: Record<string, Entry> = {
@@ -51,6 +52,7 @@ export const COMMANDS: Record<string, Entry> = {
   tasks: { summary: "find tasks", load: () => import("./commands/tasks.ts") },
   task: among(task, "task", "show a task: settings, triggers, nodes and next firings"),
   periods: among(task, "periods", "list a task's periods with their state"),
+  grid: among(partitions, "grid", "show a task's partitions against its periods"),
   graph: among(task, "graph", "show what is upstream and downstream of a task"),
   versions: among(task, "versions", "list a task's versions, or compare two"),
   runs: { summary: "find runs", load: () => import("./commands/runs.ts") },
@@ -61,6 +63,8 @@ export const COMMANDS: Record<string, Entry> = {
   plans: among(lists, "plans", "list plans, or show one"),
   schedules: among(lists, "schedules", "list schedules"),
   calendars: among(lists, "calendars", "list calendars"),
+  dimensions: among(partitions, "dimensions", "list dimensions"),
+  members: among(partitions, "members", "list, add or retire a dimension's members"),
   events: among(lists, "events", "list events, or show one"),
   occurrences: among(lists, "occurrences", "list an event's occurrences, and who consumed each"),
   audit: among(lists, "audit", "list who did what, and when"),

@@ -7,8 +7,10 @@ import { ProjectProcesses } from "../activities/processes/project-processes.ts";
 import { checkParams } from "../definitions/options/params.ts";
 import { logToStderr } from "../operations/runtime/log.ts";
 import type { Json, JsonObject } from "../rules/manifest.ts";
+import type { PartitionValues } from "../rules/partitions/partition.ts";
 import { type LocalRun, runWithoutServer } from "../simulation/run-in-process.ts";
 import type { Cli } from "./cli.ts";
+import { taskLabel } from "./client/views.ts";
 import { plain, table } from "./text.ts";
 
 const SHOWN_LENGTH = 200;
@@ -16,6 +18,7 @@ const SHOWN_LENGTH = 200;
 export interface LocalOptions {
   approvals?: Record<string, boolean> | undefined;
   period: string;
+  partition?: PartitionValues | undefined;
   params?: JsonObject | undefined;
   until?: string | undefined;
   /** Payloads for `event()`, by event name. */
@@ -26,7 +29,7 @@ export interface LocalOptions {
 export async function runLocal(
   cli: Cli,
   task: string,
-  { period, params, until, approvals, events = {} }: LocalOptions,
+  { period, partition, params, until, approvals, events = {} }: LocalOptions,
 ): Promise<void> {
   // A debugger is attached to this process alone, so then the nodes run in it.
   const processes = debuggerUrl() ? undefined : await ProjectProcesses.open(cli.project, logToStderr);
@@ -39,6 +42,7 @@ export async function runLocal(
   const result = await runWithoutServer(code, {
     task,
     period,
+    partition,
     params,
     until,
     approvals,
@@ -70,7 +74,7 @@ export async function runLocal(
     ),
     ...run.sent.map(({ event, period }) => `Not sent: event ${event} for ${plain(period)}.`),
     ...run.notified.map(({ channel, title }) => `Not sent: "${plain(title)}" to ${channel}.`),
-    `${run.task} ${run.period} ${run.status}${run.reason ? `: ${plain(run.reason)}` : "."} It was not recorded.`,
+    `${taskLabel(run)} ${run.period} ${run.status}${run.reason ? `: ${plain(run.reason)}` : "."} It was not recorded.`,
   ]);
 }
 

@@ -3,14 +3,14 @@ import colors from "picocolors";
 import { backfillChange, coversInWords, eventChange, MORE_RUNS, taskChange } from "../../api/action-words.ts";
 import type { ActionResult } from "../../operations/actions/shapes.ts";
 import { counted, plain } from "../text.ts";
-import { BACKFILL_COLUMNS, brief, flaggedStatus, OCCURRENCE_COLUMNS, section } from "./views.ts";
+import { BACKFILL_COLUMNS, brief, flaggedStatus, OCCURRENCE_COLUMNS, section, taskLabel } from "./views.ts";
 
 export function resultText(result: ActionResult): string {
   const { preview, done, touched, backfills, occurrences, unchanged, refused, waiting, blocked, blockedCount } = result;
   return [
     headline(result),
     ...section(titled("task", touched.tasks.length, touched.taskCount), touched.tasks, {
-      Task: ({ name }) => name,
+      Task: ({ name, partition }) => taskLabel({ task: name, partition }),
       Change: (task) => plain(taskChange(task)),
     }),
     ...section(titled("event", touched.events.length, touched.eventCount), touched.events, {
@@ -22,14 +22,14 @@ export function resultText(result: ActionResult): string {
       ...(backfills.some(backfillChange) && { Change: backfillChange }),
     }),
     ...section(titled("period", result.covered.length, result.coveredCount), result.covered, {
-      Task: ({ task }) => task,
+      Task: taskLabel,
       Period: ({ period }) => period,
       Covers: ({ covers }) => coversInWords(covers),
     }),
     ...section(titled("occurrence", occurrences.length, result.occurrenceCount), occurrences, OCCURRENCE_COLUMNS),
     ...section(titled("run", touched.runs.length, touched.runCount), touched.runs, {
       Run: ({ id }) => id,
-      Task: ({ task }) => task,
+      Task: taskLabel,
       Period: ({ period }) => period,
       ...(touched.runs.some(({ covers }) => covers) && { Covers: ({ covers }) => coversInWords(covers) }),
       Status: (run) =>
@@ -41,9 +41,9 @@ export function resultText(result: ActionResult): string {
       `Not run without --force, since an input failed: ${titled("period", blocked.length, blockedCount)}`,
       blocked,
       {
-        Task: ({ task }) => task,
+        Task: taskLabel,
         Period: ({ period }) => period,
-        Input: ({ failedRun: run }) => (run ? `${run.task} ${run.period}` : "one that this token may not see"),
+        Input: ({ failedRun: run }) => (run ? `${taskLabel(run)} ${run.period}` : "one that this token may not see"),
         Status: ({ failedRun: run }) => (run ? flaggedStatus(run) : ""),
       },
     ),
@@ -51,7 +51,7 @@ export function resultText(result: ActionResult): string {
       `These${result.moreWaiting ? " and perhaps others" : ""} need it, and are not woken without --downstream waiting`,
       waiting,
       {
-        Task: ({ task }) => task,
+        Task: taskLabel,
         Period: ({ period }) => period,
         Status: ({ status }) => status ?? "no run",
       },

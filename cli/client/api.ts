@@ -92,7 +92,9 @@ export class Api {
     const [method, path = ""] = key.split(" ");
     const url = new URL(this.#address.url + path.replace(/\{\w+\}/, encodeURIComponent(of)));
     for (const [name, values] of Object.entries({ ...query, project: query?.project ?? this.#project })) {
-      for (const value of [values ?? []].flat()) url.searchParams.append(name, String(value));
+      const isMembers = name === "partition" && typeof values === "object";
+      for (const value of isMembers ? Object.entries(values).map((pair) => pair.join("=")) : [values ?? []].flat())
+        url.searchParams.append(name, String(value));
     }
     const isFile = body instanceof Uint8Array;
     return fetch(url, {

@@ -7,7 +7,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
 import type { Api } from "./api.ts";
 import { reasonLines } from "./reasons.ts";
-import { painted, runInWords, when } from "./views.ts";
+import { painted, runInWords, taskLabel, when } from "./views.ts";
 
 const POLL_MS = 500;
 /** A minute's worth, which sees a server through a restart. */
@@ -102,7 +102,9 @@ function blockedInWords({ blocked, blockedPeriods }: BackfillView): string {
   return `Not run, since an input failed: ${named.join(", ")}${more}. Retry the input and backfill again, or add --force.`;
 }
 
-function progressBar({ task, status, total, succeeded, unsuccessful, blocked }: BackfillView): string {
+function progressBar(backfill: BackfillView): string {
+  const { status, total, succeeded, unsuccessful, blocked } = backfill;
+  const task = taskLabel(backfill);
   const done = succeeded + unsuccessful + blocked;
   const bar = "█".repeat(Math.floor((BAR_WIDTH * done) / total)).padEnd(BAR_WIDTH, "░");
   return `${task} ${bar} ${done}/${total} ${painted(status)}${unsuccessful > 0 ? `, ${unsuccessful} unsuccessful` : ""}`;

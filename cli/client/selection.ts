@@ -1,9 +1,11 @@
 // How a command is told which tasks or runs it is about: by names, by a file of names, or by filters.
+
 import { type Command, Option } from "commander";
 import type { QueryOf } from "../../api/contract.ts";
 import type { RunSelection, TaskSelection } from "../../operations/actions/shapes.ts";
 import type { RunFilter, TaskFilter } from "../../operations/queries/shapes/filters.ts";
 import { parseRunId } from "../../rules/ledger/ids.ts";
+import { membersIn, type PartitionValues } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { plain } from "../text.ts";
 import type { Api } from "./api.ts";
@@ -48,9 +50,19 @@ const NAMING: Record<string, Flags> = {
 };
 
 export interface Selecting extends RunFilter {
+  partition?: PartitionValues;
   file?: string;
   encoding?: QueryOf<"POST /v1/task-names">["encoding"];
   in?: string;
+}
+
+export function partitionOption(): Option {
+  return new Option(
+    "--partition <dimension=member>",
+    "of this member, as in tenant=a; repeat it for each dimension",
+  ).argParser((text, before: PartitionValues = {}) =>
+    membersIn([...Object.entries(before).map((pair) => pair.join("=")), text]),
+  );
 }
 
 function addOptions(command: Command, heading: string, filters: Record<string, Flags>): Command {
@@ -62,7 +74,7 @@ function addOptions(command: Command, heading: string, filters: Record<string, F
 }
 
 export function selectingTasks(command: Command): Command {
-  command.argument("[tasks...]", "names; another project's is PROJECT/NAME");
+  command.argument("[tasks...]", "names; another project's is PROJECT/NAME").addOption(partitionOption());
   return addOptions(command, "Which tasks (each filter must hold):", { ...NAMING, ...TASK_FILTERS });
 }
 
@@ -107,7 +119,7 @@ export async function taskNames(api: Api, typed: string[], options: Selecting): 
 export async function selectTasks(api: Api, typed: string[], options: Selecting): Promise<TaskSelection> {
   const tasks = await taskNames(api, typed, options);
   const filter = taskFilter(options) ?? (!tasks && options.in ? { project: options.in } : undefined);
-  if (tasks || filter) return { tasks, filter };
+  if (tasks || filter) return { tasks, filter, partition: options.partition };
   throw new Refusal("invalid", "No task was named.", {
     fix: "Name some, or give --file or a filter such as --plan. --in PROJECT by itself takes a whole project.",
   });
@@ -121,15 +133,17 @@ export function namesRuns(typed: string[], options: Selecting): boolean {
 /** Runs that exist: by id, or the state of each period that passes the filters. */
 export async function selectRuns(api: Api, typed: string[], options: Selecting): Promise<RunSelection> {
   const [ofTasks, ofRuns, task] = [taskFilter(options), runFilter(options), await taskNames(api, typed, options)];
+  const { partition } = options;
   if (!ofRuns) {
-    if (!ofTasks && task?.every(parseRunId)) return { runs: task };
+    if (!ofTasks && task?.every(parseRunId)) return { runs: task, partition };
     // Tasks alone would take in every period that they have ever had.
     throw new Refusal("invalid", `Which runs${task?.length === 1 ? ` of ${plain(task.join())}` : ""}?`, {
       fix: "Give --period, a filter such as --status failed, or run ids from `tidegate runs`.",
     });
   }
-  if (task && !ofTasks && Object.keys(ofRuns).join() === "period") return { tasks: task, period: ofRuns.period };
-  return { filter: { ...ofTasks, ...ofRuns, task } };
+  if (task && !ofTasks && Object.keys(ofRuns).join() === "period")
+    return { tasks: task, period: ofRuns.period, partition };
+  return { filter: { ...ofTasks, ...ofRuns, task, partition } };
 }
 
 /** As `selectRuns`, but `--period`, or a range if it is allowed, also takes in the tasks that have no run for it. */
@@ -142,14 +156,21 @@ export async function selectPeriods(
   const periods = pick(options, PERIOD_FILTERS);
   if (!periods || pick(options, STATE_FILTERS) || (!ranges && (periods.from ?? periods.through) !== undefined))
     return selectRuns(api, typed, options);
-  const { tasks, filter } = await selectTasks(api, typed, options);
-  return { tasks, taskFilter: filter, ...periods };
+  const { tasks, filter, partition } = await selectTasks(api, typed, options);
+  return { tasks, taskFilter: filter, partition, ...periods };
 }
 
 /** One run: by its id, or a task's newest, for a period if one is given. */
-export async function findRun(api: Api, name: string, period: string | undefined): Promise<string> {
+export async function findRun(
+  api: Api,
+  name: string,
+  { period, partition }: Pick<Selecting, "period" | "partition">,
+): Promise<string> {
   if (period === undefined && parseRunId(name)) return name;
-  const { items } = await api.call("GET /v1/runs", { query: { task: [name], period, limit: 1 } });
+  const { items } = await api.call("GET /v1/runs", { query: { task: [name], period, partition, limit: 1 } });
+  const lacking = Object.keys(items[0]?.partition ?? {}).find((dimension) => !partition?.[dimension]);
+  if (lacking)
+    throw new Refusal("invalid", `Which ${lacking}'s run of ${name}?`, { fix: `Add --partition ${lacking}=MEMBER.` });
   if (items[0]) return items[0].id;
   throw new Refusal("not-found", `${name} has no run${period ? ` for ${period}` : ""}.`, {
     fix: "`tidegate why` says why.",

@@ -1,4 +1,5 @@
 // How the API's things look in a terminal.
+
 import colors from "picocolors";
 import type {
   BackfillView,
@@ -8,6 +9,7 @@ import type {
   StandingView,
 } from "../../operations/queries/shapes/runs.ts";
 import type { TriggerView } from "../../operations/queries/shapes/tasks.ts";
+import { type PartitionValues, withPartition } from "../../rules/partitions/partition.ts";
 import { countsInWords } from "../../rules/why/states.ts";
 import { plain, table } from "../text.ts";
 
@@ -61,6 +63,10 @@ export function fullName({ project, name }: { project: string; name: string }): 
   return `${project}/${name}`;
 }
 
+export function taskLabel({ task, partition }: { task: string; partition?: PartitionValues | undefined }): string {
+  return plain(withPartition(task, partition));
+}
+
 /** A table, with the project too where the items are of several. */
 export function tableOf<Item extends object>(items: Item[], columns: Columns<Item>): string {
   const projectOf = (item: Item): Cell => (item as { project?: string }).project;
@@ -97,7 +103,7 @@ export function standingInWords({ period, state, window }: StandingView): string
 
 export const RUN_COLUMNS: Columns<RunView> = {
   Run: ({ id }) => id,
-  Task: ({ task }) => task,
+  Task: taskLabel,
   Period: ({ period }) => period,
   Status: flaggedStatus,
   Cause: ({ cause }) => cause,
@@ -106,13 +112,14 @@ export const RUN_COLUMNS: Columns<RunView> = {
   Reason: ({ reason }) => brief(reason),
 };
 
-export function runInWords({ task, period, number, status, reason }: RunView): string {
-  return `${task} ${period} #${number} ${painted(status)}${reason ? `: ${plain(reason)}` : ""}`;
+export function runInWords(run: RunView): string {
+  const { period, number, status, reason } = run;
+  return `${taskLabel(run)} ${period} #${number} ${painted(status)}${reason ? `: ${plain(reason)}` : ""}`;
 }
 
 export const BACKFILL_COLUMNS: Columns<BackfillView> = {
   Backfill: ({ id }) => id,
-  Task: ({ task }) => task,
+  Task: taskLabel,
   From: ({ from }) => from,
   Through: ({ through }) => through,
   Status: ({ status }) => painted(status),

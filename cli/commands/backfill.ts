@@ -7,7 +7,7 @@ import { Api } from "../client/api.ts";
 import { awaitBackfills } from "../client/follow.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
 import { type ParamOptions, paramOption, paramsFor } from "../client/params.ts";
-import { type Selecting, selectingTasks, selectTasks } from "../client/selection.ts";
+import { partitionOption, type Selecting, selectingTasks, selectTasks } from "../client/selection.ts";
 import { listed } from "../client/values.ts";
 import { BACKFILL_COLUMNS, tableOf } from "../client/views.ts";
 
@@ -25,7 +25,11 @@ export function backfill(command: Command, cli: Cli): void {
     .requiredOption("--from <key>", "the first period")
     .requiredOption("--through <key>", "the last period")
     .addOption(waitOption())
-    .option("--concurrency <count>", "how many periods run at once (default: 1)", wholeNumber(1, 1000))
+    .option(
+      "--concurrency <count>",
+      "how many periods of each partition run at once (default: 1)",
+      wholeNumber(1, 1000),
+    )
     .addOption(new Option("--order <first>", "which periods go first (default: oldest)").choices(["oldest", "newest"]))
     .option("--force", "also run the periods whose input is on record as failed")
     .addOption(paramOption())
@@ -44,18 +48,20 @@ export function backfill(command: Command, cli: Cli): void {
 export function backfills(command: Command, cli: Cli): void {
   paged(command.command("list", { isDefault: true }).description("list backfills, newest first (the default)"))
     .option("--task <name>", "of this task")
+    .addOption(partitionOption())
     .option("--status <status>", "running, finished or cancelled")
     .option("--in <project>", "in this project")
     .action(
       async ({
         task,
+        partition,
         status,
         in: project,
         ...paging
-      }: Paging & { in?: string } & Partial<Pick<BackfillView, "task" | "status">>) =>
+      }: Paging & { in?: string } & Partial<Pick<BackfillView, "task" | "partition" | "status">>) =>
         printPage(
           cli,
-          await new Api(cli, project).list("GET /v1/backfills", { query: { task, status } }, paging),
+          await new Api(cli, project).list("GET /v1/backfills", { query: { task, partition, status } }, paging),
           BACKFILL_COLUMNS,
         ),
     );

@@ -1,9 +1,11 @@
 import { Argument, type Command, Option } from "commander";
 import type { Json } from "../../rules/manifest.ts";
+import type { PartitionValues } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
 import { type Acting, act, acting } from "../client/action.ts";
 import { Api } from "../client/api.ts";
+import { partitionOption } from "../client/selection.ts";
 import { json, listed } from "../client/values.ts";
 
 const SETTINGS = { "valid-for": "validFor", description: "description" } as const;
@@ -13,6 +15,7 @@ interface Sending extends Acting {
   period?: string[];
   from?: string;
   through?: string;
+  partition?: PartitionValues;
   payload?: Json;
 }
 
@@ -26,10 +29,13 @@ export function define(command: Command, cli: Cli): void {
     )
     .option("--from <key>", "the first of a range of periods")
     .option("--through <key>", "the last of them")
+    .addOption(partitionOption())
     .option("--payload <json>", "the payload", json)
     .action((names: string[], options: Sending) => {
-      const { period: periods = [undefined], from, through, payload } = options;
-      const events = names.flatMap((event) => periods.map((period) => ({ event, period, from, through, payload })));
+      const { period: periods = [undefined], from, through, partition, payload } = options;
+      const events = names.flatMap((event) =>
+        periods.map((period) => ({ event, period, from, through, partition, payload })),
+      );
       return act(cli, new Api(cli), "send", { events }, options).catch((error) => {
         if (!(error instanceof Refusal && payload === undefined && error.field?.includes("payload"))) throw error;
         const fix = `Add --payload JSON. \`tidegate events ${names[0]}\` shows its schema.`;
@@ -40,9 +46,11 @@ export function define(command: Command, cli: Cli): void {
   acting(command.command("revoke").description("make occurrences stop counting"))
     .argument("<occurrences...>", "ids from `tidegate occurrences`, or events' names with --period")
     .option("--period <key>", "revoke the events' live occurrences for this period")
-    .action(async (names: string[], options: Acting & { period?: string }) => {
+    .addOption(partitionOption())
+    .action(async (names: string[], options: Acting & { period?: string; partition?: PartitionValues }) => {
       const api = new Api(cli);
-      const occurrences = options.period === undefined ? names : await liveOccurrences(api, names, options.period);
+      const occurrences =
+        options.period === undefined ? names : await liveOccurrences(api, names, options.period, options.partition);
       await act(cli, api, "revoke", { occurrences }, options);
     });
 
@@ -61,10 +69,15 @@ export function define(command: Command, cli: Cli): void {
     .action((setting: Setting, events: string[], options: Acting) => override(setting, null, events, options));
 }
 
-async function liveOccurrences(api: Api, events: string[], period: string): Promise<string[]> {
+async function liveOccurrences(
+  api: Api,
+  events: string[],
+  period: string,
+  partition: PartitionValues | undefined,
+): Promise<string[]> {
   const ids: string[] = [];
   for (const event of events) {
-    const { items } = await api.list("GET /v1/events/{name}/occurrences", { of: event, query: { period } });
+    const { items } = await api.list("GET /v1/events/{name}/occurrences", { of: event, query: { period, partition } });
     const live = items.filter(({ state }) => state === "live");
     if (live.length === 0) {
       throw new Refusal("not-found", `${event} has no live occurrence for ${period}.`, {

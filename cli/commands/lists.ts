@@ -1,10 +1,12 @@
 // The commands that list what is deployed, and what has happened to it.
+
 import type { Command } from "commander";
 import type { ItemOf, QueryOf } from "../../api/contract.ts";
 import type { Page } from "../../operations/queries/shapes/common.ts";
 import type { Cli } from "../cli.ts";
 import { Api, type ListKey } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
+import { partitionOption } from "../client/selection.ts";
 import { isoInstant } from "../client/values.ts";
 import {
   brief,
@@ -16,9 +18,11 @@ import {
   painted,
   section,
   standingInWords,
+  taskLabel,
   triggerInWords,
   when,
 } from "../client/views.ts";
+import { plain } from "../text.ts";
 
 const WEEKDAYS = ["", "mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
@@ -98,6 +102,7 @@ export function events(command: Command, cli: Cli): void {
   const columns: Columns<ItemOf<"GET /v1/events">> = {
     Event: ({ name }) => name,
     Cycle: ({ cycle }) => cycle ?? "queue",
+    Per: ({ per }) => per?.join(", "),
     "Valid for": ({ validForMs }) => duration(validForMs) ?? "forever",
     "Last occurrence": ({ lastOccurrence: last }) => last && `${last.period} ${last.state}`,
     Description: ({ description }) => brief(description),
@@ -116,11 +121,11 @@ export function events(command: Command, cli: Cli): void {
 }
 
 export function occurrences(command: Command, cli: Cli): void {
-  command.argument("<event>").option("--period <key>", "for this period");
+  command.argument("<event>").option("--period <key>", "for this period").addOption(partitionOption());
   list(command, cli, "GET /v1/events/{name}/occurrences", {
     ...OCCURRENCE_COLUMNS,
     "Consumed by": ({ consumers }) =>
-      brief(consumers.map(({ task, period }) => `${task} ${period}`).join(", ")) || null,
+      brief(consumers.map((run) => `${taskLabel(run)} ${run.period}`).join(", ")) || null,
     Payload: ({ payload }) => brief(JSON.stringify(payload)),
   });
 }
@@ -134,8 +139,8 @@ export function audit(command: Command, cli: Cli): void {
     At: ({ at }) => when(at),
     By: ({ actor }) => actor,
     Action: ({ action }) => action,
-    Task: ({ task }) => task,
-    Subject: ({ subject }) => subject,
+    Task: ({ task, partition }) => task && taskLabel({ task, partition }),
+    Subject: ({ subject }) => subject && plain(subject),
     Details: ({ details }) => brief(JSON.stringify(details)),
   });
 }

@@ -5,7 +5,7 @@ import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { followLog, logText } from "../client/follow.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
-import { findRun } from "../client/selection.ts";
+import { findRun, partitionOption } from "../client/selection.ts";
 import {
   brief,
   edgesInWords,
@@ -28,9 +28,10 @@ function onOneRun<Options>(
   command
     .argument("<run-or-task>", "a run's id, or a task's name for its newest run")
     .option("--period <key>", "with a task: the newest run for this period")
+    .addOption(partitionOption())
     .action(async (name: string, options: Options & { period?: string }) => {
       const api = new Api(cli);
-      await look(api, await findRun(api, name, options.period), options);
+      await look(api, await findRun(api, name, options), options);
     });
 }
 

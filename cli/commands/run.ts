@@ -48,10 +48,10 @@ export function define(command: Command, cli: Cli): void {
 async function runHere(cli: Cli, [task, ...others]: string[], options: Options): Promise<void> {
   if (task === undefined || others.length > 0 || taskFilter(options))
     throw new Refusal("invalid", "--local runs one task.", { fix: "Give one name, and no filter." });
-  const { period, until, event } = options;
+  const { period, partition, until, event } = options;
   const { runLocal } = await import("../run-local.ts");
   const declared = options.param && (await cli.load()).manifest.tasks.find(({ name }) => name === task);
   const [params, events] = [readParams(options, declared?.params), readParams({ param: event }, null)];
   const approvals = Object.fromEntries((options.approve ?? []).map((node) => [node, true]));
-  await runLocal(cli, task, { approvals, period, until, params, events });
+  await runLocal(cli, task, { approvals, period, partition, until, params, events });
 }

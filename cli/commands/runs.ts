@@ -21,7 +21,15 @@ export function define(command: Command, cli: Cli): void {
       const api = new Api(cli, options.in);
       const { search: q, newest, order } = options;
       const task = await taskNames(api, names, options);
-      const query = { ...taskFilter(options), ...runFilter(options), task, q, newest, order };
+      const query = {
+        ...taskFilter(options),
+        ...runFilter(options),
+        task,
+        partition: options.partition,
+        q,
+        newest,
+        order,
+      };
       if (options.csv) await printCsv(cli, () => api.open("GET /v1/runs.csv", { query }));
       else printPage(cli, await api.list("GET /v1/runs", { query }, options), RUN_COLUMNS);
     });

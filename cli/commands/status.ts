@@ -1,17 +1,29 @@
 // The commands that look at the whole installation.
+
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { Command } from "commander";
 import type { Changes } from "../../api/contract.ts";
+import type { RunView } from "../../operations/queries/shapes/runs.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { isoInstant } from "../client/values.ts";
-import { brief, type Columns, facts, painted, RUN_COLUMNS, runInWords, section, when } from "../client/views.ts";
+import {
+  brief,
+  type Columns,
+  facts,
+  painted,
+  RUN_COLUMNS,
+  runInWords,
+  section,
+  taskLabel,
+  when,
+} from "../client/views.ts";
 
-const PERIOD_COLUMNS: Columns<{ task: string; period: string }> = {
-  Task: ({ task }) => task,
+const PERIOD_COLUMNS: Columns<Pick<RunView, "task" | "partition" | "period">> = {
+  Task: taskLabel,
   Period: ({ period }) => period,
 };
 

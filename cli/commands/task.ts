@@ -1,12 +1,16 @@
 // The commands that look at one task.
+
 import type { Command } from "commander";
 import colors from "picocolors";
 import type { Graph, TaskDetail } from "../../operations/queries/shapes/tasks.ts";
+import type { PartitionValues } from "../../rules/partitions/partition.ts";
+import { countsInWords } from "../../rules/why/states.ts";
 import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
 import { treeLines } from "../client/reasons.ts";
+import { partitionOption } from "../client/selection.ts";
 import {
   duration,
   edgesInWords,
@@ -50,6 +54,7 @@ function taskLines(detail: TaskDetail): string[] {
       Priority: setting("priority"),
       Owner: setting("owner"),
       "Resource group": setting("resourceGroup"),
+      Per: detail.per?.join(", "),
       Pool: detail.pool,
       Tags: detail.tags.join(", "),
       Periods: `by ${detail.grain} in ${detail.timeZone}; the current one is ${detail.currentPeriod}`,
@@ -80,14 +85,24 @@ function taskLines(detail: TaskDetail): string[] {
 export function periods(command: Command, cli: Cli): void {
   paged(command.argument("<task>"), 30)
     .option("--through <key>", "the last period (default: the next to fall due)")
-    .action(async (of: string, { through, ...paging }: Paging & { through?: string }) =>
-      printPage(cli, await new Api(cli).list("GET /v1/tasks/{name}/periods", { of, query: { through } }, paging), {
-        Period: ({ period }) => period,
-        Due: ({ dueAt }) => when(dueAt),
-        State: ({ run }) => run && flaggedStatus(run),
-        Runs: ({ runs }) => runs,
-        Took: ({ run }) => run && took(run.startedAt, run.endedAt),
-      }),
+    .addOption(partitionOption())
+    .action(
+      async (
+        of: string,
+        { through, partition, ...paging }: Paging & { through?: string; partition?: PartitionValues },
+      ) =>
+        printPage(
+          cli,
+          await new Api(cli).list("GET /v1/tasks/{name}/periods", { of, query: { through, partition } }, paging),
+          {
+            Period: ({ period }) => period,
+            Due: ({ dueAt }) => when(dueAt),
+            State: ({ run, partitions }) =>
+              partitions ? countsInWords({ counts: partitions }) : run && flaggedStatus(run),
+            Runs: ({ runs }) => runs,
+            Took: ({ run, partitions }) => (run && !partitions ? took(run.startedAt, run.endedAt) : null),
+          },
+        ),
     );
 }
 

@@ -4,12 +4,14 @@ import type { ExplanationView } from "../../operations/queries/shapes/runs.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { reasonLines } from "../client/reasons.ts";
+import { partitionOption } from "../client/selection.ts";
 import { plain } from "../text.ts";
 
 export function define(command: Command, cli: Cli): void {
   command
     .argument("<task>", "its name; another project's is PROJECT/NAME")
     .option("--period <key>", "the period (default: the task's current one)")
+    .addOption(partitionOption())
     .action(async (task: string, query: { period?: string }) => {
       const explanation = await new Api(cli).call("GET /v1/tasks/{name}/why", { of: task, query });
       cli.print(explanation, () => explanationLines(explanation));

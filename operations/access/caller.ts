@@ -58,8 +58,8 @@ export class Caller implements Actor {
   maySend(event: Event): boolean {
     const { events, folders } = this.grant;
     if (!this.mayEnter(event.project)) return false;
-    if (events) return events.includes(event.name) || events.includes(event.id);
-    return folders === null || (event.dependants.length > 0 && consumersOf(event).every(this.may));
+    if (events) return events.includes(event.name) || events.includes(event.base.id);
+    return folders === null || (event.declaredDependants.length > 0 && consumersOf(event).every(this.may));
   }
 
   seesEvent(event: Event): boolean {
@@ -76,5 +76,5 @@ export class Caller implements Actor {
 }
 
 export function consumersOf(event: Event): Task[] {
-  return [...new Set(event.dependants.flatMap(({ trigger }) => trigger.tasks))];
+  return [...new Set(event.declaredDependants.flatMap(({ trigger }) => trigger.tasks))];
 }

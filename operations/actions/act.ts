@@ -9,17 +9,18 @@ import {
   startBackfill,
 } from "../../rules/actions/backfill.ts";
 import { awaitsInputBackfill } from "../../rules/actions/backfill-order.ts";
+import { CONCERNS } from "../../rules/actions/concerned.ts";
 import { overrideTask, pausePeriod, resumePeriod, resumeTask } from "../../rules/actions/pause.ts";
-import { periodsInRange } from "../../rules/actions/range.ts";
+import { partitionsInRange, periodsInRange } from "../../rules/actions/range.ts";
 import { earlierRetry, retryRun } from "../../rules/actions/retry.ts";
 import { markSuccess, runPeriod, runTask, runToMark, waiveInput } from "../../rules/actions/run.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
-import { periodNamed } from "../../rules/catalog/lookup.ts";
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Downstream, Run } from "../../rules/ledger/records.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
 import { decide } from "../../rules/nodes/answer.ts";
+import { labelOf, partitionFlags } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { stopRun } from "../../rules/runs/end.ts";
 import { openRuns } from "../../rules/runs/shared-period.ts";
@@ -33,7 +34,7 @@ import { perform } from "./perform.ts";
 import { refuseIfFarReaching } from "./reach.ts";
 import type { ActionName, ActionRequest, ActionResult } from "./shapes.ts";
 import { type Outcome, type Step, unchangedUnless } from "./step.ts";
-import { MAX_STEPS, onRuns, onTasks, selectTasks, stepOn, tooMany } from "./targets.ts";
+import { MAX_STEPS, onRuns, onTasks, selectTasks, stepOn, stepsInPeriod, stepsOver, tooMany } from "./targets.ts";
 
 /** The fields that say what to act on. The audit log has an entry for each item instead. */
 const SELECTING = new Set([
@@ -50,12 +51,13 @@ const SELECTING = new Set([
 ]);
 
 const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>) => Step[] | Promise<Step[]> } = {
-  run: (scope, request) =>
-    onTasks(scope, request, (ledger, task) => {
-      const period = periodNamed(task, request.period);
-      checkParams(task.spec, request.params);
-      return { run: runTask(ledger, scope.caller, task, period, request) };
-    }),
+  run: async (scope, request) =>
+    stepsOver(await selectTasks(scope, request), (declared) =>
+      stepsInPeriod(declared, request, (ledger, task, period) => {
+        checkParams(task.spec, request.params);
+        return { run: runTask(ledger, scope.caller, task, period, request) };
+      }),
+    ),
 
   retry: (scope, request) =>
     onRuns(
@@ -66,31 +68,40 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
         if (request.params) checkParams(task.spec, request.params, run.details.params);
         const asksMore = request.force || request.params || request.downstream === "all";
         if (run.status === "waiting" && !asksMore)
-          return { run, unchanged: `${task.name} ${period.key} is still waiting. Force the retry to start it now.` };
+          return {
+            run,
+            unchanged: `${labelOf(task)} ${period.key} is still waiting. Force the retry to start it now.`,
+          };
         const earlier = earlierRetry(ledger, run);
         // Stale runs come in chains, and each must wait for the retry before it.
         const checkInputs = request.checkInputs ?? request.filter?.stale;
         return {
           run: retryRun(ledger, scope.caller, run, { ...request, checkInputs }),
-          unchanged: earlier && `${task.name} ${period.key} #${run.number} was retried already, as #${earlier.number}.`,
+          unchanged:
+            earlier && `${labelOf(task)} ${period.key} #${run.number} was retried already, as #${earlier.number}.`,
         };
       },
-      { failureFirst: true },
+      { failureFirst: true, concerns: CONCERNS.retry },
     ),
 
   terminate: (scope, request) =>
-    onRuns(scope, request, (ledger, task, period, found) => {
-      const open = request.period === undefined ? [] : openRuns(ledger, task, period.key);
-      const run = open.at(-1) ?? existing(task, period, found);
-      const runs = open.length > 0 ? open : [run];
-      if (run.stage === null && run.status !== "terminated")
-        throw new Refusal("conflict", `${task.name} ${period.key} has ended already, as ${run.status}.`);
-      const isNew = runs.some(({ stage, details }) => stage !== null && !details.stop);
-      const state = run.stage === null ? "terminated" : "being stopped";
-      const reason = `${scope.caller.name} terminated it${request.reason ? `: ${request.reason}` : "."}`;
-      for (const each of runs) stopRun(ledger, each, "terminated", reason);
-      return { run, ...unchangedUnless(isNew, `${task.name} ${period.key} is ${state} already.`) };
-    }),
+    onRuns(
+      scope,
+      request,
+      (ledger, task, period, found) => {
+        const open = request.period === undefined ? [] : openRuns(ledger, task, period.key);
+        const run = open.at(-1) ?? existing(task, period, found);
+        const runs = open.length > 0 ? open : [run];
+        if (run.stage === null && run.status !== "terminated")
+          throw new Refusal("conflict", `${labelOf(task)} ${period.key} has ended already, as ${run.status}.`);
+        const isNew = runs.some(({ stage, details }) => stage !== null && !details.stop);
+        const state = run.stage === null ? "terminated" : "being stopped";
+        const reason = `${scope.caller.name} terminated it${request.reason ? `: ${request.reason}` : "."}`;
+        for (const each of runs) stopRun(ledger, each, "terminated", reason);
+        return { run, ...unchangedUnless(isNew, `${labelOf(task)} ${period.key} is ${state} already.`) };
+      },
+      { concerns: CONCERNS.terminate },
+    ),
 
   "mark-success": async (scope, { from, through, downstream, ...selection }) => {
     if (from === undefined && through === undefined)
@@ -112,55 +123,75 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
         field: "from",
       });
     let count = 0;
-    return (await selectTasks(scope, { ...selection, filter: selection.taskFilter })).flatMap((chosen) =>
-      periodsInRange(chosen, from, through).map((period) => {
-        if (++count > MAX_STEPS) throw tooMany("periods");
-        return stepOn(chosen, `${chosen.name} ${period.key}`, (ledger, task) =>
-          mark(scope, ledger, task, period, downstream),
-        );
-      }),
-    );
+    return (await selectTasks(scope, { ...selection, filter: selection.taskFilter }))
+      .flatMap((declared) => partitionsInRange(declared, selection.partition, { from, through }))
+      .flatMap((chosen) =>
+        periodsInRange(chosen, from, through).map((period) => {
+          if (++count > MAX_STEPS) throw tooMany("periods");
+          return stepOn(chosen, `${labelOf(chosen)} ${period.key}`, (ledger, task) =>
+            mark(scope, ledger, task, period, downstream),
+          );
+        }),
+      );
   },
 
   waive: (scope, request) =>
-    onRuns(scope, request, (ledger, task, period) => {
-      const isNew = !ledger.stateOf(task.id, period.key)?.details.waived?.includes(request.input);
-      const run = waiveInput(ledger, scope.caller, task, period, request.input);
-      return { run, ...unchangedUnless(isNew, `${task.name} ${period.key} goes without ${request.input} already.`) };
-    }),
+    onRuns(
+      scope,
+      request,
+      (ledger, task, period) => {
+        const isNew = !ledger.stateOf(task.id, period.key)?.details.waived?.includes(request.input);
+        const run = waiveInput(ledger, scope.caller, task, period, request.input);
+        return {
+          run,
+          ...unchangedUnless(isNew, `${labelOf(task)} ${period.key} goes without ${request.input} already.`),
+        };
+      },
+      { concerns: CONCERNS.waive },
+    ),
 
   approve: (scope, request) => decisionSteps(scope, request, true),
   reject: (scope, request) => decisionSteps(scope, request, false),
 
   "pause-run": (scope, request) =>
-    onRuns(scope, request, (ledger, task, period, run, only) => {
-      const hasChanged = pausePeriod(ledger, scope.caller, task, period, only);
-      return { run, ...unchangedUnless(hasChanged, `${task.name} ${period.key} is paused already.`) };
-    }),
+    onRuns(
+      scope,
+      request,
+      (ledger, task, period, run, only) => {
+        const hasChanged = pausePeriod(ledger, scope.caller, task, period, only);
+        return { run, ...unchangedUnless(hasChanged, `${labelOf(task)} ${period.key} is paused already.`) };
+      },
+      { concerns: CONCERNS.pause, alsoWhole: true },
+    ),
 
   "resume-run": (scope, request) =>
-    onRuns(scope, request, (ledger, task, period, run, only) => {
-      const hasChanged = resumePeriod(ledger, task, period, only);
-      return { run, ...unchangedUnless(hasChanged, `${task.name} ${period.key} is not paused.`) };
-    }),
+    onRuns(
+      scope,
+      request,
+      (ledger, task, period, run, only) => {
+        const hasChanged = resumePeriod(ledger, task, period, only);
+        return { run, ...unchangedUnless(hasChanged, `${labelOf(task)} ${period.key} is not paused.`) };
+      },
+      { alsoWhole: true },
+    ),
 
   pause: (scope, request) =>
     onTasks(scope, request, (ledger, task) =>
-      unchangedUnless(overrideTask(ledger, task, { mode: "paused" }), `${task.name} is paused already.`),
+      unchangedUnless(overrideTask(ledger, task, { mode: "paused" }), `${labelOf(task)} is paused already.`),
     ),
 
   resume: (scope, request) =>
     onTasks(scope, request, (ledger, task) =>
-      unchangedUnless(resumeTask(ledger, task, request.held), `${task.name} is not paused.`),
+      unchangedUnless(resumeTask(ledger, task, request.held), `${labelOf(task)} is not paused.`),
     ),
 
-  override: (scope, { tasks, filter, fuzzy, preview: _preview, confirm: _confirm, ...change }) => {
+  override: (scope, { tasks, filter, fuzzy, partition, preview: _preview, confirm: _confirm, ...change }) => {
     if (Object.keys(change).length === 0)
       throw new Refusal("invalid", "There is nothing to change.", {
         fix: "Give mode, priority, owner or resourceGroup.",
       });
-    return onTasks(scope, { tasks, filter, fuzzy }, (ledger, task) =>
-      unchangedUnless(overrideTask(ledger, task, change), `${task.name} is set so already.`),
+    return onTasks(scope, { tasks, filter, fuzzy, partition }, (ledger, task) =>
+      unchangedUnless(overrideTask(ledger, task, change), `${labelOf(task)} is set so already.`),
     );
   },
 
@@ -209,17 +240,22 @@ export async function act<Name extends ActionName>(
 }
 
 function decisionSteps(scope: Scope, request: ActionRequest<"approve">, approved: boolean): Promise<Step[]> {
-  return onRuns(scope, request, (ledger, task, period, found) => {
-    // A later run of the period may be queued behind the one that asks.
-    const running = request.period === undefined ? [] : runningIn(ledger, task, period);
-    if (running.length > 1)
-      throw new Refusal("conflict", `${task.name} has several runs under way for ${period.key}.`, {
-        fix: `Give the id of one: ${running.slice(0, 10).map(runId).join(", ")}.`,
-      });
-    const run = running[0] ?? existing(task, period, found);
-    const node = decide(ledger, run, scope.caller.grant, { approved, node: request.node, note: request.note });
-    return { run, decided: { node, run: runId(run) } };
-  });
+  return onRuns(
+    scope,
+    request,
+    (ledger, task, period, found) => {
+      // A later run of the period may be queued behind the one that asks.
+      const running = request.period === undefined ? [] : runningIn(ledger, task, period);
+      if (running.length > 1)
+        throw new Refusal("conflict", `${labelOf(task)} has several runs under way for ${period.key}.`, {
+          fix: `Give the id of one: ${running.slice(0, 10).map(runId).join(", ")}.`,
+        });
+      const run = running[0] ?? existing(task, period, found);
+      const node = decide(ledger, run, scope.caller.grant, { approved, node: request.node, note: request.note });
+      return { run, decided: { node, run: runId(run) } };
+    },
+    { concerns: CONCERNS.decide },
+  );
 }
 
 function runningIn(ledger: Ledger, task: Task, { key }: Period): Run[] {
@@ -232,19 +268,18 @@ async function backfillSteps(scope: Scope, request: ActionRequest<"backfill">): 
   if (downstreamTasks && request.downstream !== "all")
     throw new Refusal("invalid", 'downstreamTasks needs downstream: "all".', { field: "downstream" });
   const chosen = downstreamTasks && new Set(downstreamTasks.map(({ id }) => id));
-  const actor = { name: caller.name, may: (task: Task) => caller.may(task) && (chosen?.has(task.id) ?? true) };
+  const actor = { name: caller.name, may: (task: Task) => caller.may(task) && (chosen?.has(task.base.id) ?? true) };
   const options = { ...request, downstreamTasks };
-  const tasks = await selectTasks(scope, request);
-  if (request.preview && request.downstream === "all") await refuseIfFarReaching(tasks, request, actor.may);
-  return tasks.map((each) =>
-    stepOn(each, each.name, (ledger, task) => {
+  const tasks: Task[] = [];
+  const stepFor = (each: Task): Step =>
+    stepOn(each, labelOf(each), (ledger, task) => {
       checkParams(task.spec, request.params);
       const running = sameBackfill(ledger, caller, task, options);
       if (running) {
         const hasChanged = changePace(ledger, running, options);
         return {
           backfill: running,
-          ...unchangedUnless(hasChanged, `This backfill of ${task.name} is running already.`),
+          ...unchangedUnless(hasChanged, `This backfill of ${labelOf(task)} is running already.`),
         };
       }
       const periods = periodsInRange(task, request.from, request.through);
@@ -263,8 +298,14 @@ async function backfillSteps(scope: Scope, request: ActionRequest<"backfill">): 
         }
       };
       return { backfill, blocked, foresee };
-    }),
-  );
+    });
+  const steps = stepsOver(await selectTasks(scope, request), (declared) => {
+    const partitions = partitionsInRange(declared, request.partition, request);
+    for (const each of partitions) tasks.push(each);
+    return partitions.map(stepFor);
+  });
+  if (request.preview && request.downstream === "all") await refuseIfFarReaching(tasks, request, actor.may);
+  return steps;
 }
 
 function mark(
@@ -279,12 +320,12 @@ function mark(
   const hadSucceeded = state?.status === "succeeded" && !state.stale;
   const run = markSuccess(ledger, caller, task, period, downstream, only);
   if (!hadSucceeded) return { run };
-  return { run, unchanged: `${task.name} ${period.key} has succeeded already.`, wakesAgain: downstream !== "none" };
+  return { run, unchanged: `${labelOf(task)} ${period.key} has succeeded already.`, wakesAgain: downstream !== "none" };
 }
 
 function existing(task: Task, period: Period, run: Run | undefined): Run {
   if (run) return run;
-  throw new Refusal("conflict", `${task.name} has no run for ${period.key}.`, {
-    fix: `\`tidegate why ${task.name} --period ${period.key}\` says why, and \`tidegate run\` makes one.`,
+  throw new Refusal("conflict", `${labelOf(task)} has no run for ${period.key}.`, {
+    fix: `\`tidegate why ${task.name}${partitionFlags(task.partition?.values)} --period ${period.key}\` says why, and \`tidegate run\` makes one.`,
   });
 }

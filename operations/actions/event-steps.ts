@@ -1,9 +1,10 @@
 import { overrideEvent } from "../../rules/actions/pause.ts";
 import type { Event } from "../../rules/catalog/catalog.ts";
-import { eventNamed } from "../../rules/catalog/lookup.ts";
-import { parseOccurrenceId } from "../../rules/ledger/ids.ts";
+import { eventNamed, eventWithId } from "../../rules/catalog/lookup.ts";
+import { parseEventId, parseOccurrenceId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Occurrence } from "../../rules/ledger/records.ts";
+import { partitionNamed } from "../../rules/partitions/select.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { HOUR, MINUTE } from "../../rules/time/days.ts";
 import { periodOfKey, periodsIn, readKey, type Span } from "../../rules/time/period.ts";
@@ -26,25 +27,26 @@ const MAX_PAYLOAD_KIB = 256;
 const MAX_ALL_PAYLOADS_MIB = 16;
 const MAX_WAKES = 50_000;
 
-/** The hot path. It makes no query of its own, unless this process has not heard of the event yet. */
+/** The hot path. It makes no query of its own, unless this process has not heard of the event or the member yet. */
 export async function sendEvent(
   scope: Scope,
   name: string,
-  sent: Pick<Sent, "period" | "payload">,
+  sent: Pick<Sent, "period" | "partition" | "payload">,
   key: string | undefined,
 ): Promise<AcceptedEvent> {
+  const find = (catalog: Scope["catalog"], text: string): Event =>
+    partitionNamed(findEvent({ ...scope, catalog }, text, "change"), sent.partition);
   let known: Event;
   try {
-    known = findEvent(scope, name, "change");
+    known = find(scope.catalog, name);
   } catch {
-    known = findEvent({ ...scope, catalog: await scope.services.store.catalog() }, name, "change");
+    known = find(await scope.services.store.catalog(), name);
   }
   const sending = sendingOf(scope, sent);
   const onceKey = key === undefined ? undefined : { scope: `${scope.caller.name} ${known.id}`, key, request: sending };
   return transact(scope.services, known.project, (ledger) => {
     // A deploy may have changed what the name means, or who may send it.
-    const event =
-      ledger.catalog === scope.catalog ? known : findEvent({ ...scope, catalog: ledger.catalog }, known.id, "change");
+    const event = ledger.catalog === scope.catalog ? known : find(ledger.catalog, known.base.id);
     return acceptEvent(ledger, event, sending, onceKey);
   });
 }
@@ -66,7 +68,7 @@ export async function sendSteps(scope: Scope, { events }: ActionRequest<"send">)
         throw new Refusal(error.kind, which + error.message, { fix: error.fix, field });
       }
     };
-    const event = named(() => findEvent(scope, sent.event, "change"));
+    const event = named(() => partitionNamed(findEvent(scope, sent.event, "change"), sent.partition));
     const periods = named(() => periodsSent(event, sent, MAX_NAMES - steps.length));
     const bytes = Buffer.byteLength(JSON.stringify(sent.payload ?? null));
     // Each occurrence of a range stores its own copy of the payload.
@@ -101,7 +103,11 @@ export function revokeSteps(scope: Scope, { occurrences }: ActionRequest<"revoke
       new Refusal("not-found", `There is no occurrence "${id}".`, { fix: "An id is PROJECT/EVENT/PERIOD/NUMBER." });
     const parts = parseOccurrenceId(id);
     if (!parts) throw missing();
-    const step = stepOn(findEvent(scope, parts.event, "change"), (ledger, event) => {
+    const { project, name } = parseEventId(parts.event);
+    findEvent(scope, `${project}/${name}`, "change");
+    const found = eventWithId(scope.catalog, parts.event);
+    if (!found) throw missing();
+    const step = stepOn(found, (ledger, event) => {
       const occurrence = ledger.occurrence(id);
       if (!occurrence) throw missing();
       const outcome = unchangedUnless(occurrence.revokedAt === null, `${id} is revoked already.`);
@@ -135,8 +141,10 @@ export function overrideEventSteps(
 }
 
 function stepOn(event: Event, act: (ledger: Ledger, event: Event) => Outcome | undefined): Step {
-  const { project, id: subject } = event;
-  return { project, taskId: null, subject, act: (ledger) => act(ledger, eventNamed(ledger.catalog, event)) };
+  const { project, id: subject, partition } = event;
+  const current = ({ catalog }: Ledger): Event =>
+    partition ? partitionNamed(eventNamed(catalog, event), partition.values) : eventNamed(catalog, event);
+  return { project, taskId: null, subject, act: (ledger) => act(ledger, current(ledger)) };
 }
 
 /** An occurrence wakes each period that waits for it, and a wide window makes that many. */

@@ -1,9 +1,11 @@
 // What all actions share: batches, previews and their confirmation, idempotency and the audit log.
+
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import { lockOf } from "../../rules/ledger/ownership.ts";
 import type { Change } from "../../rules/ledger/table.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { Scope } from "../access/scope.ts";
 import { MAX_ITEMS } from "../queries/shapes/common.ts";
@@ -106,7 +108,8 @@ function* applySteps(ledger: Ledger, { steps, confirm }: Action): Pausable<{ app
     yield;
     ledger.refuseIfOverloaded();
     try {
-      applied.push({ ...step, ...step.act(ledger) });
+      const outcome = step.act(ledger);
+      if (!outcome?.skipped) applied.push({ ...step, ...outcome });
     } catch (error) {
       // The rules raise these two kinds before they write anything, so the rest of the batch can go on.
       const isOwn = error instanceof Refusal && (error.kind === "conflict" || error.kind === "invalid");
@@ -141,7 +144,7 @@ function listed<Item>(items: Item[]): Item[] {
 
 function blockedView(scope: Scope, { task, period, failure }: Blocked): ActionResult["blocked"][number] {
   const failedRun = seesTaskId(scope, failure.taskId) ? runView(scope, failure) : null;
-  return { project: task.project, task: task.name, period, failedRun };
+  return { project: task.project, task: task.name, ...partitionField(task), period, failedRun };
 }
 
 /** An answer that 0.1.0 stored for an idempotency key lacks the newer fields. */

@@ -5,6 +5,7 @@ import { PRIORITIES } from "../../rules/manifest.ts";
 import {
   count,
   givenName,
+  givenPartition,
   givenPeriod,
   givenText,
   json,
@@ -12,6 +13,7 @@ import {
   MAX_ITEMS,
   MAX_NAMES,
   mode,
+  partition,
   reference,
 } from "../queries/shapes/common.ts";
 import { runFilter, taskFilter } from "../queries/shapes/filters.ts";
@@ -32,8 +34,8 @@ export const previewable = z.strictObject({
 
 const fuzzy = z.boolean().optional().describe("Let a filter's `q` also take the names that only resemble it.");
 
-/** Give `tasks` or `filter`. With both, a task must be in both. */
-const tasks = { tasks: names.optional(), filter: taskFilter.optional(), fuzzy };
+/** Give `tasks` or `filter`. With both, a task must be in both. Without `partition`, it takes all partitions. */
+const tasks = { tasks: names.optional(), filter: taskFilter.optional(), fuzzy, partition: givenPartition };
 export type TaskSelection = z.infer<z.ZodObject<typeof tasks>>;
 
 /** Give `runs`, or `tasks` and `period`, or `filter`. The last two take only runs that are their period's state. */
@@ -42,6 +44,7 @@ const runs = {
   tasks: names.optional(),
   taskFilter: taskFilter.optional().describe("In place of `tasks`, or narrowing them."),
   period: givenPeriod.optional(),
+  partition: givenPartition,
   filter: runFilter.optional(),
   fuzzy,
 };
@@ -49,6 +52,7 @@ export type RunSelection = z.infer<z.ZodObject<typeof runs>>;
 
 export const runOptions = previewable.extend({
   period: givenPeriod,
+  partition: givenPartition,
   params: jsonObject.optional(),
   downstream,
   checkInputs: z.boolean().optional().describe("Wait for the task's inputs, as a triggered run does."),
@@ -82,6 +86,7 @@ const decision = previewable.extend({
 
 export const sending = z.strictObject({
   period: z.union([givenPeriod, z.int()], 'must be a period such as "2027-03-01"').optional(),
+  partition: givenPartition,
   payload: json.optional(),
 });
 
@@ -94,7 +99,7 @@ export const requests = {
     from: givenPeriod.optional().describe("With `tasks` and `through`: every expected period, run or no run."),
     through: givenPeriod.optional(),
   }),
-  waive: previewable.extend({ ...runs, input: z.string().max(300) }),
+  waive: previewable.extend({ ...runs, input: z.string().max(1000) }),
   approve: decision,
   reject: decision,
   "pause-run": previewable.extend(runs),
@@ -135,7 +140,9 @@ export const requests = {
       .min(1)
       .max(MAX_NAMES),
   }),
-  revoke: previewable.extend({ occurrences: z.array(givenText).min(1).max(MAX_NAMES).describe("Their ids.") }),
+  revoke: previewable.extend({
+    occurrences: z.array(z.string().min(1).max(6000)).min(1).max(MAX_NAMES).describe("Their ids."),
+  }),
   "override-event": previewable.extend({
     events: names,
     validFor: z.string().max(40).nullish().describe('A duration, or "forever". `null` goes back to the declared one.'),
@@ -177,6 +184,7 @@ export const actionResult = z.object({
       z.object({
         project: z.string(),
         task: z.string(),
+        partition: partition.optional(),
         period: z.string(),
         failedRun: run.nullable().describe("`null` if this token may not see it."),
       }),
@@ -195,6 +203,7 @@ export const actionResult = z.object({
     moreRuns: z.boolean().describe("Too many triggers were woken to judge them all at once, so more runs may start."),
     tasks: z.array(
       reference.extend({
+        partition: partition.optional(),
         before: settings,
         after: settings,
         paused: z.array(z.string()).describe("Periods without a run that it pauses."),
@@ -206,7 +215,15 @@ export const actionResult = z.object({
     eventCount: count,
   }),
   waiting: z
-    .array(z.object({ project: z.string(), task: z.string(), period: z.string(), status: status.nullable() }))
+    .array(
+      z.object({
+        project: z.string(),
+        task: z.string(),
+        partition: partition.optional(),
+        period: z.string(),
+        status: status.nullable(),
+      }),
+    )
     .describe(
       "Downstream periods that need these runs and have not started, and that `downstream: none` will not wake.",
     ),

@@ -20,6 +20,8 @@ export interface Outcome {
   revalued?: OccurrenceView[];
   /** Why nothing was done: the item was already as asked. */
   unchanged?: string | undefined;
+  /** It is one of many partitions, and the action is not meant for it. */
+  skipped?: boolean;
   /** Though `run` is unchanged, its dependants were woken. If that releases a run, the item counts as done. */
   wakesAgain?: boolean;
   /** The approval that it decided. */

@@ -1,10 +1,20 @@
 // Turns "these tasks" or "these runs" into the steps of a batch.
+import type { Concerns } from "../../rules/actions/concerned.ts";
 import { liveTaskOf } from "../../rules/actions/run.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { periodNamed, taskWithId } from "../../rules/catalog/lookup.ts";
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Run } from "../../rules/ledger/records.ts";
+import { labelOf } from "../../rules/partitions/partition.ts";
+import {
+  type GivenPartition,
+  hasDimensions,
+  isPartial,
+  meansAll,
+  partitionsFor,
+  wholeOrPartitions,
+} from "../../rules/partitions/select.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
 import { failedInQueue, hasQueue } from "../../rules/runs/shared-period.ts";
@@ -32,44 +42,101 @@ export type PeriodAct = (
   only?: Run,
 ) => Outcome | undefined;
 
-export async function selectTasks(scope: Scope, { tasks: names, filter, fuzzy }: TaskSelection): Promise<Task[]> {
+export async function selectTasks(
+  scope: Scope,
+  { tasks: names, filter, fuzzy, partition }: TaskSelection,
+): Promise<Task[]> {
   if (!names && !filter) throw unsaid("tasks", 'Give "tasks", or a "filter". An empty filter takes every task.');
   if (names) projectsIn(scope, filter?.project);
   else keepToOneProject(scope, filter?.project);
   const tasks = names ? [...new Set(names.map((name) => findTask(scope, name)))] : liveTasks(scope);
   const chosen = filter ? matchTasks(scope, tasks, filter, await taskOverrides(scope.services.store.sql)) : tasks;
-  return chosen.filter(meantBy(scope, filter, fuzzy)).sort(upstreamFirst);
+  // A task that is named and lacks the dimension is refused later. One that a filter found does not match.
+  const hasGiven = ({ spec }: Task): boolean => Object.keys(partition ?? {}).every((name) => spec.per?.includes(name));
+  return chosen
+    .filter(meantBy(scope, filter, fuzzy))
+    .filter((task) => names || hasGiven(task))
+    .sort(upstreamFirst);
 }
 
+/**
+ * The partitions that `pick` takes of each task. If it refuses one of several tasks, the others go on, as they do when
+ * a step is refused.
+ */
+export function stepsOver(tasks: Task[], pick: (task: Task) => Step[]): Step[] {
+  const steps = tasks.flatMap((task) => {
+    try {
+      return pick(task);
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.kind !== "invalid") throw error;
+      return stepOn(task, task.name, () => {
+        throw error;
+      });
+    }
+  });
+  if (steps.length > MAX_STEPS && tasks.some(hasDimensions)) throw tooMany("partitions");
+  return steps;
+}
+
+/** A step for each partition that counts in the period. A task without `per` is its own one partition. */
+export function stepsInPeriod(
+  declared: Task,
+  { period, partition }: { period: string; partition?: GivenPartition | undefined },
+  act: (ledger: Ledger, task: Task, period: Period) => Outcome | undefined,
+): Step[] {
+  const named = periodNamed(declared, period);
+  return partitionsFor(declared, partition, named.key).map((each) =>
+    stepOn(each, `${labelOf(each)} ${period}`, (ledger, task) => act(ledger, task, periodNamed(task, period))),
+  );
+}
+
+/** For settings, which are the whole task's unless a partition is given. */
 export async function onTasks(
   scope: Scope,
   selection: TaskSelection,
   act: (ledger: Ledger, task: Task) => Outcome | undefined,
 ): Promise<Step[]> {
-  return (await selectTasks(scope, selection)).map((task) => stepOn(task, task.name, act));
+  return stepsOver(await selectTasks(scope, selection), (declared) =>
+    wholeOrPartitions(declared, selection.partition).map((task) => stepOn(task, labelOf(task), act)),
+  );
 }
 
-/** With `failureFirst`, a period of a queue means its failed run, if it has one. */
+interface RunOptions {
+  /** A period of a queue means its failed run, if it has one. */
+  failureFirst?: boolean;
+  /** Which of several partitions it takes. */
+  concerns?: Concerns;
+  /** Of all partitions, it also takes the declared task, which stands for those of members yet to come. */
+  alsoWhole?: boolean;
+}
+
 export async function onRuns(
   scope: Scope,
-  { runs, tasks: names, taskFilter, period, filter, fuzzy }: RunSelection,
+  { runs, tasks: names, taskFilter, period, partition, filter, fuzzy }: RunSelection,
   act: PeriodAct,
-  { failureFirst = false } = {},
+  { failureFirst, concerns, alsoWhole }: RunOptions = {},
 ): Promise<Step[]> {
   const tasks = names ?? taskFilter;
   const ways = [runs, tasks, filter].filter(Boolean).length;
   if (ways !== 1 || (tasks === undefined) !== (period === undefined))
     throw unsaid(tasks && ways === 1 ? "period" : "runs", 'Give just one of: "runs"; "tasks" and "period"; "filter".');
   if (tasks && period !== undefined) {
-    return (await selectTasks(scope, { tasks: names, filter: taskFilter, fuzzy })).map((chosen) =>
-      stepOn(chosen, `${chosen.name} ${period}`, (ledger, task) => {
-        const named = periodNamed(task, period);
+    return stepsOver(await selectTasks(scope, { tasks: names, filter: taskFilter, fuzzy, partition }), (declared) => {
+      const steps = stepsInPeriod(declared, { period, partition }, (ledger, task, named) => {
         const failed = failureFirst ? failedInQueue(ledger, task, named.key) : undefined;
-        return act(ledger, task, named, failed ?? ledger.stateOf(task.id, named.key), failed);
-      }),
-    );
+        const run = failed ?? ledger.stateOf(task.id, named.key);
+        if (concerns && isPartial(declared, partition) && !concerns(run)) return { skipped: true };
+        return act(ledger, task, named, run, failed);
+      });
+      if (!alsoWhole || !meansAll(declared, partition)) return steps;
+      const whole = stepOn(declared, `${declared.name} ${period}`, (ledger, task) =>
+        act(ledger, task, periodNamed(task, period), undefined),
+      );
+      return [whole, ...steps];
+    });
   }
-  const found = filter && (await matchingRuns(scope, filter, fuzzy));
+  if (runs && partition) throw unsaid("partition", "A run's id names its partition. Leave the partition out.");
+  const found = filter && (await matchingRuns(scope, { partition, ...filter }, fuzzy));
   const chosen = [...new Set(found?.keys() ?? runs)].map((id) => ({ id, task: taskOfRun(scope, id) }));
   return chosen
     .sort((a, b) => upstreamFirst(a.task, b.task))

@@ -1,10 +1,12 @@
 // The account of what an action changed, read from the ledger's journal.
+
 import type { Event } from "../../rules/catalog/catalog.ts";
 import { eventNamed } from "../../rules/catalog/lookup.ts";
-import { validForMs, withOverride } from "../../rules/catalog/settings.ts";
+import { settingsOf, validForMs, withOverride } from "../../rules/catalog/settings.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, EventOverride, Run, Status, TaskOverride } from "../../rules/ledger/records.ts";
 import type { Change } from "../../rules/ledger/table.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
 import type { Scope } from "../access/scope.ts";
 import { MAX_ITEMS } from "../queries/shapes/common.ts";
 import { referenceTo, runView, seesTaskId, settingsView } from "../queries/views.ts";
@@ -18,10 +20,12 @@ export function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): Touc
   const runs = [...changedRuns(scope, changes)];
   const tasks = [...formerly<TaskOverride>(changes, "taskOverrides")].map(([override, former]) => {
     const task = ledger.taskOf(override);
+    const declared = task.partition ? settingsOf(ledger, task.base) : task.spec;
     return {
       ...referenceTo(task),
-      before: settingsView(withOverride(task.spec, former)),
-      after: settingsView(withOverride(task.spec, override)),
+      ...partitionField(task),
+      before: settingsView(withOverride(declared, former)),
+      after: settingsView(withOverride(declared, override)),
       paused: without(override.heldPeriods, former?.heldPeriods),
       resumed: without(former?.heldPeriods, override.heldPeriods),
     };

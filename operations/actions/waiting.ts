@@ -1,7 +1,9 @@
 // The downstream periods that an action leaves waiting, because its runs wake nothing.
+
 import { periodsInRange } from "../../rules/actions/range.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { periodsWaitingFor } from "../../rules/triggers/rerun.ts";
@@ -25,7 +27,13 @@ export function waitingDownstream(
         if (++looked > MAX_ITEMS) return { waiting: [...found.values()], moreWaiting: true };
         const status = ledger.stateOf(task.id, period.key)?.status ?? null;
         if (status === null || status === "waiting" || status === "skipped")
-          found.set(`${task.id} ${period.key}`, { project: task.project, task: task.name, period: period.key, status });
+          found.set(`${task.id} ${period.key}`, {
+            project: task.project,
+            task: task.name,
+            ...partitionField(task),
+            period: period.key,
+            status,
+          });
       }
     }
   }

@@ -2,6 +2,7 @@ import { checkAgainst } from "../../definitions/options/json-schema.ts";
 import type { Event } from "../../rules/catalog/catalog.ts";
 import { occurrenceId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
+import { type PartitionValues, partitionField } from "../../rules/partitions/partition.ts";
 import { acceptOccurrence, type Sending } from "../../rules/triggers/occurrences.ts";
 import { type OnceKey, once } from "../runtime/idempotency.ts";
 
@@ -10,6 +11,7 @@ export interface AcceptedEvent {
   project: string;
   event: string;
   period: string;
+  partition?: PartitionValues;
   receivedAt: string;
 }
 
@@ -23,6 +25,7 @@ export function acceptEvent(ledger: Ledger, event: Event, sending: Sending, key?
       project: event.project,
       event: event.name,
       period: occurrence.period,
+      ...partitionField(event),
       receivedAt: new Date(occurrence.receivedAt).toISOString(),
     };
   });

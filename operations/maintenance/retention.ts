@@ -1,6 +1,8 @@
 // Removing what is old, in batches small enough that no run or event waits for one.
+
 import { setTimeout } from "node:timers/promises";
 import type { Task } from "../../rules/catalog/catalog.ts";
+import { eventWithId } from "../../rules/catalog/lookup.ts";
 import { SHORTEST_RETENTION_MS } from "../../rules/retention/horizon.ts";
 import { forgetOccurrences, forgetRuns } from "../../rules/retention/retention.ts";
 import { DAY } from "../../rules/time/days.ts";
@@ -85,10 +87,11 @@ export async function applyRetention(
       ),
     );
   }
-  for (const { id, name } of catalog.projects.get(project)?.events.values() ?? []) {
+  const events = [...(catalog.projects.get(project)?.events.values() ?? [])];
+  for (const { id } of events.flatMap((event) => [event, ...event.partitions.values()])) {
     await inBatches(id, 1, (periods) =>
       transact(services, project, (ledger) => {
-        const event = ledger.catalog.projects.get(project)?.events.get(name);
+        const event = eventWithId(ledger.catalog, id);
         if (event) forgetOccurrences(ledger, event, periods, cutoff.getTime());
       }),
     );

@@ -1,6 +1,7 @@
 import { taskWithId } from "../../rules/catalog/lookup.ts";
 import { withOverride } from "../../rules/catalog/settings.ts";
 import { STATUSES, type Status } from "../../rules/ledger/records.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
 import { DAY } from "../../rules/time/days.ts";
 import { runsWithWaits, unfiredPeriods, unstartedRuns } from "../../store/queries/open-periods.ts";
@@ -59,7 +60,7 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
     late: late.periods.slice(0, limit).map(({ task, period, missed, deadlineAt }) => {
       const run = ledger.stateOf(task.id, period);
       return {
-        ...{ project: task.project, task: task.name, period, missed },
+        ...{ project: task.project, task: task.name, ...partitionField(task), period, missed },
         deadlineAt: iso(deadlineAt),
         run: run ? runView(scope, run) : null,
       };
@@ -73,7 +74,7 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
     unfired: unfired.map(({ taskId, key, start, end }) => {
       const task = taskWithId(scope.catalog, taskId);
       return {
-        ...{ project: task.project, task: task.name, period: key },
+        ...{ project: task.project, task: task.name, ...partitionField(task), period: key },
         waitingFor: waitingFor(scope, ledger, task, { key, start, end }),
       };
     }),

@@ -67,7 +67,9 @@ export async function listSchedules(scope: Scope, query: ScheduleQuery): Promise
     throw new Refusal("invalid", "A range needs both from and to.", { field: from === undefined ? "from" : "to" });
   const schedules = projectsIn(scope, scope.project).flatMap((project) =>
     [...project.schedules].flatMap(([name, schedule]) => {
-      const tasks = new Set(schedule.triggers.flatMap((trigger) => trigger.tasks).filter(scope.caller.may)).size;
+      const tasks = new Set(
+        schedule.triggers.flatMap((trigger) => (trigger.partition ? [] : trigger.base.tasks)).filter(scope.caller.may),
+      ).size;
       return tasks > 0 && (query.name ?? name) === name ? { project: project.name, name, tasks, schedule } : [];
     }),
   );

@@ -1,6 +1,7 @@
 import type { Sql } from "postgres";
 import type { Catalog, Event } from "../../rules/catalog/catalog.ts";
 import { validForMs } from "../../rules/catalog/settings.ts";
+import { partitionsOf } from "../../rules/partitions/select.ts";
 import { eventMarks, triggersOwingJudgment } from "../../store/queries/event-marks.ts";
 import { eventOverrides } from "../../store/queries/records.ts";
 
@@ -11,13 +12,15 @@ export class EventChanges {
 
   /** The events that changed since the last call. One is given again once its triggers have judged it. */
   async read(sql: Sql, catalog: Catalog): Promise<Event[]> {
-    const events = [...catalog.projects.values()].flatMap((project) => [...project.events.values()]);
+    const events = [...catalog.projects.values()].flatMap((project) =>
+      [...project.events.values()].flatMap((event) => partitionsOf(event)),
+    );
     if (events.length === 0) return [];
     const overrides = await eventOverrides(sql);
     const now = Date.now();
-    const expiries = events.map(({ id, spec }) => ({
+    const expiries = events.map(({ id, spec, base }) => ({
       id,
-      expiredThrough: Math.max(0, now - (validForMs(spec, overrides.get(id)) ?? now)),
+      expiredThrough: Math.max(0, now - (validForMs(spec, overrides.get(base.id)) ?? now)),
     }));
     const marks = new Map((await eventMarks(sql, expiries)).map(({ id, mark }) => [id, mark]));
     const isNew = ({ id }: Event): boolean => marks.get(id) !== this.#marks.get(id);
@@ -31,6 +34,6 @@ export class EventChanges {
     const changed = recent.filter((event) => isNew(event) || !unjudged.has(event.id));
     this.#marks = marks;
     this.#unjudged = unjudged;
-    return changed;
+    return [...new Set(changed.map(({ base }) => base))];
   }
 }

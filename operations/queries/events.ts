@@ -2,6 +2,7 @@ import type { Event } from "../../rules/catalog/catalog.ts";
 import { validForMs } from "../../rules/catalog/settings.ts";
 import { occurrenceId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
+import { type GivenPartition, partitionsOf } from "../../rules/partitions/select.ts";
 import { shownJson } from "../../rules/redaction.ts";
 import { readKey } from "../../rules/time/period.ts";
 import { findOccurrences } from "../../store/queries/records.ts";
@@ -29,21 +30,26 @@ export function eventDetail(scope: Scope, name: string): Promise<EventView> {
 export async function listOccurrences(
   scope: Scope,
   name: string,
-  { limit, cursor, period }: Paging & { period?: string | undefined },
+  {
+    limit,
+    cursor,
+    period,
+    partition,
+  }: Paging & { period?: string | undefined; partition?: GivenPartition | undefined },
 ): Promise<Page<OccurrenceDetail>> {
   const { sql } = scope.services.store;
   const event = findEvent(scope, name, "read");
   const { cycle, timeZone } = event.spec;
   const where = {
-    event: event.id,
+    events: [...new Set([...(partition ? [] : [event]), ...partitionsOf(event, partition)])].map(({ id }) => id),
     period: period && readKey(period, cycle ?? "minute", timeZone),
-    before: readCursor<[number, string, number]>(cursor, [0, "", 0]),
+    before: readCursor<[number, string, number, string]>(cursor, [0, "", 0, ""]),
   };
   const [rows, override] = await Promise.all([
     findOccurrences(sql, where, limit + 1),
     inspect(scope.services, (ledger) => ledger.eventOverrides.by.event.find(event.id)),
   ]);
-  const page = pageFrom(rows, limit, (each) => [each.periodStart, each.period, each.number]);
+  const page = pageFrom(rows, limit, (each) => [each.periodStart, each.period, each.number, each.event]);
   const consumers = new Map(page.items.map((each) => [occurrenceId(each), [] as OccurrenceDetail["consumers"]]));
   for (const run of await runsReleasedBy(sql, [...consumers.keys()], CONSUMERS_SHOWN))
     consumers.get(run.input)?.push(...runViews(scope, [run]));
@@ -55,17 +61,23 @@ export async function listOccurrences(
 }
 
 function eventView(scope: Scope, ledger: Ledger, event: Event): EventView {
-  const { description, cycle, timeZone, payload } = event.spec;
+  const { description, cycle, timeZone, payload, per } = event.spec;
   const override = ledger.eventOverrides.by.event.find(event.id);
-  const last = ledger.occurrences.by.received.find(event.id);
+  const [last] = partitionsOf(event)
+    .flatMap((own) => {
+      const occurrence = ledger.occurrences.by.received.find(own.id);
+      return occurrence ? { own, occurrence } : [];
+    })
+    .sort((a, b) => b.occurrence.receivedAt - a.occurrence.receivedAt);
   const overridden: EventView["overridden"] = [];
   if (override?.validity) overridden.push("validFor");
   if (typeof override?.description === "string") overridden.push("description");
   return {
     ...referenceTo(event),
     ...{ description: override?.description ?? description, cycle, timeZone, payload, overridden },
+    ...(per && { per }),
     validForMs: validForMs(event.spec, override),
     consumers: consumersOf(event).filter(scope.caller.may).map(referenceTo),
-    lastOccurrence: last ? occurrenceNow(ledger, event, last) : null,
+    lastOccurrence: last ? occurrenceNow(ledger, last.own, last.occurrence) : null,
   };
 }

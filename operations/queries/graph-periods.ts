@@ -47,7 +47,9 @@ function periodsAcross(ledger: Ledger, near: Subject, period: Period, { subject,
   if (!source) return periodBeside(subject, period, near.timeline.timeZone);
   if (side === "down") return periodsNeeding(source, period);
   // Of a task's triggers, only those that have the period start it.
-  const starting = isTask(near) ? near.triggers.filter(({ timeline }) => timeline.find(period.key)) : [];
+  const starting = isTask(near)
+    ? near.triggers.map(({ base }) => base).filter(({ timeline }) => timeline.find(period.key))
+    : [];
   return starting.length === 0 || starting.includes(source.trigger) ? periodsNeededOf(ledger, source, period) : [];
 }
 

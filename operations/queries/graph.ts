@@ -103,15 +103,17 @@ function neighboursIn({ catalog }: Scope): (subject: Subject, side: Side) => Ite
     );
   const invokers = new Map<Subject, Task[]>();
   for (const task of catalog.tasks.values()) {
-    for (const each of task.removed ? [] : invoked(task)) invokers.set(each, [...(invokers.get(each) ?? []), task]);
+    for (const each of task.removed || task.partition ? [] : invoked(task))
+      invokers.set(each, [...(invokers.get(each) ?? []), task]);
   }
   return function* (near, side) {
     if (side === "down") {
-      for (const source of near.dependants) for (const subject of source.trigger.tasks) yield { subject, source };
+      for (const source of near.declaredDependants)
+        for (const subject of source.trigger.tasks) yield { subject, source };
       for (const subject of isTask(near) ? invoked(near) : []) yield { subject, source: null };
     } else if (isTask(near)) {
-      for (const { sources } of near.triggers)
-        for (const source of sources) yield { subject: source.task ?? source.event, source };
+      for (const { base } of near.triggers)
+        for (const source of base.sources) yield { subject: source.task ?? source.event, source };
       for (const subject of invokers.get(near) ?? []) yield { subject, source: null };
     }
   };

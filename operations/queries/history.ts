@@ -4,6 +4,7 @@ import { type Facts, factsOf } from "../../definitions/diff/facts.ts";
 import { emptyManifest } from "../../definitions/manifest/empty.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { codeReachedBy } from "../../rules/deploy/code.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { DeployRecord } from "../../store/declarations.ts";
 import { auditEntries, deploysOf, type StoredVersion, versionsOf } from "../../store/queries/history.ts";
@@ -40,6 +41,7 @@ export async function auditLog(
       at: iso(at),
       ...entry,
       task: (taskId !== null && scope.catalog.tasks.get(taskId)?.name) || null,
+      ...partitionField(scope.catalog.tasks.get(taskId ?? Number.NaN)),
     }),
   );
 }

@@ -1,6 +1,8 @@
 // The periods that have missed their deadline, or are likely to.
+
 import { deadlineOf, firstWithDeadlineFrom } from "../../rules/alerts/deadlines.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
+import { partitionsOf } from "../../rules/partitions/select.ts";
 import type { Expected } from "../../rules/periods/expected.ts";
 import { nextDue } from "../../rules/periods/windows.ts";
 import { GRAIN_LENGTH } from "../../rules/time/period.ts";
@@ -30,9 +32,11 @@ export interface Late {
 
 /** The tasks of triggers without a schedule, whose periods have no run until they fire. */
 export function unscheduledMembers(tasks: Task[]): { triggerId: number; taskId: number }[] {
-  return tasks.flatMap(({ id: taskId, triggers }) =>
-    triggers.filter(({ timetable }) => !timetable).map(({ id: triggerId }) => ({ triggerId, taskId })),
-  );
+  return tasks
+    .flatMap((task) => partitionsOf(task))
+    .flatMap(({ id: taskId, triggers }) =>
+      triggers.filter(({ timetable }) => !timetable).map(({ id: triggerId }) => ({ triggerId, taskId })),
+    );
 }
 
 /** A late period counts if its deadline was after `since`, if it is still open, or if no later one has settled. */
@@ -42,7 +46,7 @@ export async function latePeriods(
   since: number,
   now: number,
 ): Promise<Late> {
-  const tasks = all.filter(({ spec }) => spec.deadline);
+  const tasks = all.filter(({ spec }) => spec.deadline).flatMap((task) => partitionsOf(task));
   if (tasks.length === 0) return { periods: [], hasMore: false };
   const starts = tasks.map((task) => ({ id: task.id, from: firstWithDeadlineFrom(task, since)?.start ?? now }));
   const [[records, unfired], watches] = await Promise.all([

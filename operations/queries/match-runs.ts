@@ -1,3 +1,5 @@
+import type { Task } from "../../rules/catalog/catalog.ts";
+import { type GivenPartition, hasMembers, partitionsOf, readPartition } from "../../rules/partitions/select.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { readKey } from "../../rules/time/period.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
@@ -29,11 +31,34 @@ export function atField(error: unknown, field: string): unknown {
 }
 
 /** The ids of the tasks that a request is about, or `undefined` if that is all of them. */
-export function taskIdsIn(scope: Scope, name?: string): number[] | undefined {
-  if (name !== undefined) return [findTask(scope, name).id];
+export function taskIdsIn(scope: Scope, name?: string, partition?: GivenPartition): number[] | undefined {
+  if (name !== undefined || partition) {
+    const tasks = name === undefined ? declaredTasks(scope) : [findTask(scope, name)];
+    return idsWithPartitions(tasks, partition, name !== undefined);
+  }
   if (projectsIn(scope, scope.project).length === scope.catalog.projects.size && !scope.caller.limited)
     return undefined;
   return scope.caller.tasks(scope.catalog, scope.project).map(({ id }) => id);
+}
+
+function declaredTasks({ caller, catalog, project }: Scope): Task[] {
+  return caller.tasks(catalog, project).filter(({ partition }) => !partition);
+}
+
+/**
+ * With the partitions that the tasks have or once had, or only those of some members. A member that none of them has is
+ * refused, since an empty answer would look like good news.
+ */
+function idsWithPartitions(tasks: Task[], given: GivenPartition | undefined, areNamed: boolean): number[] {
+  const wanted = readPartition(given);
+  const found = tasks.flatMap((task) => [task, ...task.partitions.values()]).filter((each) => hasMembers(each, wanted));
+  if (found.length > 0 || Object.keys(wanted).length === 0) return found.map(({ id }) => id);
+  const nearest = tasks.find(({ spec }) => Object.keys(wanted).every((name) => spec.per?.includes(name)));
+  const refusing = nearest ?? (areNamed ? tasks[0] : undefined);
+  if (refusing) partitionsOf(refusing, given);
+  throw new Refusal("not-found", `None of these tasks is per ${Object.keys(wanted).join(" and ")}.`, {
+    field: "partition",
+  });
 }
 
 export async function runConditions(scope: Scope, filter: RunFilter): Promise<RunConditions> {
@@ -41,16 +66,16 @@ export async function runConditions(scope: Scope, filter: RunFilter): Promise<Ru
   const [period, from, through] = (["period", "from", "through"] as const).map((field) => anyKey(filter[field], field));
   const byTask = taskFilter.keyof().options.some((field) => filter[field] !== undefined);
   // Periods are indexed within tasks, so a query by period names even all of them.
-  const listed = byTask || filter.task !== undefined || (period ?? from ?? through) !== undefined;
+  const listed = byTask || (filter.task ?? filter.partition) !== undefined || (period ?? from ?? through) !== undefined;
   let taskIds = taskIdsIn(scope);
   if (listed) {
     const named = filter.task?.flatMap((name) => {
       const found = tasksNamed(scope, name);
       return found.length > 0 ? found : findTask(scope, name);
     });
-    const tasks = named ?? scope.caller.tasks(scope.catalog, scope.project);
+    const tasks = named ?? declaredTasks(scope);
     const matches = byTask ? matchTasks(scope, tasks, filter, await taskOverrides(scope.services.store.sql)) : tasks;
-    taskIds = matches.map(({ id }) => id);
+    taskIds = idsWithPartitions(matches, filter.partition, named !== undefined);
   }
   return {
     ...{ taskIds, period, from, through, status, cause, stale, backfill },

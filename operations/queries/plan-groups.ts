@@ -1,8 +1,11 @@
 // A plan's groups for one date: their own periods, and those that the groups after them wait for.
+
 import type { Event, Project, Source, Task, Trigger } from "../../rules/catalog/catalog.ts";
 import { settingsOf } from "../../rules/catalog/settings.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { GroupSpec } from "../../rules/manifest.ts";
+import { partitionField } from "../../rules/partitions/partition.ts";
+import { isMember } from "../../rules/partitions/spans.ts";
 import type { Timeline } from "../../rules/periods/expected.ts";
 import { nearestPeriod, periodsInSpan } from "../../rules/periods/windows.ts";
 import type { Period } from "../../rules/time/period.ts";
@@ -133,10 +136,16 @@ function missingEvents(
   waived: readonly string[] | undefined,
 ): GroupView["missingEvents"] {
   if (trigger.queue) return [];
-  return verdictNow(ledger, trigger, period, waived)
-    .findings.flatMap(({ source: { event }, period: needed, standing, state }) =>
-      event && standing === "pending" && state !== "used" && scope.caller.seesEvent(event)
-        ? { ...referenceTo(event), period: (needed ?? period).key }
+  const { triggers } = ledger.catalog;
+  const running = [triggers.get(trigger.id) as Trigger, ...trigger.partitions.values()].filter((each) =>
+    isMember(each, period.key),
+  );
+  const findings = running.flatMap((each) => verdictNow(ledger, each, period, waived).findings);
+  // Many partitions may wait for the same occurrence.
+  return [...new Map(findings.map((each) => [`${each.source.name} ${each.period?.key}`, each])).values()]
+    .flatMap(({ source: { event }, period: needed, standing, state }) =>
+      event && standing === "pending" && state !== "used" && state !== "no members" && scope.caller.seesEvent(event)
+        ? { ...referenceTo(event), ...partitionField(event), period: (needed ?? period).key }
         : [],
     )
     .slice(0, MISSING_EVENTS_SHOWN);

@@ -1,9 +1,11 @@
 // `why`, cut down to what a token may see.
+
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { taskWithId } from "../../rules/catalog/lookup.ts";
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Run } from "../../rules/ledger/records.ts";
+import { type GivenPartition, partitionNamed } from "../../rules/partitions/select.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { explain } from "../../rules/why/explain.ts";
 import type { Reason } from "../../rules/why/reason.ts";
@@ -19,9 +21,14 @@ const HIDDEN: ReasonView = {
   fix: null,
 };
 
-export async function whyTask(scope: Scope, name: string, period: string | undefined): Promise<ExplanationView> {
-  const task = findTask(scope, name);
-  const key = period ?? currentPeriod(task.timeline, Date.now()).key;
+export async function whyTask(
+  scope: Scope,
+  name: string,
+  { period, partition }: { period?: string | undefined; partition?: GivenPartition | undefined },
+): Promise<ExplanationView> {
+  const declared = findTask(scope, name);
+  const task = partition ? partitionNamed(declared, partition) : declared;
+  const key = period ?? currentPeriod(declared.timeline, Date.now()).key;
   const maySee = (other: Task): boolean => !scope.caller.limited || seesSource(scope, { task: other, event: null });
   const explanation = await why(scope.services, (ledger) => taskWithId(ledger.catalog, task.id), key, maySee);
   const roots = new Set(explanation.rootCauses);

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { eventWithId } from "../../rules/catalog/lookup.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, NodeRun, Occurrence, Run } from "../../rules/ledger/records.ts";
 import type { Json, LogLevel, NodeSpec } from "../../rules/manifest.ts";
+import type { GivenPartition } from "../../rules/partitions/select.ts";
 import { shownJson } from "../../rules/redaction.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { taskVersion } from "../../store/declarations.ts";
@@ -130,9 +132,23 @@ export async function nodeOutput(scope: Scope, id: string, name: string): Promis
 
 export async function listBackfills(
   scope: Scope,
-  { limit, cursor, task, status }: Paging & { task?: string | undefined; status?: Backfill["status"] | undefined },
+  {
+    limit,
+    cursor,
+    task,
+    partition,
+    status,
+  }: Paging & {
+    task?: string | undefined;
+    partition?: GivenPartition | undefined;
+    status?: Backfill["status"] | undefined;
+  },
 ): Promise<Page<BackfillView>> {
-  const where = { taskIds: taskIdsIn(scope, task), status, before: readCursor<[number, string]>(cursor, [0, ""]) };
+  const where = {
+    taskIds: taskIdsIn(scope, task, partition),
+    status,
+    before: readCursor<[number, string]>(cursor, [0, ""]),
+  };
   const rows = await findBackfills(scope.services.store.sql, where, limit + 1);
   return mapPage(
     pageFrom(rows, limit, ({ createdAt, id }) => [createdAt, id]),
@@ -162,8 +178,7 @@ function seenRunId(scope: Scope, id: string | null | undefined): string | null {
 }
 
 function seenOccurrence(scope: Scope, ledger: Ledger, occurrence: Occurrence): OccurrenceView[] {
-  const [project = "", name = ""] = occurrence.event.split("/");
-  const event = scope.catalog.projects.get(project)?.events.get(name);
+  const event = eventWithId(scope.catalog, occurrence.event);
   return event && scope.caller.seesEvent(event) ? [occurrenceNow(ledger, event, occurrence)] : [];
 }
 

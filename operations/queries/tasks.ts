@@ -4,6 +4,7 @@ import { periodNamed } from "../../rules/catalog/lookup.ts";
 import { withOverride } from "../../rules/catalog/settings.ts";
 import type { Run, TaskOverride } from "../../rules/ledger/records.ts";
 import { PRIORITIES } from "../../rules/manifest.ts";
+import { type GivenPartition, hasDimensions, isPartial, partitionsOf } from "../../rules/partitions/select.ts";
 import { nextFirings } from "../../rules/periods/next-firings.ts";
 import { nearestPeriod, nextDue } from "../../rules/periods/windows.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
@@ -16,6 +17,7 @@ import { pacer } from "../runtime/pacing.ts";
 import { inspect } from "../runtime/transact.ts";
 import { matchTasks, nameFit } from "./match-tasks.ts";
 import { byName, pageFrom, readCursor, type SortKey, sortedPage } from "./paging.ts";
+import { lastRunOfPartitions, talliesOf } from "./partitions.ts";
 import type { Page, Paging } from "./shapes/common.ts";
 import { frequency } from "./shapes/filters.ts";
 import type { TaskPage, TaskSearch, TaskView } from "./shapes/tasks.ts";
@@ -59,7 +61,9 @@ export async function searchTasks(scope: Scope, query: TaskSearch & Paging): Pro
     sql,
     items.map(({ id }) => id),
   );
-  const last = new Map(runs.map((run) => [run.taskId, run]));
+  const last = new Map<number, Run | undefined>(runs.map((run) => [run.taskId, run]));
+  for (const task of items.filter(hasDimensions))
+    last.set(task.id, (await lastRunOfPartitions(scope, task)) ?? last.get(task.id));
   return {
     items: items.map((task) => taskView(scope, task, overrides.get(task.id), last.get(task.id))),
     next,
@@ -99,7 +103,12 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
   const { overlap, afterPrevious, timeoutMs, deadline, params, nodes } = task.spec;
   const timetables = task.triggers.flatMap(({ timetable }) => timetable ?? []);
   return {
-    ...taskView(scope, task, override, last),
+    ...taskView(
+      scope,
+      task,
+      override,
+      (hasDimensions(task) ? await lastRunOfPartitions(scope, task) : undefined) ?? last,
+    ),
     ...{ overlap, afterPrevious, timeoutMs, deadline, params },
     otherOptions: setOptionsOf(task.spec),
     declared: settingsView(task.spec),
@@ -117,9 +126,17 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
 export async function taskPeriods(
   scope: Scope,
   name: string,
-  { limit, cursor, through }: Paging & { through?: string | undefined },
+  {
+    limit,
+    cursor,
+    through,
+    partition,
+  }: Paging & { through?: string | undefined; partition?: GivenPartition | undefined },
 ): Promise<Page<PeriodCell>> {
-  const task = findTask(scope, name);
+  const declared = findTask(scope, name);
+  const partitions = partitionsOf(declared, partition);
+  const isSeveral = isPartial(declared, partition);
+  const task = isSeveral ? declared : (partitions[0] as Task);
   const { timeline } = task;
   const after = readCursor<[number, string]>(cursor, [0, ""]);
   const top = through === undefined ? nextDue(timeline, Date.now()) : periodNamed(task, through);
@@ -154,7 +171,23 @@ export async function taskPeriods(
     runs: states.get(period.key)?.number ?? 0,
     run: run ? runView(scope, run) : null,
   });
-  return { items: items.map((period) => cell(period)), next };
+  if (!isSeveral) return { items: items.map((period) => cell(period)), next };
+  const tallies = await talliesOf(
+    scope,
+    partitions,
+    items.map(({ key }) => key),
+  );
+  const summary = (period: Period, tally = tallies.get(period.key) ?? []): PeriodCell =>
+    // A period from before the task had dimensions shows the run that it had then.
+    states.has(period.key) && !tally.some(({ run }) => run)
+      ? cell(period)
+      : {
+          ...cell(period),
+          runs: tally.reduce((sum, { run, count }) => sum + (run ? count : 0), 0),
+          run: tally[0]?.run ? runView(scope, tally[0].run) : null,
+          partitions: tally.map(({ state, count }) => ({ state, count })),
+        };
+  return { items: items.map((period) => summary(period)), next };
 }
 
 /** By period. Each run of a queue is for its own occurrence, so a later success does not hide a failure. */
@@ -167,9 +200,10 @@ async function failuresInQueue(scope: Scope, task: Task, newestFirst: Period[]):
 }
 
 function taskView(scope: Scope, task: Task, override: TaskOverride | undefined, last: Run | undefined): TaskView {
-  const { description, file, folder, tags, pool } = task.spec;
+  const { description, file, folder, tags, pool, per } = task.spec;
   return {
     ...{ project: task.project, name: task.name, description, file, folder, tags, pool },
+    ...(per && { per }),
     ...settingsView(withOverride(task.spec, override)),
     overridden: settings.keyof().options.filter((setting) => (override?.[setting] ?? null) !== null),
     kinds: kindsOf(task),

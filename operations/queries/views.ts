@@ -3,9 +3,10 @@
 import type { Event, Source, Task, Trigger } from "../../rules/catalog/catalog.ts";
 import { projectNamed, taskWithId } from "../../rules/catalog/lookup.ts";
 import { type TaskSettings, validForMs } from "../../rules/catalog/settings.ts";
-import { occurrenceId, runId } from "../../rules/ledger/ids.ts";
+import { occurrenceId, parseEventId, runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, Occurrence, Run } from "../../rules/ledger/records.ts";
+import { partitionField, valuesOfKey } from "../../rules/partitions/partition.ts";
 import { scheduleInWords } from "../../rules/time/words.ts";
 import { dateAt } from "../../rules/time/zone.ts";
 import type { WindowStanding } from "../../rules/why/needed-periods.ts";
@@ -35,13 +36,13 @@ export function redactHiddenInputs(scope: Scope, triggers: Trigger[], text: stri
 }
 
 function hiddenInputs(scope: Scope, triggers: Trigger[]): Set<string> {
-  const sources = triggers.flatMap((trigger) => trigger.sources);
+  const sources = triggers.flatMap((trigger) => trigger.base.sources);
   return new Set(sources.flatMap((source) => (seesSource(scope, source) ? [] : source.name)));
 }
 
 export function withoutNames(text: string, hidden: Set<string>): string {
-  return text.replace(/[\p{L}\p{M}\p{N}_./-]+/gu, (word) =>
-    hidden.has(word) || hidden.has(word.replace(/\.$/, "")) ? HIDDEN : word,
+  return text.replace(/([\p{L}\p{M}\p{N}_./-]+)(\[\w+=.*?\](?= |$))?/gu, (withMembers, word: string) =>
+    hidden.has(word) || hidden.has(word.replace(/\.$/, "")) ? HIDDEN : withMembers,
   );
 }
 
@@ -52,6 +53,7 @@ export function runView(scope: Scope, run: Run): RunView {
   const { timeZone } = task.cadence;
   return {
     ...{ id: runId(run), project, task: task.name, period, number, status, cause, downstream, stale, dry },
+    ...partitionField(task),
     ...(covers && { covers: { from: dateAt(covers.start, timeZone), through: dateAt(covers.end - 1, timeZone) } }),
     reason: run.reason && redactHiddenInputs(scope, task.triggers, run.reason),
     by: run.details.by ?? null,
@@ -80,12 +82,13 @@ export function seesTaskId({ catalog, caller }: Scope, id: number): boolean {
 }
 
 export function occurrenceView(occurrence: Occurrence, validFor: number | null, replaced: boolean): OccurrenceView {
-  const [project = "", event = ""] = occurrence.event.split("/");
+  const { project, name: event, key } = parseEventId(occurrence.event);
   const { period, number, sentBy, receivedAt, revokedAt } = occurrence;
   const expiresAt = validFor === null ? null : receivedAt + validFor;
   const expired = expiresAt !== null && expiresAt <= Date.now();
   return {
     ...{ id: occurrenceId(occurrence), project, event, period, number, sentBy },
+    ...(key && { partition: valuesOfKey(key) }),
     state: revokedAt !== null ? "revoked" : replaced ? "replaced" : expired ? "expired" : "live",
     receivedAt: iso(receivedAt),
     expiresAt: iso(expiresAt),
@@ -97,6 +100,7 @@ export function backfillView({ catalog }: Scope, backfill: Backfill): BackfillVi
   const { id, project, status, order, concurrency, downstream, params, total, succeeded, unsuccessful } = backfill;
   return {
     ...{ id, project, task: taskWithId(catalog, backfill.taskId).name, status },
+    ...partitionField(catalog.tasks.get(backfill.taskId)),
     ...{ from: backfill.firstPeriod, through: backfill.lastPeriod, order, concurrency, downstream, params },
     ...{ total, succeeded, unsuccessful, underWay: [...backfill.underWay], createdBy: backfill.createdBy },
     force: backfill.force,
@@ -111,7 +115,7 @@ export function settingsView({ mode, priority, owner, resourceGroup }: TaskSetti
   return { mode, priority, owner, resourceGroup };
 }
 
-export function triggerView(scope: Scope, trigger: Trigger): TriggerView {
+export function triggerView(scope: Scope, { base: trigger }: Trigger): TriggerView {
   const { name, plan, on, after, join, ifNotReady, waitAtMostMs, match, reuse } = trigger.spec;
   const { schedules } = projectNamed(scope.catalog, trigger.project);
   const hidden = hiddenInputs(scope, [trigger]);
@@ -145,6 +149,6 @@ export function firingView({ key, at }: { key: string; at: number }): { period: 
 
 export function occurrenceNow(ledger: Ledger, event: Event, occurrence: Occurrence): OccurrenceView {
   const newest = ledger.occurrences.by.period.find(event.id, occurrence.period);
-  const validFor = validForMs(event.spec, ledger.eventOverrides.by.event.find(event.id));
+  const validFor = validForMs(event.spec, ledger.eventOverrides.by.event.find(event.base.id));
   return occurrenceView(occurrence, validFor, event.spec.cycle !== null && newest !== occurrence);
 }

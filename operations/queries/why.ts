@@ -1,6 +1,7 @@
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { periodNamed } from "../../rules/catalog/lookup.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
+import { withPartition } from "../../rules/partitions/partition.ts";
 import { explain } from "../../rules/why/explain.ts";
 import type { Explanation, Reason } from "../../rules/why/reason.ts";
 import type { Services } from "../runtime/services.ts";
@@ -33,7 +34,8 @@ async function noteWorkers(
   full: FullSlots,
   workers: Map<string, Promise<number>>,
 ): Promise<void> {
-  const { project, name } = reason.subject;
+  const { project } = reason.subject;
+  const name = withPartition(reason.subject.name, reason.subject.partition);
   for (const group of reason.awaitedWorkers ?? []) {
     const queue = group === null ? `project "${project}"` : `resource group "${group}"`;
     const startWorker = group === null ? "tidegate worker" : `tidegate worker --resource-group ${group}`;

@@ -113,7 +113,7 @@ function checkOrder(task: Task, order: Backfill["order"]): void {
 /** The ids of the tasks that `downstream: "all"` may run again, or `null` for any. */
 function rerunnableTasks(ledger: Ledger, actor: Actor, options: BackfillOptions): number[] | null {
   if (options.downstream !== "all") return null;
-  const all = [...ledger.catalog.tasks.values()];
+  const all = [...ledger.catalog.projects.values()].flatMap(({ tasks }) => [...tasks.values()]);
   const allowed = (options.downstreamTasks ?? all).filter(actor.may);
   return allowed.length === all.length ? null : allowed.map(({ id }) => id);
 }
@@ -200,7 +200,7 @@ function startPeriod(ledger: Ledger, backfill: Backfill, period: Period): void {
   if (state?.status === "waiting" && state.details.backfill !== undefined)
     return ledger.backfills.update(backfill, { total: backfill.total - 1 });
   const allowed = backfill.downstreamTasks && new Set(backfill.downstreamTasks);
-  const actor: Actor = { name: backfill.createdBy, may: ({ id }) => allowed?.has(id) ?? true };
+  const actor: Actor = { name: backfill.createdBy, may: ({ base }) => allowed?.has(base.id) ?? true };
   const checkInputs = !backfill.force && hasUnsettledInput(ledger, task, period, state?.details.waived);
   const options = { params: backfill.params ?? undefined, downstream: backfill.downstream, checkInputs };
   const run = runPeriod(ledger, actor, task, period, "backfill", options, { backfill: backfill.id });

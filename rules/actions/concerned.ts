@@ -7,6 +7,7 @@ export type Concerns = (run: Run | undefined) => boolean;
 export const CONCERNS = {
   retry: (run) => run?.stage === null && (run.status !== "succeeded" || run.stale),
   terminate: (run) => run !== undefined && run.stage !== null,
+  decide: (run) => run?.stage === "running" || run?.status === "queued",
   pause: (run) => run === undefined || (run.stage !== null && run.stage !== "running"),
   waive: (run) => run === undefined || run.stage === "inputs" || (run.stage === null && run.startedAt === null),
 } satisfies Record<string, Concerns>;

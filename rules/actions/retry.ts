@@ -3,6 +3,7 @@ import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import { keptNodes } from "../nodes/graph.ts";
+import { labelOf } from "../partitions/partition.ts";
 import { Refusal } from "../refusal.ts";
 import { periodOfRun } from "../runs/period.ts";
 import { failedInputs } from "../triggers/failed-inputs.ts";
@@ -33,14 +34,18 @@ export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryO
     return runPeriod(ledger, actor, task, period, "run", { ...options, checkInputs: !options.force }, {});
   if (run.stage !== null) throw stillUnderWay(task, run);
   if (options.from === "failed" && run.status === "succeeded" && !hasFailedNode(ledger, task, run))
-    throw new Refusal("conflict", `${task.name} ${run.period} succeeded, and none of its nodes failed.`, {
+    throw new Refusal("conflict", `${labelOf(task)} ${run.period} succeeded, and none of its nodes failed.`, {
       field: "from",
       fix: "Retry it from the beginning, or from a node.",
     });
   if (!options.force && tookRevokedOccurrence(ledger, run))
-    throw new Refusal("conflict", `The occurrence that ${task.name} ${run.period} was to process has been revoked.`, {
-      fix: "Send the event again, or force the retry to process the revoked payload.",
-    });
+    throw new Refusal(
+      "conflict",
+      `The occurrence that ${labelOf(task)} ${run.period} was to process has been revoked.`,
+      {
+        fix: "Send the event again, or force the retry to process the revoked payload.",
+      },
+    );
 
   const { until, secrets } = run.details;
   const params = options.params ? { ...run.details.params, ...options.params } : run.details.params;
@@ -83,7 +88,7 @@ function retriedInVain(ledger: Ledger, task: Task, run: Run, retry: Run): Refusa
   const newest = ledger.stateOf(task.id, run.period) ?? retry;
   return new Refusal(
     "conflict",
-    `${task.name} ${run.period} #${run.number} was retried already: #${retry.number} ended as ${retry.status}.`,
+    `${labelOf(task)} ${run.period} #${run.number} was retried already: #${retry.number} ended as ${retry.status}.`,
     { fix: `Retry the period's newest run, ${runId(newest)}.` },
   );
 }
@@ -91,7 +96,7 @@ function retriedInVain(ledger: Ledger, task: Task, run: Run, retry: Run): Refusa
 function keepsStaleOutputs(task: Task, run: Run): Refusal {
   return new Refusal(
     "conflict",
-    `An input of ${task.name} ${run.period} has been replaced, and the nodes that would be kept read the old one.`,
+    `An input of ${labelOf(task)} ${run.period} has been replaced, and the nodes that would be kept read the old one.`,
     { fix: "Retry it from the beginning, or force it to keep their outputs." },
   );
 }

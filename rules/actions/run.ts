@@ -1,10 +1,12 @@
 // Runs that operators ask for: run, mark-success and waive.
+
 import type { Task, Trigger } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
 import type { JsonObject } from "../manifest.ts";
 import { nodeNamed } from "../nodes/graph.ts";
+import { labelOf, partitionFlags } from "../partitions/partition.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun, waitingRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
@@ -129,7 +131,11 @@ export function waiveInput(ledger: Ledger, actor: Actor, task: Task, period: Per
   if (state?.details.waived?.includes(input)) return state;
   const trigger = triggerWithInputs(task, state?.triggerId);
   const names = new Set(
-    trigger?.inputs.flatMap(({ name, sources }) => [name, ...sources.map((source) => source.name)]),
+    trigger?.inputs.flatMap(({ name, sources, gathers }) => [
+      name,
+      ...sources.map((source) => source.name),
+      ...gathers.map((source) => source.name),
+    ]),
   );
   if (!trigger || !names.has(input)) {
     throw new Refusal("invalid", `Task "${task.name}" has no input "${input}".`, {
@@ -138,7 +144,7 @@ export function waiveInput(ledger: Ledger, actor: Actor, task: Task, period: Per
     });
   }
   if (state && state.stage !== "inputs" && (state.stage !== null || state.startedAt !== null)) {
-    throw new Refusal("conflict", `${task.name} ${period.key} is not waiting for inputs: it is ${state.status}.`);
+    throw new Refusal("conflict", `${labelOf(task)} ${period.key} is not waiting for inputs: it is ${state.status}.`);
   }
   const run =
     waitingRun(ledger, task, period.key) ?? createRun(ledger, task, period, { cause: "run", triggerId: trigger.id });
@@ -189,9 +195,9 @@ export function makeRun(
   if (superseded) {
     throw new Refusal(
       "conflict",
-      `${task.name} ${period.key} has another run, ${runId(superseded)}, which is waiting.`,
+      `${labelOf(task)} ${period.key} has another run, ${runId(superseded)}, which is waiting.`,
       {
-        fix: `Release it with \`tidegate run ${task.name} --period ${period.key}\`.`,
+        fix: `Release it with \`tidegate run ${task.name}${partitionFlags(task.partition?.values)} --period ${period.key}\`.`,
       },
     );
   }
@@ -224,7 +230,7 @@ function forceRelease(ledger: Ledger, task: Task, run: Run, cause: "run" | "back
 }
 
 export function stillUnderWay(task: Task, run: Run): Refusal {
-  return new Refusal("conflict", `${task.name} ${run.period} is still ${run.status}.`, {
+  return new Refusal("conflict", `${labelOf(task)} ${run.period} is still ${run.status}.`, {
     fix: run.status === "paused" ? "Resume it instead." : "Wait for it to end, or terminate it first.",
   });
 }

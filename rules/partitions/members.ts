@@ -77,7 +77,7 @@ export function withListed(members: Member[], dimension: string, values: string[
     if (member.dimension !== dimension) return member;
     const listed = unseen.delete(member.value);
     if (listed === member.listed) return member;
-    if (listed) return { ...member, listed, spans: isOpen(member) ? member.spans : union(member.spans, fromToday) };
+    if (listed) return { ...member, listed, spans: isOpen(member) ? member.spans : union(member.spans, fromToday, 1) };
     return { ...member, listed, spans: intersection(member.spans, [{ from: null, through: addDays(today, -1) }]) };
   });
   const added = [...unseen].map((value) => newMember(dimension, value, isFirst ? ALWAYS : [fromToday], true));

@@ -1,4 +1,5 @@
 // A partition is one member of each of a task's dimensions, such as tenant a in region eu.
+import { Refusal } from "../refusal.ts";
 
 /** Members by dimension. */
 export type PartitionValues = Readonly<Record<string, string>>;
@@ -68,6 +69,24 @@ export function partitionFlags(values: PartitionValues | null | undefined): stri
   return Object.entries(values ?? {})
     .map(([name, value]) => ` --partition ${quoted(`${name}=${value}`)}`)
     .join("");
+}
+
+/** Reads `tenant=a` and the like, as a command or a URL gives them. */
+export function membersIn(texts: string[]): PartitionValues {
+  const members = new Map<string, string>();
+  for (const text of texts) {
+    const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+    const field = "partition";
+    if (name === undefined || value === undefined)
+      throw new Refusal("invalid", "A partition lacks its dimension.", { field, fix: "Write it as in tenant=a." });
+    if ((members.get(name) ?? value) !== value)
+      throw new Refusal("invalid", `The dimension "${name}" is given twice.`, {
+        field,
+        fix: "Take one member at a time.",
+      });
+    members.set(name, value);
+  }
+  return Object.fromEntries(members);
 }
 
 function escaped(value: string): string {

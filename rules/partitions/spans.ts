@@ -45,12 +45,12 @@ export function intersection(some: readonly MemberSpan[], others: readonly Membe
     .filter((span) => startOf(span) <= endOf(span));
 }
 
-/** The spans and one more, with those that overlap or touch made one. */
-export function union(spans: readonly MemberSpan[], added: MemberSpan): MemberSpan[] {
+/** The spans and one more, with those made one that overlap, or that are at most `daysApart`. */
+export function union(spans: readonly MemberSpan[], added: MemberSpan, daysApart = 0): MemberSpan[] {
   const merged: MemberSpan[] = [];
   for (const span of [...spans, added].sort((a, b) => (startOf(a) < startOf(b) ? -1 : 1))) {
     const last = merged.at(-1);
-    const touches = last && (last.through === null || startOf(span) <= addDays(last.through, 1));
+    const touches = last && (last.through === null || startOf(span) <= addDays(last.through, daysApart));
     if (!last || !touches) merged.push({ ...span });
     else if (endOf(span) > endOf(last)) last.through = span.through;
   }

@@ -1,8 +1,11 @@
 // Which periods graphs and plans show, and the state of each. They follow the same links as judgments do.
+
 import type { Event, Source, Task } from "../catalog/catalog.ts";
 import { expiryOf } from "../catalog/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
+import { hasDimensions, partitionsOf } from "../partitions/select.ts";
+import { isMember } from "../partitions/spans.ts";
 import { periodsInSpan } from "../periods/windows.ts";
 import { comparePeriods, type Period } from "../time/period.ts";
 import { latestFinding } from "../triggers/inputs.ts";
@@ -63,11 +66,12 @@ export function standingOver(
   periods: Iterable<Period>,
   maxReads: number,
 ): WindowStanding | undefined {
+  const mostPeriods = Math.ceil(maxReads / Math.max(1, subject.partitions.size));
   const standings = [...periods]
     .sort(comparePeriods)
     .map(
       ({ key }, index): PeriodStanding =>
-        index < maxReads ? standingAt(ledger, subject, key) : { period: key, state: "not read", run: undefined },
+        index < mostPeriods ? standingAt(ledger, subject, key) : { period: key, state: "not read", run: undefined },
     );
   const worst = worstOf(standings);
   const [first, last] = [standings[0], standings.at(-1)];
@@ -80,14 +84,20 @@ export function standingOver(
   return { ...worst, window: { from: first.period, through: last.period, counts } };
 }
 
+/** Of a task or an event with partitions, the one that most needs attention. */
 export function standingAt(ledger: Ledger, subject: Task | Event, period: string): PeriodStanding {
+  if (hasDimensions(subject)) {
+    const counted = partitionsOf(subject).filter((each) => isMember(each, period));
+    const none: PeriodStanding = { period, state: isTask(subject) ? "no run" : "not live", run: undefined };
+    return worstOf(counted.map((each) => standingAt(ledger, each, period))) ?? none;
+  }
   if (!isTask(subject)) return { period, state: stateOfEvent(ledger, subject, period), run: undefined };
   const run = ledger.stateOf(subject.id, period);
   const isHeld = ledger.taskOverrides.by.task.find(subject.id)?.heldPeriods.includes(period);
   return { period, run, state: run ? stateOfRun(run) : isHeld ? "paused" : "no run" };
 }
 
-function stateOfRun({ status, stale, dry }: Run): PeriodState {
+export function stateOfRun({ status, stale, dry }: Run): PeriodState {
   if (status !== "succeeded") return status;
   return stale ? "stale" : dry ? "dry-run" : status;
 }

@@ -25,20 +25,23 @@ export function findBackfills(
 
 export function findOccurrences(
   sql: Sql,
-  where: { event: string; period: string | undefined; before: [number, string, number] | undefined },
+  where: { events: string[]; period: string | undefined; before: [number, string, number, string] | undefined },
   limit: number,
 ): Promise<(Occurrence & { renewed: boolean })[]> {
-  const [at, period, number] = where.before ?? [];
+  const [at, period, number, event] = where.before ?? [];
   return new Select<Occurrence & { renewed: boolean }>(
     `select ${TABLES.occurrences.shape.selection()}, (
        select max(number) from tidegate.occurrences later where later.event = own.event and later.period = own.period
      ) > number as renewed
      from tidegate.occurrences own`,
   )
-    .where("event = ?", where.event)
+    .where(
+      where.events.length === 1 ? "event = ?" : "event = any(?::text[])",
+      where.events.length === 1 ? where.events[0] : where.events,
+    )
     .where("period = ?", where.period)
-    .where(`(period_start, period, number) < (${TIME}, ?, ?::bigint)`, at, period, number)
-    .rows(sql, "order by period_start desc, period desc, number desc", limit);
+    .where(`(period_start, period, number, event) < (${TIME}, ?, ?::bigint, ?)`, at, period, number, event)
+    .rows(sql, "order by period_start desc, period desc, number desc, event desc", limit);
 }
 
 export async function eventOverrides(sql: Sql): Promise<Map<string, EventOverride>> {

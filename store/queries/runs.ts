@@ -56,7 +56,7 @@ const IS_REPLACED = `case
 const IS_CURRENT = `coalesce(${isWhole("run")} and not ${IS_REPLACED}, false)`;
 
 // Without `coalesce` the planner expects almost no run to pass, and sorts all of a task's rather than read them in order.
-const IS_STATE = `coalesce(${detail("run", "until")} is null and not exists (
+export const IS_STATE = `coalesce(${detail("run", "until")} is null and not exists (
   select from tidegate.runs later
   where later.task_id = run.task_id and later.period = run.period and later.number > run.number
     and ${detail("later", "until")} is null

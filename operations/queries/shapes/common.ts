@@ -17,12 +17,17 @@ export const json = z.unknown() as z.ZodType<Json, Json>;
 export const jsonObject = z.record(z.string(), z.unknown()) as z.ZodType<JsonObject, JsonObject>;
 
 export const reference = z.object({ project: z.string(), name: z.string() });
+export const partition = z.record(z.string(), z.string()).describe("Its member of each dimension, if it has `per`.");
+export const givenPartition = z
+  .record(z.string().max(60), z.union([z.string(), z.int()]), 'must be members by dimension, such as { "tenant": "a" }')
+  .optional()
+  .describe("Members by dimension. In a URL, `partition=tenant=a` for each.");
 export const grain = z.enum(["minute", "hour", "day"]);
 export const mode = z.enum(["normal", "dry-run", "paused"]);
 
 export const paging = {
   limit: z.int().min(1).max(MAX_ITEMS).default(100),
-  cursor: z.string().max(400).optional().describe("The `next` of the page before."),
+  cursor: z.string().max(8000).optional().describe("The `next` of the page before."),
 };
 
 export interface Paging {

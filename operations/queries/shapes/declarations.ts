@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, grain, instant, json, jsonObject, mode, reference } from "./common.ts";
+import { count, grain, instant, json, jsonObject, mode, partition, reference } from "./common.ts";
 import { frequency } from "./filters.ts";
 import { occurrence, run, standing } from "./runs.ts";
 import { firing, trigger } from "./tasks.ts";
@@ -19,7 +19,9 @@ export const planDetail = plan.extend({
       ...standing.pick({ period: true, state: true, window: true }).shape,
       tasks: z.array(standing.extend({ name: z.string(), mode })),
       inputs: z.array(standing).describe("For each of `trigger.after`, the periods that the group needs of it."),
-      missingEvents: z.array(reference.extend({ period: z.string() })).describe("Up to 10 that it waits for."),
+      missingEvents: z
+        .array(reference.extend({ period: z.string(), partition: partition.optional() }))
+        .describe("Up to 10 that it waits for."),
       hidden: count.describe("Its tasks that the token may not see."),
       waitingFor: z.string().nullable().describe("What holds it back, in words."),
     }),
@@ -54,6 +56,7 @@ export const event = reference.extend({
   validForMs: z.number().nullable(),
   timeZone: z.string(),
   payload: jsonObject.nullable().describe("JSON Schema."),
+  per: z.array(z.string()).optional().describe("Its dimensions."),
   overridden: z.array(z.enum(["validFor", "description"])),
   consumers: z.array(reference).describe("The tasks that wait for it."),
   lastOccurrence: occurrence.nullable(),
@@ -72,6 +75,7 @@ export const auditEntry = z.object({
   actor: z.string(),
   action: z.string(),
   task: z.string().nullable(),
+  partition: partition.optional(),
   subject: z.string().nullable(),
   details: jsonObject,
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CAUSES, STATUSES } from "../../../rules/ledger/records.ts";
 import { PRIORITIES } from "../../../rules/manifest.ts";
-import { givenInstant, givenName, givenPeriod, givenText, MAX_NAMES, mode } from "./common.ts";
+import { givenInstant, givenName, givenPartition, givenPeriod, givenText, MAX_NAMES, mode } from "./common.ts";
 
 export const frequency = z.enum(["minute", "hour", "day", "week", "month", "year", "once", "none"]);
 
@@ -27,6 +27,7 @@ export type TaskFilter = z.infer<typeof taskFilter>;
 export const runFilter = taskFilter.extend({
   task: z.array(givenName).max(MAX_NAMES).optional(),
   period: givenPeriod.optional(),
+  partition: givenPartition,
   from: givenPeriod.optional().describe("The first period. A date covers its whole day."),
   through: givenPeriod.optional().describe("The last period."),
   status: z.array(z.enum(STATUSES)).optional(),

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { CAUSES, DOWNSTREAMS, STATUSES } from "../../../rules/ledger/records.ts";
 import { REASON_CODES } from "../../../rules/why/reason.ts";
-import { PERIOD_STATES } from "../../../rules/why/states.ts";
-import { count, instant, json, jsonObject, pageOf, reference } from "./common.ts";
+import { count, instant, json, jsonObject, pageOf, partition, reference } from "./common.ts";
+import { periodState, stateCounts } from "./partitions.ts";
 
 export const status = z.enum(STATUSES);
 export const logLevel = z.enum(["debug", "info", "warn", "error"]);
@@ -34,11 +34,10 @@ export const run = z
       .boolean()
       .optional()
       .describe("Set, in the list of runs and for one run, if a later run has replaced it."),
+    partition: partition.optional(),
   })
   .meta({ id: "Run" });
 export type RunView = z.infer<typeof run>;
-
-const periodState = z.enum(PERIOD_STATES);
 
 /** How a task or an event stands over the periods that a graph or a plan shows. */
 export const standing = z.object({
@@ -47,7 +46,7 @@ export const standing = z.object({
   status: status.nullable().describe("That of the run for `period`. A live occurrence shows as `succeeded`."),
   runId: z.string().nullable(),
   window: z
-    .object({ from: z.string(), through: z.string(), counts: z.array(z.object({ state: periodState, count })) })
+    .object({ from: z.string(), through: z.string(), counts: stateCounts })
     .nullable()
     .describe("Given if there are several periods."),
 });
@@ -58,6 +57,7 @@ export const occurrence = z
     id: z.string(),
     project: z.string(),
     event: z.string(),
+    partition: partition.optional(),
     period: z.string(),
     number: count,
     state: z.enum(["live", "expired", "revoked", "replaced"]),
@@ -172,7 +172,7 @@ export type DirtyRowView = z.infer<typeof dirtyRow>;
 
 const cause = z.object({
   code: z.enum([...REASON_CODES, "hidden"]),
-  subject: reference.extend({ kind: z.enum(["task", "event"]) }).nullable(),
+  subject: reference.extend({ kind: z.enum(["task", "event"]), partition: partition.optional() }).nullable(),
   period: z.string().nullable(),
   runId: z.string().nullable(),
   status: status.nullable(),
@@ -191,6 +191,7 @@ export const backfill = z
     id: z.string(),
     project: z.string(),
     task: z.string(),
+    partition: partition.optional(),
     status: z.enum(["running", "finished", "cancelled"]),
     from: z.string(),
     through: z.string(),
@@ -235,6 +236,7 @@ export const dashboard = z.object({
     z.object({
       project: z.string(),
       task: z.string(),
+      partition: partition.optional(),
       period: z.string(),
       deadlineAt: instant,
       missed: z.boolean().describe("If not, it is likely to be."),
@@ -243,7 +245,15 @@ export const dashboard = z.object({
   ),
   waiting: z.array(run.extend({ waitingFor: z.string() })),
   unfired: z
-    .array(z.object({ project: z.string(), task: z.string(), period: z.string(), waitingFor: z.string() }))
+    .array(
+      z.object({
+        project: z.string(),
+        task: z.string(),
+        partition: partition.optional(),
+        period: z.string(),
+        waitingFor: z.string(),
+      }),
+    )
     .describe("Periods that have some of their inputs, and no run until they have all."),
   channels: z
     .array(

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PRIORITIES } from "../../../rules/manifest.ts";
 import { count, givenName, grain, instant, jsonObject, MAX_NAMES, mode, pageOf, reference } from "./common.ts";
 import { frequency, taskFilter } from "./filters.ts";
+import { stateCounts } from "./partitions.ts";
 import { edge, run, standing } from "./runs.ts";
 
 export const settings = z.object({
@@ -22,12 +23,15 @@ export const task = reference
     kinds: z.array(z.string()),
     plans: z.array(z.string()),
     pool: z.string().nullable(),
+    per: z.array(z.string()).optional().describe("Its dimensions."),
     frequency,
     grain,
     timeZone: z.string(),
     version: z.string(),
     updatedAt: instant,
-    lastRun: run.nullable().describe("The newest run of its highest period."),
+    lastRun: run
+      .nullable()
+      .describe("The newest run of its highest period. Of partitions, the one that most needs attention."),
   })
   .meta({ id: "Task" });
 export type TaskView = z.infer<typeof task>;
@@ -148,6 +152,9 @@ export const periodCell = z.object({
   start: instant,
   dueAt: instant.nullable().describe("`null` for a period that has a run but is not expected."),
   runs: count,
-  run: run.nullable().describe("The period's state."),
+  run: run
+    .nullable()
+    .describe("The period's state. Of partitions, the one that most needs attention, if it has a run."),
+  partitions: stateCounts.optional().describe("How many partitions are in each state, worst first."),
 });
 export type PeriodCell = z.infer<typeof periodCell>;
