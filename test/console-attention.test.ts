@@ -272,7 +272,7 @@ test("stale runs, dry runs and a queue's failure show where an operator looks", 
 
 test("Today shows the notices that have not arrived", async () => {
   const notify = channel("ops", { kind: "slack", urlEnv: "OPS_URL" });
-  const { backend, ran, open, region, page } = await start([task("flaky", { notify, run })]);
+  const { backend, ran, open, region } = await start([task("flaky", { notify, run })]);
   await ran("flaky", "2024-03-01", "failed");
   const { sql } = backend.services.store;
   await sql`update tidegate.notices set error = '<b>It is down</b>'`;
@@ -282,5 +282,4 @@ test("Today shows the notices that have not arrived", async () => {
     region("Notices that have not arrived"),
     /shop\/ops 1 notice flaky 2024-03-01 failed .*<b>It is down<\/b> Refused ana@example.test: 550/,
   );
-  await page.screenshot({ path: "/tmp/notices-today.png" });
 });
