@@ -3,7 +3,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { create } from "tar";
+import { gzipSync } from "node:zlib";
+import { packTar, type TarSource } from "modern-tar/fs";
 
 const ROOT = import.meta.dirname.replace(/(\/dist)?\/cli\/init$/, "");
 
@@ -14,9 +15,12 @@ export function tarballPath(): string {
 }
 
 /** The running copy of Tidegate, as a package that npm installs. */
-export function packRunningCopy(): Promise<Buffer> {
-  const files = ["package.json", "dist"].filter((name) => existsSync(join(ROOT, name)));
-  return buffer(create({ cwd: ROOT, prefix: "package", gzip: true, portable: true }, files));
+export async function packRunningCopy(root = ROOT): Promise<Buffer> {
+  const sources: TarSource[] = [{ type: "file", source: join(root, "package.json"), target: "package/package.json" }];
+  const dist = join(root, "dist");
+  if (existsSync(dist)) sources.push({ type: "directory", source: dist, target: "package/dist" });
+  const withoutOwner = { uid: 0, gid: 0, uname: "", gname: "" };
+  return gzipSync(await buffer(packTar(sources, { map: (header) => ({ ...header, ...withoutOwner }) })));
 }
 
 /** Whether a project's package.json names Tidegate in a way that another machine can follow. */
