@@ -52,6 +52,8 @@ export interface Table {
   columns: TableColumn[];
   /** The columns of each unique index. */
   keys: string[][];
+  /** If it is a view or a partition: the tables whose rows it shows, spelled as `sqlName`. Their replaces take turns. */
+  baseTables?: string[];
   /** Only PostgreSQL can tell: MySQL hides triggers from most users. */
   hasNoTriggers?: boolean;
   /** Set if row-level security applies to the session. */
@@ -135,6 +137,8 @@ export interface DriverSession {
   findReferences?(table: Table): Promise<Reference[]>;
   /** Why `findReferences` may miss keys, and the fix. A replace that would delete rows is then refused. */
   hiddenReferences?(table: Table): Promise<{ cause: string; fix: string } | undefined>;
+  /** Runs a replace's `DELETE` in place of `run`, if keys that neither of those finds could act on it. */
+  deleteRows?(table: Table, statement: Statement): Promise<number>;
   /** For an error of a sync that the server gives no fix for, such as a missing privilege: one that has it. */
   explain?(error: unknown): Error | undefined;
   /** Called as a load begins. What it gives is called before the commit, to move counters past the ids loaded. */

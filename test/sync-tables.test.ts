@@ -87,6 +87,29 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
     },
   );
 
+  test("replaces through a view, or of a partition, take turns with those of the table", async () => {
+    const connection = databases[kind];
+    const table = `whole_${made++}`;
+    const isParted = kind === "postgres";
+    await query(connection, `create table ${table} (id int) ${isParted ? "partition by list (id)" : ""}`);
+    if (isParted) await query(connection, `create table ${table}_part partition of ${table} default`);
+    await query(connection, `create view ${table}_view as select * from ${table}`);
+    // PostgreSQL copies into a view only through a trigger.
+    if (isParted) await query(connection, `create function ${table}_add() returns trigger language plpgsql as 'begin insert into ${table} values (new.id); return new; end';
+      create trigger adding instead of insert on ${table}_view for each row execute function ${table}_add()`);
+    const names = [table, `${table}_view`, ...(isParted ? [`${table}_part`] : [])];
+    let [loading, most] = [0, 0];
+    async function alongside(row) {
+      most = Math.max(most, ++loading);
+      await sleep(150);
+      loading--;
+      return row;
+    }
+    const steps = (rows) => rows.map(alongside);
+    const faults = await Promise.all(names.map((name) => faultOf("id\n1\n", { connection, table: name }, { steps })));
+    expect([faults.filter(Boolean), most, await contents({ connection, table })]).toEqual([[], 1, [[1]]]);
+  });
+
   test("a replace does not reach the table's own rows outside its slice", async () => {
     const columns =
       "id int primary key, parent int, day int, foreign key (parent) references SELF (id) on delete cascade";
@@ -390,6 +413,22 @@ test("a MySQL account that could miss a foreign key cannot replace rows", async 
   expect(await faultOf("id\n1\n", seeing)).toContain("would change rows of");
   expect(await faultOf("id\n2\n", { ...seeing, where: "id = 2" })).toBeUndefined();
   expect(await contents(child)).toEqual([[1]]);
+});
+
+test("in MySQL, a foreign key in a database that the account cannot see changes nothing, and still forbids", async () => {
+  await query(
+    databases.mysql,
+    `create database own; create database unseen; create table own.parent (id int primary key, up int, foreign key (up) references own.parent (id) on delete cascade);
+    create table unseen.follows (id int, foreign key (id) references own.parent (id) on delete cascade);
+    create table unseen.forbids (id int, foreign key (id) references own.parent (id));
+    insert into own.parent values (1, null), (2, null); insert into unseen.follows values (1); insert into unseen.forbids values (2);
+    create user owner@'127.0.0.1'; grant all on own.* to owner@'127.0.0.1'`,
+  );
+  const to = { connection: connectionTo(urls.mysql.replace("root", "owner").replace(/test$/, "own")), table: "parent" };
+  expect(await faultOf("id\n1\n", { ...to, where: "id = 1" })).toBeUndefined();
+  expect(await faultOf("id\n1\n", to)).toContain("a foreign key constraint fails");
+  expect(await faultOf("id,up\n1,9\n", { ...to, where: "id = 1" })).toContain("a foreign key constraint fails");
+  expect(await query(databases.mysql, "select * from unseen.follows")).toEqual([[1]]);
 });
 
 test("a MySQL table's invisible columns are copied", async () => {

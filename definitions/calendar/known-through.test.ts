@@ -89,3 +89,13 @@ test("a close does not fire on a day past the end of the file, though its key is
   const sim = start([close]).backfill(close, { from: "2026-12-31", through: "2026-12-31" }).advance("1h");
   expect(sim.runs(close)[0].reason).toContain("2027-01-01 may be one");
 });
+
+test("a run whose window of workdays reaches back before the file's first year fails", () => {
+  const rates = event("rates", { cycle: "day" });
+  const report = job("report", { on: daily("09:00"), after: rates.over(workdays(["2027-01-01"]), -1) });
+  const sim = start([report]).backfill(report, { from: "2027-01-04", through: "2027-01-05" }).advance("1h");
+  expect(sim.runs(report)).toMatchObject([
+    { status: "failed", reason: expect.stringContaining("2026-12-31 may be one") },
+    { status: "succeeded" },
+  ]);
+});

@@ -12,7 +12,7 @@ import {
   type Statement,
 } from "../../../extend.ts";
 import { insertRows } from "./insert.ts";
-import { findReferences, hiddenReferences } from "./references.ts";
+import { baseTables, deleteRows, findReferences, hiddenReferences } from "./references.ts";
 import { bytesOfRow } from "./result-stream.ts";
 import { findTable, quote } from "./tables.ts";
 import { resultReader } from "./types.ts";
@@ -198,7 +198,10 @@ export async function open(url: string): Promise<DriverSession> {
       const [[isHeld] = []] = await allRows(session, bound`select get_lock(${shortName}, ${YEAR_SECONDS})`);
       if (Number(isHeld) !== 1) throw new Error("The server did not grant the lock that keeps loads apart.");
     },
-    findTable: (path) => findTable(session, path),
+    async findTable(path) {
+      const table = await findTable(session, path);
+      return table && { ...table, baseTables: await baseTables(session, table.sqlName) };
+    },
     async insert(table, columns, rows, key) {
       if (!isLoading) await session.run(LOAD_SETTINGS);
       isLoading = true;
@@ -206,6 +209,7 @@ export async function open(url: string): Promise<DriverSession> {
     },
     findReferences: (table) => findReferences(session, table),
     hiddenReferences: (table) => hiddenReferences(session, table),
+    deleteRows: (table, statement) => deleteRows(session, table, statement),
     explain,
   };
   return session;

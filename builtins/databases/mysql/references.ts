@@ -1,4 +1,4 @@
-import { allRows, bound, type DriverSession, type Reference, type Table } from "../../../extend.ts";
+import { allRows, bound, type DriverSession, type Reference, type Statement, type Table } from "../../../extend.ts";
 import { quote } from "./tables.ts";
 
 const TABLE_ACCESS_DENIED = 1142;
@@ -50,11 +50,36 @@ export async function hiddenReferences(
     }
     const [schema = ""] = sqlName.match(QUOTED_NAME) ?? [];
     if (await readsEveryTable(session, schema)) continue;
-    // A key can only refer to an index.
-    if (sqlName === table.sqlName && (await allRows(session, `show index from ${sqlName}`)).length === 0) continue;
+    if (sqlName === table.sqlName && definition === undefined && !(await hasIndex(session, sqlName))) continue;
     return { cause: `this account cannot see all the tables of ${schema}`, fix: `Grant it SELECT on ${schema}.*.` };
   }
   return undefined;
+}
+
+/**
+ * A key in another database may be hidden too, and most accounts may not see every database. So the rows are deleted
+ * twice: on trial, for a key that forbids it to say so, and then for good with no key acting.
+ */
+export async function deleteRows(session: DriverSession, table: Table, statement: Statement): Promise<number> {
+  const mayBeReferred = Boolean(table.baseTables?.length) || (await hasIndex(session, table.sqlName));
+  if (!mayBeReferred || (await readsEveryTable(session, "tidegate_no_such_database"))) return session.run(statement);
+  await session.run("savepoint trial");
+  if ((await session.run(statement)) === 0) return 0;
+  await session.run("rollback to savepoint trial");
+  await session.run("set @tidegate_checks = @@foreign_key_checks, foreign_key_checks = 0");
+  // If this fails, so does the load, and the session is reset or closed.
+  const deleted = await session.run(statement);
+  await session.run("set foreign_key_checks = @tidegate_checks");
+  return deleted;
+}
+
+/** A key can only refer to an index. */
+async function hasIndex(session: DriverSession, sqlName: string): Promise<boolean> {
+  return (await allRows(session, `show index from ${sqlName}`)).length > 0;
+}
+
+export async function baseTables(session: DriverSession, sqlName: string): Promise<string[]> {
+  return [...(await tablesUnder(session, sqlName)).keys()].slice(1);
 }
 
 /** Only such an account is told that a table does not exist. Unlike the lists of grants, this takes roles into account. */

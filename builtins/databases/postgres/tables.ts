@@ -1,4 +1,5 @@
 import { allRows, bound, type Column, type DriverSession, type TableColumn } from "../../../extend.ts";
+import { baseTables } from "./references.ts";
 import { kindOfType, limitsOfType, MONEY } from "./types.ts";
 
 /** A row of pg_type, or its element if it is an array. */
@@ -40,8 +41,10 @@ export async function findTable(session: DriverSession, path: string[]): ReturnT
       join pg_attribute on attrelid = indrelid and attnum = any (indkey[0:indnkeyatts - 1])
       where indrelid = ${oid} and indisunique and indpred is null and indexprs is null group by indexrelid`,
   );
+  const sqlName = `${sqlSchema}.${quote(name)}`;
   return {
-    sqlName: `${sqlSchema}.${quote(name)}`,
+    sqlName,
+    baseTables: await baseTables(session, sqlName),
     sqlSchema,
     hasNoTriggers,
     hasRowSecurity,

@@ -10,8 +10,11 @@ const SENTENCE = /\S\s+\S+\s+\S|\s.*\d|\d.*\s|:/;
 
 /** Such as A1 or 2027-0042: a row's key, where a title would have a label. */
 const CODE = /^\s*[\w./-]*\d[\w./-]*\s*$/;
-/** A preamble has a few labelled amounts. More are a table. */
-const MAX_LABELLED_VALUES = 5;
+/** A preamble may have a line such as `Account,12345`. More numbers than that may be a table. */
+const MAX_LABELLED_VALUES = 1;
+/** An e-mail address, a URL, a UUID or a time of day: text that is never a column's name over more of the same. */
+const TEXT_VALUE =
+  /^\s*([^\s@]+@[^\s@]+|https?:\/\/\S+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d\d?:\d\d(:\d\d)?)\s*$/i;
 
 export interface Header {
   /** Among the records. Those before it are titles. */
@@ -49,7 +52,7 @@ function aboveHeader(row: CsvRecord | undefined): string | undefined {
 function rowAmongTitles(titles: CsvRecord[]): CsvRecord | undefined {
   const split = titles.filter((record) => filledCount(record) > 1 && !isTitle(record, false));
   const keyed = split.find(({ cells }) => CODE.test((cells[0] ?? "").slice(0, 80)) || looksLikeValue(cells[0]));
-  const numbered = split.filter(({ cells }) => cells.some((cell) => NUMBER.test(cell ?? "")));
+  const numbered = split.flatMap((record) => record.cells.filter((cell) => NUMBER.test(cell ?? "")).map(() => record));
   return keyed ?? (numbered.length > MAX_LABELLED_VALUES ? numbered[0] : undefined);
 }
 
@@ -102,7 +105,7 @@ function afterPreamble(records: CsvRecord[], start: number): number {
 function doubtAbout(records: CsvRecord[], index: number): string | undefined {
   const [header, ...below] = records.slice(index);
   if (!header) return undefined;
-  const value = valueAmongNames(header, below);
+  const value = valueAmongNames(header, below) ?? textAmongNames(header, below);
   if (value) return `line ${header.line} looks like a row and not a header, since it holds ${JSON.stringify(value)}`;
   if (below.filter((record) => filledWidth(record) > filledWidth(header)).length * 2 > Math.max(below.length, 2)) {
     return `most lines have more cells than line ${header.line}, which may be a title and not the header`;
@@ -145,6 +148,24 @@ function valueAmongNames(header: CsvRecord, below: CsvRecord[]): string | null |
     if (areYears) return cells.length === 0 || cells.every((cell) => YEAR.test(cell));
     return NUMBER.test(name) || cells.length === 0 || cells.some(looksLikeDate);
   });
+}
+
+/** A cell that comes again in its column, or is an address or the like. The writer quotes what could be taken so. */
+function textAmongNames(header: CsvRecord, below: CsvRecord[]): string | null | undefined {
+  // A repeated header has all of its names, in any case and order.
+  const names = new Set(header.cells.map((name) => name?.toLowerCase()));
+  const rows = below.filter(({ cells }) =>
+    cells.some((cell) => isFilled(cell) && !names.has(cell.replace("\uFEFF", "").toLowerCase())),
+  );
+  return header.cells.find((name, column) => {
+    if (!isFilled(name) || header.quoted?.includes(column)) return false;
+    if (looksLikeTextValue(name)) return rows.some(({ cells }) => looksLikeTextValue(cells[column] ?? ""));
+    return rows.some(({ cells, quoted }) => cells[column] === name && !quoted?.includes(column));
+  });
+}
+
+export function looksLikeTextValue(cell: string): boolean {
+  return TEXT_VALUE.test(cell.slice(0, 200));
 }
 
 /** Whether the file's writer quotes cells that need no quotes, so that quotes tell nothing. */

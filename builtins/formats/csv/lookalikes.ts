@@ -1,20 +1,21 @@
 // Records that could be something else than one row. The reader refuses them, and the writer quotes all their cells.
-import { isFilled } from "./header.ts";
-import { SAMPLE } from "./layout.ts";
+import { isFilled, looksLikeValue } from "./header.ts";
+import { type CsvLayout, SAMPLE } from "./layout.ts";
 import type { CsvRecord } from "./records.ts";
 
 /** Whether a stray quote may have swallowed the rows up to the next one. */
-export function mayBeMergedRows({ cells, quoted = [] }: CsvRecord, separator: string): boolean {
+export function mayBeMergedRows({ cells, quoted = [] }: CsvRecord, { separator, isSpaced }: CsvLayout): boolean {
   if (cells.every((cell, at) => cell === null || quoted.includes(at))) return false;
-  return eachLineIsARow(cells.join(separator), separator, cells.length);
+  return eachLineIsARow(cells.join(separator), separator, cells.length, isSpaced);
 }
 
 /** `text` is a record without its quotes. */
-export function eachLineIsARow(text: string, separator: string, width: number): boolean {
-  // People put a space after the commas of an address or a sentence.
-  if ((separator === "," || separator === ";") && text.includes(`${separator} `)) return false;
+export function eachLineIsARow(text: string, separator: string, width: number, isSpaced = false): boolean {
   const lines = text.split(/\r\n?|\n/, SAMPLE.lines).filter((line) => line !== "");
-  return lines.length > 1 && lines.every((line) => line.split(separator).length === width);
+  if (lines.length < 2 || lines.some((line) => line.split(separator).length !== width)) return false;
+  // People put a space after the commas of an address or a sentence, but do not start each of its lines with a key.
+  const isProse = !isSpaced && (separator === "," || separator === ";") && text.includes(`${separator} `);
+  return !isProse || lines.every((line) => looksLikeValue(line.split(separator, 1)[0]));
 }
 
 /** Gives a function that tells whether cells hold the header's names in any case, as in files joined end to end. */

@@ -134,7 +134,7 @@ function spelledAsNamed(header: string[], named: ReadContext["named"]): string[]
 function batchMaker(
   names: string[],
   header: CsvRecord | undefined,
-  { separator, quotesEverything }: CsvLayout,
+  layout: CsvLayout,
   { emptyRows, quote }: CsvReadOptions,
 ): (records: CsvRecord[]) => { items: FileRow[]; blanks: number } {
   const category = `the number of cells differs from the ${header ? "header" : "columns"}`;
@@ -143,7 +143,7 @@ function batchMaker(
   const mayQuoteNothing = quote === undefined && width > 1;
 
   function isPassedOver(record: CsvRecord): boolean {
-    if (!isBlank(record) || (record.quoted && !quotesEverything)) return false;
+    if (!isBlank(record) || (record.quoted && !layout.quotesEverything)) return false;
     return !emptyRows || record.cells.length < width;
   }
 
@@ -165,7 +165,7 @@ function batchMaker(
     const items: FileRow[] = [];
     for (const record of records) {
       if (isPassedOver(record)) continue;
-      if (record.lines > 1 && mayQuoteNothing && mayBeMergedRows(record, separator)) throw mergedRows(record);
+      if (record.lines > 1 && mayQuoteNothing && mayBeMergedRows(record, layout)) throw mergedRows(record);
       const { line, cells } = record;
       const fault = faultOf(record);
       items.push(new Item(line, fault ? { cells } : rowOf(names, cells), fault));

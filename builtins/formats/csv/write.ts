@@ -9,7 +9,7 @@ import {
 import { BadValue } from "../../nodes/sync/items.ts";
 import { MAX_ROW_CHARACTERS, prepareAppend } from "../text-file.ts";
 import type { CsvWriteOptions } from "./format.ts";
-import { isSentence, looksLikeValue } from "./header.ts";
+import { isSentence, looksLikeTextValue, looksLikeValue } from "./header.ts";
 import { eachLineIsARow, headerMatcher } from "./lookalikes.ts";
 import { read } from "./read.ts";
 import { replaceEach } from "./records.ts";
@@ -54,6 +54,8 @@ export async function write(
     for (const name of names) {
       const value = Object.hasOwn(row, name) ? row[name] : null;
       let cell = value === null || value === undefined ? "" : cellOf(value, name);
+      // Unquoted, it would make a reader doubt that the header is one.
+      if (cell === name) cell = quotedOnce(cell);
       if (cell.charCodeAt(0) === QUOTE) hasQuotedCell = true;
       if (finish && cell !== "") cell = finish(cell);
       text = text === undefined ? cell : text + separator + cell;
@@ -132,7 +134,10 @@ function headerCell(name: string, cell: string, width: number): string {
       fix: "Rename it in steps, with no space at either end.",
     });
   }
-  return looksLikeValue(name) || /^[<[{]|^sep=/i.test(name) || (width === 1 && isSentence(name))
+  return looksLikeValue(name) ||
+    looksLikeTextValue(name) ||
+    /^[<[{]|^sep=/i.test(name) ||
+    (width === 1 && isSentence(name))
     ? quotedOnce(cell)
     : cell;
 }

@@ -1,5 +1,5 @@
 // An error message that was saved in an export's place reads as a small table. Only its columns give it away.
-import { type InputFile, Refusal } from "../../../../extend.ts";
+import { type FormatReader, type InputFile, Refusal } from "../../../../extend.ts";
 import { columnKey } from "../../../formats/csv/layout.ts";
 import type { Place } from "./place.ts";
 import { readFile } from "./source.ts";
@@ -28,4 +28,16 @@ async function columnsOf(place: Place, file: InputFile): Promise<string[]> {
 
 function listed(names: string[]): string {
   return names.join(", ").slice(0, 200);
+}
+
+/** For a format without a header: the fields that all of a file's first rows have. Others are taken to be optional. */
+export async function steadyFields({ batches }: FormatReader): Promise<string[]> {
+  for await (const { items } of batches) {
+    const rows = items.flatMap(({ row, fault }) => (fault ? [] : [row]));
+    if (!rows[0]) continue;
+    const isSteady = (name: string): boolean =>
+      rows.every((row) => Object.hasOwn(row, name)) && rows.some((row) => row[name] !== null);
+    return Object.keys(rows[0]).filter(isSteady);
+  }
+  return [];
 }

@@ -12,7 +12,7 @@ import { type FileAppend, readAppends, recordsPath, saveAppends } from "./append
 import { declaredFile } from "./declare.ts";
 import { copyRows, noSuchColumn, openDraft, type RowDraft, rowsOfTarget } from "./draft.ts";
 import { openWhole } from "./open-whole.ts";
-import { checkSharesColumns } from "./other-columns.ts";
+import { checkSharesColumns, steadyFields } from "./other-columns.ts";
 import { type FileCall, openPlace, type Place } from "./place.ts";
 import { NUMBER_KINDS, readFile } from "./source.ts";
 import { keyOf, mergeByKey } from "./upsert.ts";
@@ -216,9 +216,11 @@ class FileLoad implements Target {
     const names = new Set(this.#waiting.flatMap(({ row }) => Object.keys(row)));
     const given = this.#load.columns() ?? [...names].map((name) => ({ name }));
     const context = { named: [], targetColumns: given.map(({ name }) => name), isTarget: true };
-    const old = existing && (await readFile(this.#place, existing, context)).columns;
+    const reader = existing && (await readFile(this.#place, existing, context));
+    const old = reader?.columns;
     this.#columns = old ?? given;
-    this.#unseen = new Set(old?.map(({ name }) => name).filter((name) => !leftOut.includes(name)));
+    const expected = old?.map(({ name }) => name) ?? (reader && mode === "append" ? await steadyFields(reader) : []);
+    this.#unseen = new Set(expected.filter((name) => !leftOut.includes(name)));
     const isContinued = mode === "append" && existing !== undefined && this.#place.format.canContinue;
     // The source's kinds hold only for a draft that no old row is copied into.
     const kinds = new Map<string, FileColumn>(

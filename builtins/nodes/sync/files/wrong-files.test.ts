@@ -41,7 +41,12 @@ test.each([
   ['id;n\n1;"TV 32\r\n3;TV 40"\n4;x\n', {}, "lines 2 to 3 could be one row"],
   ["A1,4\nB2,5\n\nsku,qty,x\nC,1,2\n", {}, "line 1 looks like a row, but is above the header"],
   ["A1,4\n\nsku,qty,x\nC,1,2\n", { steps: (rows) => rows.rename({ sku: "id" }) }, "line 1 looks like a row"],
-  [`${"Ann,4\n".repeat(6)}\nsku,qty,x\nC,1,2\n`, {}, "line 1 looks like a row"],
+  ["Ann,4\nBo,5\n\nsku,qty,x\nC,1,2\n", {}, "line 1 looks like a row"],
+  ["Ann,4,5\n\nsku,qty,x,y\nC,1,2,3\n", {}, "line 1 looks like a row"],
+  ["Ann,Oslo\nBo,Rome\nCy,Oslo\n", {}, 'not a header, since it holds "Oslo"'],
+  ["Ann,ann@example.com\nBo,bo@example.com\n", {}, 'not a header, since it holds "ann@example.com"'],
+  ['id, n\nA, "TV 32\nB, radio\nC, TV 40"\nD, x\n', {}, "lines 2 to 4 could be one row"],
+  ['id,n\n1,"TV 32\n2, TV 40"\n4,x\n', {}, "lines 2 to 3 could be one row"],
   ["sku,n\nA,x\nN,sku\ny,B\n", lenient, "line 3 repeats the header with its columns in another order"],
   ["sku,n\nA,x\nB,y\0\0\0", {}, "ends in NUL characters"],
   ["sku,n\nA,Müller\n", as1252, "the file is UTF-8, and would be garbled as windows-1252"],
@@ -89,4 +94,12 @@ test("rows that look like a header or like several rows are read back as they we
     expect(error?.message ?? get("out")).toBe(text);
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
+});
+
+test("an append to JSON Lines misses a field that all the old rows have, and no other", async () => {
+  const given = { old: '{"id":1,"n":2,"note":"a"}\n{"id":2,"n":null}\n', format: "jsonLines" };
+  expect(await load('{"id":3}\n', { ...given, to: append })).toContain('leftOut: ["n"]');
+  expect(await load('{"id":3}\n', { ...given, to: { ...append, leftOut: ["n"] } })).toBe(`${given.old}{"id":3}\n`);
+  filesInMemory.clear();
+  expect(await load('{"id":3,"n":4}\n', { ...given, to: append })).toBe(`${given.old}{"id":3,"n":4}\n`);
 });

@@ -17,6 +17,12 @@ export class Slice {
     this.#bindings = bindings;
   }
 
+  /** Two replaces at once would each miss the other's rows, and both would stay. One order for all prevents deadlock. */
+  async lock(): Promise<void> {
+    const { sqlName, baseTables = [] } = this.#table;
+    for (const name of [sqlName, ...baseTables].sort()) await this.#session.lock(`tidegate replace ${name}`);
+  }
+
   /** Refuses if deleting the slice would make a foreign key delete or change other rows. */
   async checkReferences(): Promise<void> {
     const all = (await this.#session.findReferences?.(this.#table)) ?? [];
@@ -43,7 +49,8 @@ export class Slice {
   /** Gives the number of rows deleted. */
   async delete(): Promise<number> {
     const before = this.#table.hasNoTriggers === false ? await this.#count() : 0;
-    const deleted = await this.#session.run(this.#filtered(`delete from ${this.#table.sqlName}`));
+    const statement = this.#filtered(`delete from ${this.#table.sqlName}`);
+    const deleted = await (this.#session.deleteRows?.(this.#table, statement) ?? this.#session.run(statement));
     if (deleted >= before || (await this.isEmpty())) return deleted;
     const fault = `A trigger or a rule kept ${before - deleted} of the ${before} old rows in ${this.#table.name}`;
     throw new Refusal("conflict", `${fault}, so they would stay beside the new ones. Nothing was loaded.`, {

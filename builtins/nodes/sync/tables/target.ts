@@ -47,9 +47,8 @@ export async function openTable(session: Session, to: TableTarget, load: Load): 
       return output;
     }
   }
-  // Two replaces at once would each miss the other's rows, and both would stay.
-  if (to.mode === "replace") await session.lock(`tidegate replace ${table.sqlName}`);
   const slice = to.mode === "replace" ? new Slice(session, table, to.where, bindings) : undefined;
+  await slice?.lock();
   const rows = new TableRows(table, key, {
     ...load,
     dialect: session.dialect,
