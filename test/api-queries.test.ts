@@ -192,6 +192,7 @@ describe.each(["PostgreSQL", "PGlite"])("on %s", (engine) => {
     const [{ name: node }] = (await api.get(`/v1/runs/${runId}`)).nodes;
     const line = (level, message) => ({ runId, node, attempt: 1, at: Date.now(), level, message });
     await appendLogs(sql, runId, [line("debug", "quiet"), line("info", "one")]);
+    await expect(api.get(`/v1/runs/${runId}/logs?node=nod`)).rejects.toThrow(/has no node.*nod.*It has run/);
     const first = await api.get(`/v1/runs/${runId}/logs?level=info`);
     const following = api.get(`/v1/runs/${runId}/logs?wait=30&cursor=${first.tail}`);
     await appendLogs(sql, runId, [line("warn", "two")]);

@@ -71,7 +71,7 @@ test("dev and a dry run leave a production database of schema 1 as it is", async
   expect(await find(env.DATABASE_URL)).toEqual({ schema: 1, kind: "production" });
 });
 
-test("deploy names its target, and takes DATABASE_URL over a running dev", async () => {
+test("deploy names its target, takes DATABASE_URL over a running dev, and keeps workers from another database", async () => {
   const stack = { url: "http://127.0.0.1:1", pid: process.pid, installation: randomUUID() };
   const files = { ".tidegate/dev.json": JSON.stringify(stack), ".tidegate/token": "token" };
   const project = projectFolder(`test-${randomUUID().slice(0, 8)}`, files);
@@ -84,6 +84,10 @@ test("deploy names its target, and takes DATABASE_URL over a running dev", async
   expect(await find(env.DATABASE_URL)).toEqual({ schema: 0 });
   expect(await tidegate(project, env, "deploy")).toMatchObject({ exitCode: 0 });
   expect(await find(env.DATABASE_URL)).toMatchObject({ kind: "production" });
+
+  const wrong = { DATABASE_URL: await createDatabase() };
+  expect((await tidegate(project, wrong, "worker")).stderr).toContain("a database without Tidegate's tables");
+  expect(await find(wrong.DATABASE_URL)).toEqual({ schema: 0 });
 });
 
 test("a second database, or a copy of the first, cannot use a project's name in the same namespace", async () => {

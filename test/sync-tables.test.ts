@@ -95,8 +95,12 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
     if (isParted) await query(connection, `create table ${table}_part partition of ${table} default`);
     await query(connection, `create view ${table}_view as select * from ${table}`);
     // PostgreSQL copies into a view only through a trigger.
-    if (isParted) await query(connection, `create function ${table}_add() returns trigger language plpgsql as 'begin insert into ${table} values (new.id); return new; end';
-      create trigger adding instead of insert on ${table}_view for each row execute function ${table}_add()`);
+    if (isParted)
+      await query(
+        connection,
+        `create function ${table}_add() returns trigger language plpgsql as 'begin insert into ${table} values (new.id); return new; end';
+      create trigger adding instead of insert on ${table}_view for each row execute function ${table}_add()`,
+      );
     const names = [table, `${table}_view`, ...(isParted ? [`${table}_part`] : [])];
     let [loading, most] = [0, 0];
     async function alongside(row) {

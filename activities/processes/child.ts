@@ -24,7 +24,7 @@ const send = (message: ToWorker): void => void sendToWorker(message, undefined, 
 
 const running = new Map<number, AbortController>();
 /** The node that the running code belongs to, also in its callbacks and timers. */
-const currentNode = new AsyncLocalStorage<{ onStrayError(error: unknown): void }>();
+const currentNode = new AsyncLocalStorage<{ id: number; onStrayError(error: unknown): void }>();
 let code: Compiled | undefined;
 let timersAtStart = 0;
 
@@ -72,7 +72,7 @@ async function run(id: number, work: Work): Promise<void> {
   };
   const services = remoteServices(id, stop.signal, send);
   const own = await currentNode
-    .run({ onStrayError }, () => perform(work, services, onAbandon))
+    .run({ id, onStrayError }, () => perform(work, services, onAbandon))
     .catch((error) => failure(messageOf(error)));
   // Node.js reports a promise that was rejected as the node returned only once this turn of its loop has ended.
   await nextTurn();
@@ -139,7 +139,7 @@ process.on("disconnect", () => process.exit());
 process.on("exit", () => send({ type: "exiting", stack: shownStack(new Error("process.exit() was called")) }));
 for (const event of ["uncaughtException", "unhandledRejection"]) {
   process.on(event, (error) => {
-    send({ type: "stray-error", stack: shownStack(error) });
+    send({ type: "stray-error", stack: shownStack(error), id: currentNode.getStore()?.id });
     currentNode.getStore()?.onStrayError(error);
   });
 }

@@ -48,7 +48,7 @@ export type ToWorker =
   | { type: "report"; id: number; statistics: NodeStatistics }
   | { type: "call"; id: number; callId: number; name: Call; args: unknown[] }
   | ({ type: "done"; id: number } & Done)
-  | { type: "stray-error"; stack: string }
+  | { type: "stray-error"; stack: string; id?: number | undefined }
   | { type: "exiting"; stack: string };
 
 export interface Done {

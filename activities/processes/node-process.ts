@@ -24,6 +24,9 @@ const MAX_SHARED_BLOCK_MS = 30_000;
 /** Past this share of its heap, what earlier nodes have leaked could kill a later one. */
 const MAX_HEAP_SHARE = 0.5;
 
+/** How many ended nodes can still be told that work which they did not await has failed. */
+const MAX_ENDED_NODES = 100;
+
 export interface ProcessOptions {
   source: Source;
   memoryMiB?: number | null;
@@ -44,6 +47,7 @@ export class NodeProcess {
   readonly #options: ProcessOptions;
   readonly #child: ChildProcess;
   readonly #runningNodes = new Map<number, RunningNode>();
+  readonly #endedNodes = new Map<number, NodeServices>();
   #lastId = 0;
   #pingedAt: number | undefined;
   /**
@@ -145,11 +149,17 @@ export class NodeProcess {
         break;
       case "stray-error":
         this.#options.log("error", "Nothing caught an error in a node's process.", { error: message.stack });
-        this.#soleNode()?.services.log("error", `Nothing caught this error: ${message.stack}`);
+        this.#logStrayError(message);
         break;
       case "exiting":
         this.#exitStack = message.stack;
     }
+  }
+
+  #logStrayError({ id = 0, stack }: Extract<ToWorker, { type: "stray-error" }>): void {
+    const ended = this.#endedNodes.get(id);
+    if (ended) ended.log("error", `After the node had ended, work that it did not await failed: ${stack}`);
+    else this.#soleNode()?.services.log("error", `Nothing caught this error: ${stack}`);
   }
 
   async #answer({ id, callId, name, args }: Extract<ToWorker, { type: "call" }>): Promise<void> {
@@ -165,6 +175,9 @@ export class NodeProcess {
   #finish(done: Extract<ToWorker, { type: "done" }>): void {
     const node = this.#runningNodes.get(done.id);
     this.#runningNodes.delete(done.id);
+    if (node) this.#endedNodes.set(done.id, node.services);
+    if (this.#endedNodes.size > MAX_ENDED_NODES)
+      this.#endedNodes.delete(this.#endedNodes.keys().next().value as number);
     if (this.isRetired || done.isAbandoned || done.heapShare > MAX_HEAP_SHARE) this.retire();
     // The abandoned code is still running. Wait for the process to end, so that the next attempt does not overlap it.
     if (done.isAbandoned && this.load === 0) void this.ended.then(() => node?.end({ done }));

@@ -43,6 +43,7 @@ export default [
   task("heap", { isolate: { memory: "256MiB" }, run() { for (const all = []; ; ) all.push(new Array(1e5).fill(all.length)); } }),
   task("leftover", { run() { setTimeout(() => {}, 60_000); return process.pid; } }),
   task("unawaited", { run() { ["a"].forEach(async (row) => { throw new Error(row + " was refused"); }); } }),
+  task("late", { run() { sleep(200).then(() => { throw new Error("too late"); }); } }),
   task("callback", { run: ({ signal }) => { setTimeout(() => JSON.parse("{"), 1); return sleep(60_000, null, { signal }); } }),
   task("slot", { nodes: (node) => node.use(slotted)("run", {}) }),
   task("services", { async run({ log, secret, send, upstream }) {
@@ -112,6 +113,14 @@ test("an error that nothing catches fails the node that caused it, and not the o
   expect((await start("unawaited").outcome).error.message).toBe("Nothing awaited or caught this error: a was refused");
   expect((await start("callback").outcome).error.message).toMatch(/^Nothing awaited or caught this error: .*JSON/);
   expect(await bystander.open()).toMatchObject({ status: "succeeded", output: pid });
+});
+
+test("work that fails after its node has ended is written to that node's log", async () => {
+  const { outcome, services } = start("late");
+  await outcome;
+  await expect
+    .poll(() => services.logs.at(-1)?.message, { timeout: 30_000 })
+    .toMatch(/did not await failed: .*too late/);
 });
 
 test("an exit interrupts the nodes that share the process, and alone the culprit fails", async () => {

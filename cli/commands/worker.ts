@@ -26,11 +26,11 @@ export function define(command: Command, cli: Cli): void {
         .default(DRAIN_MS, "10m"),
     )
     .action(async ({ resourceGroup: resourceGroups, concurrency, drain: drainMs }: Options) => {
-      const [services, code, { startWorker }] = await Promise.all([
-        servicesFromEnvironment("server"),
+      const [code, { startWorker }] = await Promise.all([
         ProjectProcesses.open(cli.project, logToStderr),
         import("../../worker.ts"),
       ]);
+      const services = await servicesFromEnvironment("server", code.manifest.project);
       const { log } = services;
       const signalled = untilSignalled();
       code.keepWarm();

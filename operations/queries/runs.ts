@@ -93,6 +93,7 @@ export async function runLogs(
   const [after] = readCursor<[number]>(cursor, [0]) ?? [0];
   const levels = logLevel.options.slice(logLevel.options.indexOf(level));
   const until = performance.now() + wait * 1000;
+  if (node !== undefined && cursor === undefined) await checkHasNode(scope, id, node);
   for (;;) {
     // The status is read first: a run that had ended by then has no lines still to come.
     const ended = (await storedRun(scope, id)).stage === null;
@@ -112,12 +113,22 @@ export async function runDirtyRows(
   { limit, cursor, node }: OfNode,
 ): Promise<Page<DirtyRowView>> {
   const [after] = readCursor<[number]>(cursor, [0]) ?? [0];
-  await storedRun(scope, id);
+  await (node === undefined ? storedRun(scope, id) : checkHasNode(scope, id, node));
   const rows = await dirtyRows(scope.services.store.sql, { runId: id, node, after, limit: limit + 1 });
   return mapPage(
     pageFrom(rows, limit, ({ seq }) => [seq]),
     ({ node, line, reason, row }) => ({ node, line, reason, row }),
   );
+}
+
+/** A misspelt name would otherwise look like a node that wrote nothing. */
+async function checkHasNode(scope: Scope, id: string, node: string): Promise<void> {
+  const names = (await runDetail(scope, id)).nodes.map(({ name }) => name);
+  if (names.includes(node)) return;
+  throw new Refusal("not-found", `Run ${id} has no node "${node}".`, {
+    field: "node",
+    fix: `It has ${names.slice(0, 20).join(", ")}${names.length > 20 ? " and others" : ""}.`,
+  });
 }
 
 export async function nodeOutput(scope: Scope, id: string, name: string): Promise<{ output: Json }> {

@@ -10,8 +10,8 @@ const SENTENCE = /\S\s+\S+\s+\S|\s.*\d|\d.*\s|:/;
 
 /** Such as A1 or 2027-0042: a row's key, where a title would have a label. */
 const CODE = /^\s*[\w./-]*\d[\w./-]*\s*$/;
-/** A preamble may have a line such as `Account,12345`. More numbers than that may be a table. */
-const MAX_LABELLED_VALUES = 1;
+/** A preamble has a few labelled amounts. More are a table. */
+const MAX_LABELLED_VALUES = 5;
 /** An e-mail address, a URL, a UUID or a time of day: text that is never a column's name over more of the same. */
 const TEXT_VALUE =
   /^\s*([^\s@]+@[^\s@]+|https?:\/\/\S+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|\d\d?:\d\d(:\d\d)?)\s*$/i;
@@ -52,8 +52,12 @@ function aboveHeader(row: CsvRecord | undefined): string | undefined {
 function rowAmongTitles(titles: CsvRecord[]): CsvRecord | undefined {
   const split = titles.filter((record) => filledCount(record) > 1 && !isTitle(record, false));
   const keyed = split.find(({ cells }) => CODE.test((cells[0] ?? "").slice(0, 80)) || looksLikeValue(cells[0]));
-  const numbered = split.flatMap((record) => record.cells.filter((cell) => NUMBER.test(cell ?? "")).map(() => record));
-  return keyed ?? (numbered.length > MAX_LABELLED_VALUES ? numbered[0] : undefined);
+  const isNumber = (cell: string | null): cell is string => NUMBER.test(cell ?? "");
+  const numbers = split.flatMap(({ cells }) => cells.filter(isNumber));
+  // A preamble mixes numbers of several kinds, such as an account and a balance. A table's are alike.
+  const decimals = new Set(numbers.map((cell) => /[.,]\d*\s*$/.exec(cell)?.[0].trim().length));
+  const isTable = numbers.length > MAX_LABELLED_VALUES || (numbers.length > 1 && decimals.size === 1);
+  return keyed ?? (isTable ? split.find(({ cells }) => cells.some(isNumber)) : undefined);
 }
 
 /** Typed as `a, b, c`. */

@@ -4,9 +4,12 @@ import { type CsvLayout, SAMPLE } from "./layout.ts";
 import type { CsvRecord } from "./records.ts";
 
 /** Whether a stray quote may have swallowed the rows up to the next one. */
-export function mayBeMergedRows({ cells, quoted = [] }: CsvRecord, { separator, isSpaced }: CsvLayout): boolean {
+export function mayBeMergedRows(
+  { cells, quoted = [] }: CsvRecord,
+  layout: Pick<CsvLayout, "separator" | "isSpaced">,
+): boolean {
   if (cells.every((cell, at) => cell === null || quoted.includes(at))) return false;
-  return eachLineIsARow(cells.join(separator), separator, cells.length, isSpaced);
+  return eachLineIsARow(cells.join(layout.separator), layout.separator, cells.length, layout.isSpaced);
 }
 
 /** `text` is a record without its quotes. */

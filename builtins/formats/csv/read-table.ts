@@ -14,9 +14,9 @@ export interface TextRow {
 /** Every line that is not blank, trimmed. `rows` start at the header, if there is one. */
 export function readRowsAndTitles(text: string): { rows: TextRow[]; titles: TextRow[] } {
   const body = text.replace(/^\uFEFF/, "");
-  const { separator, firstLine } = sniffLayout(body, { isWhole: true });
+  const { separator, isSpaced, firstLine } = sniffLayout(body, { isWhole: true });
   const records = new CsvSplitter(separator).push(body, true);
-  const merged = records.find((record) => record.cells.length > 1 && mayBeMergedRows(record, separator));
+  const merged = records.find((record) => record.cells.length > 1 && mayBeMergedRows(record, { separator, isSpaced }));
   if (merged) {
     throw new Refusal("invalid", `line ${merged.line}: a quote takes in the lines below it, which look like rows`, {
       fix: "Remove the quote. If it is one row, quote each of its cells.",
