@@ -10,8 +10,10 @@ import { isMember } from "../partitions/spans.ts";
 import { periodInZone } from "../periods/windows.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun } from "../runs/create.ts";
+import { breakDeadlock } from "../runs/deadlock.ts";
 import { periodOfRun } from "../runs/period.ts";
 import { releaseRun } from "../runs/queue.ts";
+import { lendSlot } from "../runs/turns.ts";
 import { isSameCoverage } from "../time/coverage.ts";
 import { dateOfDay } from "../time/days.ts";
 import { coarser, grainOf, type Period, periodAt } from "../time/period.ts";
@@ -37,13 +39,13 @@ export function invokeTask(
     params,
     ...(secrets && { secrets }),
     invoker: runId(parent),
-    ...(lender && { lender: runId(lender) }),
   };
   const run = createRun(ledger, task, period, { cause: "invoke", details });
-  if (lender) ledger.addDetails(lender, { borrowers: [...(lender.details.borrowers ?? []), runId(run)] });
+  if (lender) lendSlot(ledger, lender, run);
   ledger.nodes.update(record, { invoked: runId(run) });
   recordInputs(ledger, task, run);
   releaseRun(ledger, run);
+  breakDeadlock(ledger, run);
   return run;
 }
 

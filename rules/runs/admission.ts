@@ -4,11 +4,13 @@ import { watchDuration } from "../alerts/slow.ts";
 import type { Task } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
+import { breakDeadlockIn } from "./deadlock.ts";
 import { countPass, nextInPool } from "./pool-order.ts";
 import { holdersOf, ownerOfPool, ownPoolOf, slotsOf } from "./pools.ts";
-import { followsOverlap, queueRun, unmetPrevious } from "./queue.ts";
+import { queueRun, unmetPrevious } from "./queue.ts";
 import { renewRelease } from "./release.ts";
 import { hasReplacedInput, returnToWaiting } from "./replaced-inputs.ts";
+import { runAheadInTask } from "./task-order.ts";
 import { runsSharingSlot } from "./turns.ts";
 
 /** Starts every run whose turn has come. It is the last step of each transition. */
@@ -28,38 +30,9 @@ export function admit(ledger: Ledger): void {
   if (ledger.turns.size > 0) admit(ledger);
 }
 
-/** The run of its own task that a queued run must wait behind, if any. */
+/** The run that a queued run must wait behind, if any: one in the slot that it has borrowed, or one of its own task. */
 export function runAhead(ledger: Ledger, run: Run): Run | undefined {
-  const { stage } = ledger.runs.by;
-  const { taskId } = run;
-  const borrower = runsSharingSlot(ledger, run).find(({ stage }) => stage === "running");
-  if (borrower) return borrower;
-
-  const sideBySide = ledger.taskOf(run).spec.overlap === "parallel";
-  if (run.stage === "serial") {
-    const first = stage.find(taskId, "serial");
-    if (first !== run) return first;
-    if (!sideBySide) return stage.find(taskId, "running");
-    return stage.find(taskId, "running", (other) => other.period === run.period || isSerial(other));
-  }
-  const samePeriod = ledger.runs.by.period.find(
-    taskId,
-    run.period,
-    (other) =>
-      other.stage === "running" ||
-      (other.status === "queued" && other.number < run.number && other.stage === run.stage),
-  );
-  if (samePeriod) return samePeriod;
-  if (run.stage === "parallel") return sideBySide ? undefined : stage.find(taskId, "running");
-  // A backfill gives way to the task's other runs.
-  return (
-    stage.find(taskId, "serial") ??
-    (sideBySide ? undefined : stage.find(taskId, "running", (other) => !other.details.backfill))
-  );
-}
-
-function isSerial(run: Run): boolean {
-  return !followsOverlap(run) && run.cause !== "invoke" && !run.details.backfill;
+  return runsSharingSlot(ledger, run).find(({ stage }) => stage === "running") ?? runAheadInTask(ledger, run);
 }
 
 function admitTask(ledger: Ledger, task: Task, periods: string[]): void {
@@ -130,6 +103,7 @@ function fillPool(ledger: Ledger, project: string, pool: string): void {
       free--;
     }
   }
+  breakDeadlockIn(ledger, project, pool);
 }
 
 function start(ledger: Ledger, task: Task, run: Run): void {

@@ -6,7 +6,7 @@ import { outdateGathers } from "../partitions/outdate.ts";
 import { repeatJudgment, wakeDependants } from "../triggers/wake.ts";
 import { stopWatching } from "../triggers/watch.ts";
 import { periodOfRun } from "./period.ts";
-import { runsSharingSlot, takeTurn } from "./turns.ts";
+import { passOnSlot, runsSharingSlot, takeTurn } from "./turns.ts";
 
 /** The one way in which a run ends, whether or not it ever started. */
 export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: string | null): void {
@@ -37,6 +37,7 @@ export function endRun(ledger: Ledger, run: Run, status: EndStatus, reason: stri
 
   const parent = invoker && ledger.run(invoker);
   if (parent && parent.stage === "running") ledger.effects.push({ kind: "resume", run: parent });
+  passOnSlot(ledger, run);
   for (const other of runsSharingSlot(ledger, run)) if (other.status === "queued") takeTurn(ledger, other);
 
   tellOfEnd(ledger, task, run, waitedTooLong);
