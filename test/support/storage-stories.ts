@@ -38,6 +38,12 @@ export async function get(session: StorageSession, path: string): Promise<Buffer
   return file && buffer(file.stream()).finally(() => file.close());
 }
 
+async function namesIn(session: StorageSession, folder: string): Promise<string[]> {
+  const names: string[] = [];
+  for await (const { name } of session.list?.(`${session.locate(folder)}/`, "") ?? []) names.push(name);
+  return names;
+}
+
 /** About `kibibytes` of CSV that does not compress, with a row for each. */
 export function bulkyCsv(kibibytes: number): string {
   const rows = Array.from({ length: kibibytes }, (_, id) => `${id},x${randomBytes(508).toString("hex")}\n`);
@@ -78,9 +84,24 @@ export function testStorage(storage: Storage): void {
     expect(String(await get(session, "log/all.csv"))).toBe("id,name\n1,Ann\n1,Ann\n");
     expect((await sync({ from, to: { ...file, mode: "upsert", key: ["id"] } })).error).toBeUndefined();
     expect(String(await get(session, "log/all.csv"))).toBe("id,name\n1,Ann\n");
-    const names: string[] = [];
-    for await (const { name } of session.list?.(`${session.locate("log")}/`, "") ?? []) names.push(name);
-    expect(names).toEqual(["all.csv"]);
+    expect(await namesIn(session, "log")).toEqual(["all.csv"]);
+  });
+
+  test("a load that is stopped leaves the file as it was, and neither a draft nor a lock", async () => {
+    const session = await sessionOn(storage);
+    await put(session, "bulky.csv", bulkyCsv(300));
+    await put(session, "stopped/all.csv", "id,note\n");
+    const stop = new AbortController();
+    function stopAtRow200({ id }: Record<string, unknown>): boolean {
+      if (id === "200") stop.abort(new Error("Stopped"));
+      return true;
+    }
+    const to = { csv: "stopped/all.csv", storage, mode: "append" } as const;
+    const from = { csv: "bulky.csv", storage };
+    const { output } = await sync({ from, steps: (rows) => rows.filter(stopAtRow200), to }, { signal: stop.signal });
+    expect(output).toBeUndefined();
+    await expect.poll(() => namesIn(session, "stopped")).toEqual(["all.csv"]);
+    expect(String(await get(session, "stopped/all.csv"))).toBe("id,note\n");
   });
 
   test("fileArrived waits for a marker, and gives a path that a sync can read", async () => {

@@ -9,6 +9,7 @@ import {
 import { localDisk } from "../../storages/local/storage.ts";
 import { locate } from "../../storages/paths.ts";
 import type { PollContext } from "./declare.ts";
+import { sessionSharer } from "./shared-session.ts";
 
 /** What `fileArrived` takes. */
 export interface FileArrivedOptions {
@@ -58,14 +59,8 @@ export function fileArrived(options: FileArrivedOptions): (context: PollContext)
     return { path, bytes: file.bytes, modifiedAt: file.modifiedAt.toISOString() };
   };
 
-  return async (context) => {
-    const session = await storage.connect(context);
-    try {
-      return await look(session, context);
-    } finally {
-      await session.close?.();
-    }
-  };
+  const withSession = sessionSharer(storage);
+  return (context) => withSession(context, (session) => look(session, context));
 }
 
 function changeTime({ changedAt, modifiedAt }: FileInfo): number {

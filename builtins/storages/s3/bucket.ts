@@ -6,8 +6,9 @@ import { parseStorageUrl } from "../remote.ts";
 const EXAMPLE = "s3://KEY:SECRET@bucket/folder?region=eu-west-1";
 const PARAMETERS = ["region", "endpoint", "sessionToken", "pathStyle"];
 const CONNECT_MS = 10_000;
-/** For one request with its body, which is at most a part. */
-const REQUEST_MS = 600_000;
+const REQUEST_MS = 60_000;
+/** A request is given more time for its body, as much as a very slow line needs. */
+const SLOWEST_BYTES_PER_MS = 32;
 const CLEAN_UP_MS = 10_000;
 
 const BAD_CREDENTIALS =
@@ -30,6 +31,7 @@ export class Bucket {
   readonly #client: S3;
   readonly #signal: AbortSignal;
   readonly #underWay = new Set<AbortController>();
+  #isClosed = false;
   readonly #stop = (): void => {
     for (const request of this.#underWay) request.abort();
   };
@@ -68,13 +70,14 @@ export class Bucket {
     signal.addEventListener("abort", this.#stop);
   }
 
-  /** The SDK's error is the `cause` of what this throws. */
-  async send<Result>(path: string, request: Request<Result>): Promise<Result> {
+  /** `bytes` is the size of the body, in either direction. The SDK's error is the `cause` of what this throws. */
+  async send<Result>(path: string, request: Request<Result>, bytes = 0): Promise<Result> {
     this.#signal.throwIfAborted();
+    if (this.#isClosed) throw new Error(`The session for ${path} is closed.`);
     const controller = new AbortController();
     this.#underWay.add(controller);
     try {
-      return await this.#timed(path, request, controller, REQUEST_MS);
+      return await this.#timed(path, request, controller, REQUEST_MS + bytes / SLOWEST_BYTES_PER_MS);
     } catch (error) {
       this.#signal.throwIfAborted();
       throw error;
@@ -89,6 +92,7 @@ export class Bucket {
   }
 
   close(): void {
+    this.#isClosed = true;
     this.#signal.removeEventListener("abort", this.#stop);
     this.#stop();
     this.#client.destroy();
@@ -106,7 +110,7 @@ export class Bucket {
       return await request(this.#client, object, { abortSignal: controller.signal });
     } catch (cause) {
       if (cause instanceof Refusal) throw cause;
-      const fault = controller.signal.aborted ? new Error(`No answer came in ${ms / 1000} seconds`) : cause;
+      const fault = controller.signal.aborted ? new Error(`No answer came in ${Math.round(ms / 1000)} seconds`) : cause;
       throw Object.assign(this.#explain(path, fault as Error), { cause: fault });
     } finally {
       clearTimeout(timer);

@@ -47,15 +47,19 @@ export async function openObject(bucket: Bucket, path: string): Promise<InputFil
     if (length <= 0) return new Uint8Array();
     let hasBegun = false;
     try {
-      return await bucket.send(path, async (client, object, options) => {
-        const Range = `bytes=${offset}-${offset + length - 1}`;
-        const answer = await client.getObject({ ...object, Range, IfMatch: etag }, options);
-        // A server may ignore either header.
-        if (answer.ETag !== etag) throw changedWhileRead(path);
-        if (answer.ContentLength !== undefined && answer.ContentLength !== length) throw noRanges(path);
-        hasBegun = true;
-        return (await answer.Body?.transformToByteArray()) ?? new Uint8Array();
-      });
+      return await bucket.send(
+        path,
+        async (client, object, options) => {
+          const Range = `bytes=${offset}-${offset + length - 1}`;
+          const answer = await client.getObject({ ...object, Range, IfMatch: etag }, options);
+          // A server may ignore either header.
+          if (answer.ETag !== etag) throw changedWhileRead(path);
+          if (answer.ContentLength !== undefined && answer.ContentLength !== length) throw noRanges(path);
+          hasBegun = true;
+          return (await answer.Body?.transformToByteArray()) ?? new Uint8Array();
+        },
+        length,
+      );
     } catch (error) {
       if (hasBegun && attempt < BODY_ATTEMPTS) return read(offset, length, attempt + 1);
       throw isOtherVersion(error) || statusOf(error) === 416 ? changedWhileRead(path) : error;

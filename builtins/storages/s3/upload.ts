@@ -27,25 +27,35 @@ export function beginUpload(bucket: Bucket, path: string, partBytes: number, con
     const part: (typeof Parts)[number] = { PartNumber: Parts.length + 1 };
     Parts.push(part);
     await window.add(
-      bucket.send(path, async (client, object, options) => {
-        part.ETag = (await client.uploadPart({ ...object, UploadId, PartNumber: part.PartNumber, Body }, options)).ETag;
-      }),
+      bucket.send(
+        path,
+        async (client, object, options) => {
+          part.ETag = (
+            await client.uploadPart({ ...object, UploadId, PartNumber: part.PartNumber, Body }, options)
+          ).ETag;
+        },
+        Body.length,
+      ),
     );
   }
 
   async function complete(): Promise<void> {
     const Body = Buffer.concat(held);
     if (UploadId === undefined) {
-      await bucket.send(path, (client, object, options) =>
-        client.putObject({ ...object, ...condition(), Body }, options),
+      await bucket.send(
+        path,
+        (client, object, options) => client.putObject({ ...object, ...condition(), Body }, options),
+        Body.length,
       );
       return;
     }
     if (Body.length > 0) await sendPart(Body);
     await window.finished();
     const upload = { ...condition(), UploadId, MultipartUpload: { Parts } };
-    await bucket.send(path, (client, object, options) =>
-      client.completeMultipartUpload({ ...object, ...upload }, options),
+    await bucket.send(
+      path,
+      (client, object, options) => client.completeMultipartUpload({ ...object, ...upload }, options),
+      partBytes,
     );
     UploadId = undefined;
   }

@@ -22,11 +22,22 @@ export function leaseFile(server: Server, path: string): LeaseFile {
     return text?.toString();
   }
 
+  /** In a folder that only takes uploads, a lock could be made but never checked. */
+  async function readBack(written: string): Promise<string> {
+    try {
+      await version();
+      return written;
+    } catch (error) {
+      await remove(server, path).catch(() => undefined);
+      throw error;
+    }
+  }
+
   return {
     async create() {
       for (let attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
         try {
-          return await write("wx");
+          return await readBack(await write("wx"));
         } catch (error) {
           // The protocol has no status for "it exists".
           if (statusOf(error) !== STATUS.failure) throw error;
