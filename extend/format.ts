@@ -1,11 +1,10 @@
 import type { z } from "zod";
 import { type OptionsArgument, parseOptions } from "./extension-options.ts";
-import type { ColumnKind, RowFault } from "./session.ts";
+import type { Column, ColumnKind, RowFault } from "./session.ts";
 import type { InputFile } from "./storage.ts";
 
 /** A column of a file. */
-export interface FileColumn {
-  name: string;
+export interface FileColumn extends Omit<Column, "kind"> {
   /** Only if every value is of this kind. A decimal's text is then never read as people spell numbers. */
   kind?: ColumnKind | undefined;
 }
@@ -72,6 +71,8 @@ export interface WriteContext {
 export interface FormatWriter {
   /** The file's columns, if it has a fixed set. The sync then refuses a row that has any other. */
   readonly columns?: string[] | undefined;
+  /** The columns whose type is settled. The sync reads text for them as it does for a table: `1,5` comes as `"1.5"`. */
+  readonly types?: Column[] | undefined;
   /** Takes a row, or gives the reason why it is dirty and keeps nothing of it. To fail the load, throw. */
   add(row: Record<string, unknown>): RowFault | undefined;
   /** Called after each batch. Write what is ready, so that memory stays bounded. */
@@ -86,6 +87,8 @@ export interface FormatDriver<Options> {
   write(output: FileOutput, options: Options, context: WriteContext): FormatWriter | Promise<FormatWriter>;
   /** Rows can follow a finished file's bytes. Otherwise an append reads the old rows and writes them again. */
   canContinue?: boolean;
+  /** Throws if replacing this file would drop more than the rows that a sync writes, such as other sheets. */
+  checkReplace?(existing: InputFile, options: Options): Promise<void>;
 }
 
 /** What `defineFormat` takes. */
@@ -105,6 +108,7 @@ export interface LoadedFormat {
   read(file: InputFile, context: ReadContext): Promise<FormatReader>;
   write(output: FileOutput, context: WriteContext): Promise<FormatWriter>;
   canContinue: boolean;
+  checkReplace?: ((existing: InputFile) => Promise<void>) | undefined;
 }
 
 /** A file format with its options: the `format` of a sync's file. */
@@ -140,6 +144,7 @@ export function defineFormat<Options, Input>(
         read: async (file, context) => driver.read(file, options, context),
         write: async (output, context) => driver.write(output, options, context),
         canContinue: driver.canContinue ?? false,
+        checkReplace: driver.checkReplace && (async (existing) => driver.checkReplace?.(existing, options)),
       };
     }
     return { name, extensions, gzip, options, load };

@@ -133,6 +133,16 @@ export interface DriverSession {
   findTable(path: string[]): Promise<Omit<Table, "name"> | undefined>;
   /** With a `key`, rows that have it are updated. If triggers can drop rows, it gives the number that the table took. */
   insert(table: Table, columns: TableColumn[], rows: Cell[][], key: string[] | undefined): Promise<unknown>;
+  /**
+   * For a database without savepoints, in place of `insert`. It writes the rows that the table takes, and gives the
+   * fault of each other by its index. An error fails the load.
+   */
+  insertAccepted?(
+    table: Table,
+    columns: TableColumn[],
+    rows: Cell[][],
+    key: string[] | undefined,
+  ): Promise<Map<number, RowFault>>;
   /** The foreign keys through which deleting the table's rows could change others. A replace is refused if one would. */
   findReferences?(table: Table): Promise<Reference[]>;
   /** Why `findReferences` may miss keys, and the fix. A replace that would delete rows is then refused. */

@@ -29,9 +29,9 @@ const SIGNATURES: [RegExp, string, string][] = [
   [/^28b52ffd/, "compressed with Zstandard", UNPACK],
   [/^425a683.314159/, "compressed with bzip2", UNPACK],
   [/^fd377a585a/, "compressed with xz", UNPACK],
-  [/^504b0304/, "a zip archive or an .xlsx workbook", `${UNPACK} Save a workbook as CSV.`],
+  [/^504b0304/, "a zip archive or an .xlsx workbook", `${UNPACK} Read a workbook with { xlsx: path }.`],
   [/^d0cf11e0/, "an .xls workbook", EXPORT],
-  [/^5041523115/, "a Parquet file", EXPORT],
+  [/^5041523115/, "a Parquet file", "Read it with { parquet: path }."],
   [/^4f626a01/, "an Avro file", EXPORT],
   [/^255044462d/, "a PDF document", EXPORT],
 ];

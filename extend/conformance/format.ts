@@ -22,6 +22,8 @@ export interface FormatUnderTest {
    * by `canContinue`.
    */
   hasNoEndMark?: boolean;
+  /** How many characters a value can have, if the format has a limit under 100,000. */
+  longestText?: number;
   /** To check it on another storage than the disk: that storage, and a scratch folder on it. */
   on?: { storage: Storage; folder: string };
 }
@@ -69,7 +71,8 @@ const people = (...ids: number[]): Row[] => ids.map((id) => ({ id: `p${id}`, nam
 
 const CHECKS: Record<string, (trial: Trial) => Promise<void>> = {
   async "reads back any text, and tells empty text from NULL"(trial) {
-    const rows = [...TEXTS, null].map((text, index) => ({ id: `r${index}`, "Some Text": text }));
+    const texts = TEXTS.map((text) => text.slice(0, trial.subject.longestText));
+    const rows = [...texts, null].map((text, index) => ({ id: `r${index}`, "Some Text": text }));
     await trial.write(rows);
     assert.deepEqual(await trial.read(), rows);
   },

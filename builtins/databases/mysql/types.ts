@@ -54,7 +54,7 @@ function columnOf(field: mysql.FieldPacket): Column {
     return { name, kind: "binary" };
   // Its leading zeros are part of the value.
   if (kind === "integer" && (Number(field.flags) & ZEROFILL_FLAG) !== 0) return { name, kind: "text" };
-  if (kind === "bigint") return { name, kind, isUnsigned };
+  if (kind === "bigint" || (columnType === Types.LONG && isUnsigned)) return { name, kind, isUnsigned };
   if (kind !== "decimal") return { name, kind };
   // The length counts a sign and a point.
   const precision = columnLength - Number(!isUnsigned) - Number(decimals > 0);

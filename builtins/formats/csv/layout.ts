@@ -110,7 +110,10 @@ function isTable({ records, regularity }: Reading): boolean {
   return regularity >= 0.25 && !isList;
 }
 
-function indexByNames({ records, regularity }: Reading, { required = [], allowed }: SniffOptions): number {
+export function indexByNames(
+  { records, regularity }: Pick<Reading, "records" | "regularity">,
+  { required = [], allowed }: Pick<SniffOptions, "required" | "allowed">,
+): number {
   const keysOf = ({ cells }: CsvRecord): string[] => cells.filter(isFilled).map(columnKey);
   if (required.length > 0) {
     const wanted = required.map(columnKey);

@@ -121,7 +121,7 @@ function namesIn(header: CsvRecord | undefined, layout: CsvLayout, start: Piece)
 }
 
 /** A column that the steps name takes their spelling of its name. */
-function spelledAsNamed(header: string[], named: ReadContext["named"]): string[] {
+export function spelledAsNamed(header: string[], named: ReadContext["named"]): string[] {
   const spellings = new Map(named.map(({ name }) => [columnKey(name), name]));
   return checkNames(
     header.map((name) => {

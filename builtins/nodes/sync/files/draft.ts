@@ -27,6 +27,7 @@ export interface DraftOptions {
 export interface RowDraft {
   /** The file's columns, if it has a fixed set. */
   readonly columns: string[] | undefined;
+  readonly types: FormatWriter["types"];
   /** How many bytes it has so far. */
   readonly bytes: number;
   /** Gives the reason if the row is dirty. */
@@ -67,6 +68,7 @@ export async function openDraft(place: Place, options: DraftOptions): Promise<Ro
 
   return {
     columns: writer.columns,
+    types: writer.types,
     get bytes() {
       return bytes;
     },

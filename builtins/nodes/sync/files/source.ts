@@ -2,7 +2,7 @@ import { type FormatReader, type InputFile, type ReadContext, Refusal, type RowB
 import type { FileSample } from "../column-spellings.ts";
 import type { Step } from "../declare-steps.ts";
 import { checkNames, type Source } from "../items.ts";
-import { columnsNamed, nameBefore } from "../steps.ts";
+import { columnsNamed, nameBefore, openJson } from "../steps.ts";
 import { declaredFile, type SourceFile, type WrittenFile } from "./declare.ts";
 import { type OpenFile, openFileSet, refuseOwnOutput } from "./file-set.ts";
 import { openWhole } from "./open-whole.ts";
@@ -57,15 +57,17 @@ async function openOne(place: Place, from: SourceFile, steps: readonly Step[], c
       numberColumns: columns?.filter(({ kind }) => NUMBER_KINDS.test(kind ?? "")).map(({ name }) => name) ?? [],
       nameInFile: (column) => nameBefore(steps, column),
     };
+    const opened = steps.length > 0 ? (columns?.filter(({ kind }) => kind === "json") ?? []) : [];
     async function* sampled(): AsyncGenerator<RowBatch> {
       for await (const batch of batches) {
         if (sample.rows.length === 0) {
           sample.rows = batch.items.slice(0, SAMPLE_ROWS).flatMap(({ row, fault }) => (fault ? [] : [row]));
         }
+        for (const { name } of opened) for (const { row } of batch.items) row[name] = openJson(row[name]);
         yield batch;
       }
     }
-    const typed = columns?.flatMap(({ name, kind }) => (kind ? [{ name, kind }] : []));
+    const typed = columns?.flatMap(({ kind, ...column }) => (kind ? [{ ...column, kind }] : []));
     const names = columns && checkNames(columns.map(({ name }) => name));
     return { names, columns: typed?.length === names?.length ? typed : undefined, batches: sampled(), sample, close };
   } catch (error) {

@@ -1,26 +1,29 @@
 // Rows go to a draft, which takes the file's place in one step.
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
-import { type FileColumn, type FileLock, type InputFile, Refusal } from "../../../../extend.ts";
+import { type FileColumn, type FileLock, type InputFile, Refusal, type RowFault } from "../../../../extend.ts";
 import { hiddenBeside } from "../../../storages/paths.ts";
 import { appendIds, outputIfAppended } from "../appends.ts";
 import type { FileTarget, SyncOutput } from "../declare.ts";
 import type { Row } from "../declare-steps.ts";
-import { Item, type Target } from "../items.ts";
+import { BadValue, type Item, type Target } from "../items.ts";
+import { roughBytes } from "../rough-bytes.ts";
 import type { Tally } from "../tally.ts";
 import { type FileAppend, readAppends, recordsPath, saveAppends } from "./appends.ts";
 import { declaredFile } from "./declare.ts";
 import { copyRows, noSuchColumn, openDraft, type RowDraft, rowsOfTarget } from "./draft.ts";
 import { openWhole } from "./open-whole.ts";
 import { checkSharesColumns, steadyFields } from "./other-columns.ts";
-import { type FileCall, openPlace, type Place } from "./place.ts";
+import { type FileCall, openPlace, type Place, rethrowIn } from "./place.ts";
 import { NUMBER_KINDS, readFile } from "./source.ts";
+import { type TextReading, typedTextReader } from "./typed-text.ts";
 import { keyOf, mergeByKey } from "./upsert.ts";
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 
 interface Load extends FileCall {
   tally: Tally;
+  reading?: TextReading;
   /** The rows' columns, if they are known. Ask once the source is open. */
   columns(): FileColumn[] | undefined;
   /** The source is a file whose columns the declaration does not name, so any text would pass for it. */
@@ -37,6 +40,18 @@ export async function openFile(to: FileTarget, load: Load): Promise<Target | Syn
   } catch (error) {
     await target.close();
     throw error;
+  }
+}
+
+/** It is a class for the same reason as `CsvRecord`. */
+class WaitingRow {
+  readonly row: Row;
+  /** As the source gave it. */
+  readonly item: Item;
+
+  constructor(row: Row, item: Item) {
+    this.row = row;
+    this.item = item;
   }
 }
 
@@ -57,11 +72,12 @@ class FileLoad implements Target {
   /** The columns that the first rows have. A map may name others, and leave them undefined. */
   #firstNames: string[] | undefined;
   #draft: RowDraft | undefined;
+  #readTypedText: ReturnType<typeof typedTextReader>;
   /** The existing file's columns that no new row has had yet. */
   #unseen = new Set<string>();
   /** The key's columns in which a new row has had something else than a number. */
   readonly #textKeys = new Set<string>();
-  #waiting: Item[] = [];
+  #waiting: WaitingRow[] = [];
   #measured = { rows: 0, bytes: 0 };
 
   constructor(place: Place, to: FileTarget, load: Load) {
@@ -106,14 +122,14 @@ class FileLoad implements Target {
     if (unknown) throw noSuchColumn(unknown, columns);
   }
 
-  add(row: Row, { line }: Item): void {
+  add(row: Row, item: Item): void {
     if (this.#to.mode === "upsert") {
       keyOf(row, this.#to.key);
       for (const name of this.#to.key) {
         if (typeof row[name] !== "number" && typeof row[name] !== "bigint") this.#textKeys.add(name);
       }
     }
-    this.#waiting.push(new Item(line, row));
+    this.#waiting.push(new WaitingRow(row, item));
   }
 
   isFull(): boolean {
@@ -128,9 +144,9 @@ class FileLoad implements Target {
     const { tally } = this.#load;
     const draft = await this.#begin();
     this.#firstNames ??= namesWithValues(this.#waiting);
-    for (const { line, row } of this.#waiting) {
-      const fault = draft.add(row);
-      if (fault) tally.refuse(line, fault, row);
+    for (const { row, item } of this.#waiting) {
+      const fault = this.#addTo(draft, row, item);
+      if (fault) tally.refuse(item.line, fault, row);
       else tally.written++;
       for (const name of this.#unseen) if (row[name] !== undefined) this.#unseen.delete(name);
     }
@@ -175,6 +191,7 @@ class FileLoad implements Target {
     // An append that is under way would put the old rows back.
     if (to.mode === "replace") await this.#takeLock().catch(unlessForbidden);
     if (to.mode === "replace" && this.#load.takesAnyColumns) await this.#checkSharesColumns().catch(unlessForbidden);
+    if (to.mode === "replace") await this.#checkReplace().catch(unlessForbidden);
     await this.#lock?.check();
     if (to.mode === "append") {
       const size = format.canContinue ? draft.bytes : this.#existingRows + tally.written;
@@ -204,6 +221,21 @@ class FileLoad implements Target {
     if (file?.bytes) await checkSharesColumns(this.#place, file, names);
   }
 
+  async #checkReplace(): Promise<void> {
+    const { format, path } = this.#place;
+    const file = format.checkReplace && (await this.#openInput(path));
+    if (file?.bytes) await format.checkReplace?.(file).catch(rethrowIn(path));
+  }
+
+  #addTo(draft: RowDraft, row: Row, item: Item): RowFault | undefined {
+    try {
+      return draft.add(this.#readTypedText?.(row, item) ?? row);
+    } catch (error) {
+      if (error instanceof BadValue) return error;
+      throw error;
+    }
+  }
+
   async #takeLock(): Promise<void> {
     this.#lock = await this.#place.session.lock?.(this.#place.path);
     this.#cleanups.unshift(() => this.#lock?.release());
@@ -228,6 +260,7 @@ class FileLoad implements Target {
     );
     const columns = this.#columns.map((column) => ({ ...kinds.get(column.name), ...column }));
     this.#draft = await this.#openDraft(mode === "upsert" ? this.#addedPath : this.#place.path, isContinued, columns);
+    this.#readTypedText = this.#load.reading && typedTextReader(this.#draft.types ?? [], given, this.#load.reading);
     if (mode === "append" && existing && !isContinued) await copyRows(this.#place, existing, this.#draft);
     return this.#draft;
   }
@@ -237,7 +270,9 @@ class FileLoad implements Target {
     await newRows.commit();
     const added = await this.#openInput(this.#addedPath);
     if (!added) throw new Error(`${this.#addedPath} was removed while the upsert needed it.`);
-    const merged = await this.#openDraft(this.#place.path, false);
+    // A typed format gives some values back as text, whose types only the new rows' file still knows.
+    const model = this.#existing ?? (newRows.types && added);
+    const merged = await this.#openDraft(this.#place.path, false, this.#columns, model);
     const typed = this.#load.columns()?.filter(({ kind }) => NUMBER_KINDS.test(kind ?? ""));
     const numbers = to.key.filter((name) => !this.#textKeys.has(name) || typed?.some((each) => each.name === name));
     if (this.#load.tally.written > 0)
@@ -246,11 +281,16 @@ class FileLoad implements Target {
     return merged;
   }
 
-  async #openDraft(path: string, isContinued: boolean, columns = this.#columns): Promise<RowDraft> {
+  async #openDraft(
+    path: string,
+    isContinued: boolean,
+    columns: FileColumn[],
+    existing = this.#existing,
+  ): Promise<RowDraft> {
     const warn = (message: string): void => this.#warn(message);
     const draft = await openDraft(this.#place, {
       columns,
-      existing: this.#existing,
+      existing,
       isContinued,
       path,
       warn,
@@ -275,12 +315,6 @@ function unlessForbidden(error: unknown): void {
   if (!(error instanceof Refusal && error.kind === "forbidden")) throw error;
 }
 
-function namesWithValues(items: Item[]): string[] {
+function namesWithValues(items: WaitingRow[]): string[] {
   return [...new Set(items.flatMap(({ row }) => Object.keys(row).filter((name) => row[name] !== undefined)))];
-}
-
-function roughBytes(value: unknown, depth = 0): number {
-  if (typeof value === "string" || value instanceof Uint8Array) return value.length + 16;
-  if (typeof value !== "object" || value === null || depth > 8) return 16;
-  return Object.values(value).reduce((sum: number, part) => sum + roughBytes(part, depth + 1), 16);
 }

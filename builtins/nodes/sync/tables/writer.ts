@@ -119,6 +119,7 @@ export class TableWriter {
 
   /** Halving keeps the rows' order, so a row is dirty only if the table refuses it after all those before it. */
   async #insert(rows: TableRow[]): Promise<void> {
+    if (this.#session.insertAccepted) return this.#insertAccepted(rows);
     await this.#session.run("savepoint batch");
     const inserting = this.#insertAll(rows);
     const fault = await this.#settle(inserting);
@@ -132,6 +133,19 @@ export class TableWriter {
     } else {
       await this.#insert(rows.slice(0, rows.length >> 1));
       await this.#insert(rows.slice(rows.length >> 1));
+    }
+  }
+
+  async #insertAccepted(given: TableRow[]): Promise<void> {
+    const lines = new Map(given.map(({ cells, line }) => [cells, line]));
+    for (const { columns, rows } of groupsOf(given)) {
+      const refused = (await this.#session.insertAccepted?.(this.#table, columns, rows, this.#key)) ?? new Map();
+      const names = columns.map(({ name }) => name);
+      for (const [at, cells] of rows.entries()) {
+        if (refused.has(at)) this.#tally.refuse(lines.get(cells) ?? 0, refused.get(at), rowOf(names, cells));
+      }
+      this.#count(rows.length - refused.size, 0);
+      this.#tally.checkTolerance();
     }
   }
 

@@ -1,0 +1,2 @@
+export { read } from "./read.ts";
+export { checkReplace, write } from "./write.ts";
