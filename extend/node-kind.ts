@@ -5,6 +5,7 @@ import type { TaskHandle } from "../definitions/declare/handles.ts";
 import type { NodeOptions } from "../definitions/declare/node.ts";
 import { sourceOfOptions } from "../definitions/options/computed.ts";
 import type { Duration } from "../rules/manifest/duration.ts";
+import type { RunTimes } from "../rules/nodes/job.ts";
 import type { KindContext } from "./kind-context.ts";
 import { checkKindName, strictOptions } from "./kind-options.ts";
 import type { InferredSignature, NodeSignature } from "./node-signature.ts";
@@ -50,8 +51,8 @@ export interface NodeKindOptions<Settings = unknown, Output = unknown> {
   source?(settings: Settings, context: KindContext): string;
   /** Whether the node may run again after a lost worker, if it does not say `idempotent` itself. By default it may. */
   idempotent?(settings: Settings): boolean;
-  /** How long the node takes in `simulate`, which runs no code. */
-  simulate?(settings: Settings): { takes: Duration };
+  /** How long the node takes in `simulate`, which runs no code, or the instant before which it does not end. */
+  simulate?(settings: Settings): { takes: Duration } | { until(times: RunTimes): number };
   /** The task that the node starts with `services.invoke`, so that loops are refused and lineage shows the link. */
   invokes?(settings: Settings): TaskHandle<unknown, never>;
   /** Makes the kind a branch: the cases that `.when()` may name. Its output is the case that it chose. */

@@ -1,32 +1,39 @@
 import type { DeclaredNode, DeclaredTask } from "../definitions/declare/declared.ts";
 import { delaySchema } from "../rules/manifest/duration.ts";
+import type { RunTimes } from "../rules/nodes/job.ts";
 import { Refusal } from "../rules/refusal.ts";
 
-/** How many milliseconds a simulated run takes, by task name. */
-export type Durations = Map<string, number>;
+/** When something that starts at this instant ends. */
+type Ending = (startsAt: number, times: RunTimes) => number;
+
+/** When a simulated run ends, by task name. */
+export type Durations = Map<string, Ending>;
 
 /** For each task with a node whose kind says how long it takes: the longest path through its nodes. */
 export function declaredDurations(tasks: Map<string, DeclaredTask>): Durations {
-  const durations = new Map<string, number>();
+  const durations: Durations = new Map();
   for (const [name, { nodes }] of tasks) {
     const enabled = [...nodes.values()].filter(({ spec }) => !spec.disabled);
     if (enabled.every(({ kind }) => !kind.simulate)) continue;
     // A node is declared after those that it waits for.
-    const endsAt = new Map<string, number>();
-    for (const node of enabled) {
-      const { spec } = node;
-      const startsAt = Math.max(0, ...spec.after.map((edge) => endsAt.get(edge.node) ?? 0));
-      endsAt.set(spec.name, startsAt + takesMs(node));
-    }
-    durations.set(name, Math.max(...endsAt.values()));
+    const steps = enabled.map((node) => ({ spec: node.spec, ending: endingOf(node) }));
+    durations.set(name, (runStartsAt, times) => {
+      const endsAt = new Map<string, number>();
+      for (const { spec, ending } of steps) {
+        const startsAt = Math.max(runStartsAt, ...spec.after.map((edge) => endsAt.get(edge.node) ?? runStartsAt));
+        endsAt.set(spec.name, ending(startsAt, times));
+      }
+      return Math.max(...endsAt.values());
+    });
   }
   return durations;
 }
 
-function takesMs({ kind, settings }: DeclaredNode): number {
-  if (!kind.simulate) return 0;
-  const { takes } = kind.simulate(settings);
+function endingOf({ kind, settings }: DeclaredNode): Ending {
+  const simulated = kind.simulate?.(settings) ?? { takes: "0s" };
+  if ("until" in simulated) return (startsAt, times) => Math.max(startsAt, simulated.until(times));
+  const { takes } = simulated;
   const { data: ms, error } = delaySchema.safeParse(takes);
-  if (!error) return ms;
+  if (!error) return (startsAt) => startsAt + ms;
   throw new Refusal("invalid", `The kind "${kind.name}" simulates "${takes}", which ${error.issues[0]?.message}`);
 }

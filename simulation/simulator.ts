@@ -15,6 +15,7 @@ import { closeRun } from "../rules/nodes/step.ts";
 import { type MemberUpdate, updatedMembers } from "../rules/partitions/members.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { admit } from "../rules/runs/admission.ts";
+import { dueAt } from "../rules/runs/due.ts";
 import { endRun } from "../rules/runs/end.ts";
 import { judgeGroup } from "../rules/triggers/judge.ts";
 import { enforceLimits, timeOut } from "../rules/triggers/limits.ts";
@@ -209,7 +210,8 @@ export class Simulator {
   #begin(run: Run): void {
     const { now } = this.ledger;
     const task = this.ledger.taskOf(run);
-    const { takesMs, fails } = this.behaviours.of(task, run, this.#durations.get(task.name));
+    const endsAt = this.#durations.get(task.name)?.(now, { dueAt: dueAt(task, run), timeZone: task.cadence.timeZone });
+    const { takesMs, fails } = this.behaviours.of(task, run, endsAt === undefined ? undefined : endsAt - now);
     if (run.limitAt !== null && run.limitAt < now + takesMs)
       this.#ends.add(Math.max(now, run.limitAt), { run, how: "times out" });
     else this.#ends.add(now + takesMs, { run, how: fails ? "fails" : "succeeds" });

@@ -5,6 +5,7 @@ import { event, task } from "../index.ts";
 import { transact } from "../operations/runtime/transact.ts";
 import { openApi } from "./support/api.ts";
 import { shows, useConsole } from "./support/browser.ts";
+import { workerFor } from "./support/waits.ts";
 
 const openConsole = useConsole();
 const DAYS = ["2024-03-01", "2024-03-02", "2024-03-03", "2024-03-04"];
@@ -153,4 +154,21 @@ test("says done only when it did something, and acts on no more than it shows", 
   expect(await dialog.count()).toBe(0);
   await page.goto(searched);
   await shows(page.getByRole("main"), /does not hold the names.*5 tasks/);
+});
+
+test("an approval shows its question as text, and is decided with a note", async () => {
+  const backend = await openApi();
+  onTestFinished(() => backend.close());
+  const pay = task("pay", { nodes: (node) => void node.approval("sign", { show: "<b>5 EUR</b>" }) });
+  const work = await workerFor(backend, [pay]);
+  const { id } = await backend.post("/v1/tasks/pay/runs", { period: DAY });
+  await work(id, "sign");
+  const { page, open, button, dialog, confirm } = await openConsole(backend.services);
+  await open(`/runs/${id}`);
+  await shows(page.getByRole("main"), /<b>5 EUR<\/b>.*waits for an approval/);
+  await button("Approve").click();
+  await dialog.getByLabel("Note").fill("Fine");
+  await shows(dialog, '"sign" is approved');
+  await confirm("Approve");
+  await shows(page.getByRole("main"), /Approved by admin.*Fine/i);
 });

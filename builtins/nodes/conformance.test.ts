@@ -61,6 +61,12 @@ const EXAMPLES = {
     () => "a",
     "a",
   ),
+  job: calling(
+    "job",
+    (submit) => ({ submit, check: ({ job }) => job, every: "1ms" }),
+    () => 7,
+    7,
+  ),
   forEach: calling(
     "forEach",
     (run) => ({ items: [1, 2], run }),

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { channel, task } from "../../index.ts";
+import { channel, schedule, task } from "../../index.ts";
 import { faultsOf } from "../../test/support/node-attempt.ts";
-import { runTask } from "../../testing.ts";
+import { runTask, simulate } from "../../testing.ts";
 
 const period = "2027-03-01";
 const taskOf = (kind, settings) => task("t", { nodes: (node) => void node[kind]("n", settings) });
@@ -101,6 +101,19 @@ describe("job", () => {
 });
 
 describe("sleep", () => {
+  test.each([
+    ["02:00", "1h", "2027-03-28T04:00"],
+    ["02:00", "5h", "2027-03-28T06:00"],
+    ["23:00", "1h", "2027-03-29T04:00"],
+  ])("until 06:00, in a run due at %s that first takes %s, ends at %s UTC", (at, takes, endsAt) => {
+    const nightly = task("nightly", {
+      on: schedule("s", { every: "day", at, timeZone: "Europe/Berlin" }),
+      nodes: (node) => void node.sleep("b", { after: { a: node.sleep("a", { for: takes }) }, until: "06:00" }),
+    });
+    const [first] = simulate([nightly], { from: "2027-03-27T23:00Z" }).advance("2d").runs(nightly);
+    expect(new Date(first.endedAt).toISOString().slice(0, 16)).toBe(endsAt);
+  });
+
   test("is skipped without a server, but counts towards its timeout", async () => {
     const { status, logs } = await run("sleep", { for: "2h" }, { fastForward: false });
     expect([status, logs[0].message]).toEqual(["succeeded", expect.stringContaining("would wait 2h")]);

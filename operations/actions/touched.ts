@@ -4,7 +4,7 @@ import type { Event } from "../../rules/catalog/catalog.ts";
 import { eventNamed } from "../../rules/catalog/lookup.ts";
 import { settingsOf, validForMs, withOverride } from "../../rules/catalog/settings.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import type { Backfill, EventOverride, Run, Status, TaskOverride } from "../../rules/ledger/records.ts";
+import type { Backfill, EventOverride, NodeRun, Run, Status, TaskOverride } from "../../rules/ledger/records.ts";
 import type { Change } from "../../rules/ledger/table.ts";
 import { partitionField } from "../../rules/partitions/partition.ts";
 import type { Scope } from "../access/scope.ts";
@@ -17,7 +17,8 @@ export type Touched = Omit<ActionResult["touched"], "moreRuns">;
 export type ChangedRuns = Map<Run, Run | undefined>;
 
 export function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): Touched {
-  const runs = [...changedRuns(scope, changes)];
+  const decisions = decisionsIn(ledger, changes);
+  const runs = [...changedRuns(scope, changes), ...[...decisions.keys()].map((run) => [run, run] as const)];
   const tasks = [...formerly<TaskOverride>(changes, "taskOverrides")].map(([override, former]) => {
     const task = ledger.taskOf(override);
     const declared = task.partition ? settingsOf(ledger, task.base) : task.spec;
@@ -40,7 +41,7 @@ export function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): Touc
       ...runView(scope, run),
       was: former?.status ?? null,
       becomes: comingStatus(run),
-      note: noteOn(run, former),
+      note: decisions.get(run) ?? noteOn(run, former),
     })),
     runCount: runs.length,
     tasks: tasks.slice(0, MAX_ITEMS),
@@ -65,6 +66,16 @@ export function changedRuns(scope: Scope, changes: Change[]): ChangedRuns {
 /** A running run that is told to stop keeps its status until its nodes have stopped. */
 export function comingStatus({ status, details }: Run): Status {
   return status === "running" ? (details.stop?.status ?? status) : status;
+}
+
+/** A decision changes a node, and not yet its run. */
+function decisionsIn(ledger: Ledger, changes: Change[]): Map<Run, string> {
+  const decisions = new Map<Run, string>();
+  for (const [{ runId, name, answer }, former] of formerly<NodeRun>(changes, "nodes")) {
+    if (answer?.kind === "decision" && !former?.answer)
+      decisions.set(ledger.run(runId) as Run, `"${name}" is ${answer.approved ? "approved" : "rejected"}`);
+  }
+  return decisions;
 }
 
 function noteOn({ status, details }: Run, former: Run | undefined): string | null {

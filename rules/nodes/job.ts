@@ -4,10 +4,18 @@ import type { Run, RunOutcome } from "../ledger/records.ts";
 import type { Answer } from "../ledger/wait-records.ts";
 import type { Json, JsonObject, LogLevel, TaskSpec } from "../manifest.ts";
 import type { PartitionValues } from "../partitions/partition.ts";
+import { dueAt } from "../runs/due.ts";
 import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
 import type { Lease } from "./attempt.ts";
 import { nodeNamed } from "./graph.ts";
+
+/** What places a run on the clock. */
+export interface RunTimes {
+  /** When a schedule has its period fall due, however late it runs. Without a schedule, when the run was made. */
+  dueAt: number;
+  timeZone: string;
+}
 
 /** What a node that has waited is told when it is called again. */
 export interface WaitFacts {
@@ -22,7 +30,7 @@ export interface WaitFacts {
 }
 
 /** What the ledger knows of one attempt. Outputs and payloads are large, so whoever runs it fetches those. */
-export interface JobFacts {
+export interface JobFacts extends RunTimes {
   project: string;
   task: string;
   node: string;
@@ -31,7 +39,6 @@ export interface JobFacts {
   /** Only for a task with `per`: its members, and the same as one text, such as `region=eu,tenant=a`. */
   partition?: PartitionValues;
   partitionKey?: string;
-  timeZone: string;
   attempt: number;
   /** How many times the node has been handed to a worker in this run, from 1. A lost worker counts too. */
   lease: number;
@@ -79,6 +86,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     period: { ...periodOfRun(run), ...run.details.covers },
     ...(task.partition && { partition: task.partition.values, partitionKey: task.partition.key }),
     timeZone: task.cadence.timeZone,
+    dueAt: dueAt(task, run),
     attempt: lease.attempt,
     lease: lease.lease,
     // The creation time makes the key differ from that of the same run id in a database that was recreated.

@@ -25,6 +25,7 @@ export async function attemptNode(
         task: "t",
         node: "n",
         runId: "run-1",
+        dueAt: 0,
         attempt: 1,
         lease: 1,
         idempotencyKey: randomUUID(),

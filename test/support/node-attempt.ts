@@ -36,6 +36,7 @@ export function jobOf(task: string, node: string, changes: Partial<NodeJob> = {}
     runId: "1",
     period: periodOfKey("2027-03-01", "UTC"),
     timeZone: "UTC",
+    dueAt: 0,
     attempt: 1,
     lease: 1,
     idempotencyKey: "key-1",

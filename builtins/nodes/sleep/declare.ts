@@ -15,7 +15,7 @@ import {
   type NodeSignature,
   type NoEdges,
 } from "../../../extend.ts";
-import { instantSchema } from "./instant.ts";
+import { instantOf, untilSchema } from "./instant.ts";
 
 export interface SleepSettings {
   for?: number;
@@ -25,7 +25,7 @@ export interface SleepSettings {
 export type SleepOptions<Context = NodeContext> =
   | { for: Duration; until?: never }
   | {
-      /** A `Date`, or ISO text with an offset. If it has passed, the node succeeds at once. */
+      /** A time of day such as "06:00", a `Date`, or ISO text with an offset. If it has passed, the node succeeds at once. */
       until: Computed<Date | string, Context>;
       for?: never;
     };
@@ -43,12 +43,15 @@ export const sleepKind: NodeKind<SleepSettings, SleepSignature> = defineNodeKind
   name: "sleep",
   options: z.strictObject({
     for: delaySchema.optional(),
-    until: computedSchema(instantSchema, 'an instant such as "2027-03-01T06:00:00Z"').optional(),
+    until: computedSchema(untilSchema, 'a time such as "06:00" or "2027-03-01T06:00:00Z"').optional(),
   }),
   check(settings, { fault }) {
     if ((settings.for === undefined) === (settings.until === undefined)) fault("give either for or until.");
   },
-  // The instant comes from the user's code, so it takes as long as any run whose length is unknown.
-  simulate: (settings) => ({ takes: settings.for === undefined ? "1m" : `${settings.for}ms` }),
+  simulate({ for: delayMs, until }) {
+    if (until === undefined) return { takes: `${delayMs ?? 0}ms` };
+    // A function is the user's code, so the node takes as long as any run whose length is unknown.
+    return typeof until === "function" ? { takes: "1m" } : { until: (times) => instantOf(until, times) };
+  },
   load: () => import("./run.ts"),
 });
