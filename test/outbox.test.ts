@@ -1,6 +1,6 @@
 // Notices on a real database, from the rules to a channel. Tests end the runs, and move the outbox's times.
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { channel, dimension, schedule, task } from "../index.ts";
+import { channel, dimension, externalTask, schedule, task } from "../index.ts";
 import { metrics } from "../operations/maintenance/metrics.ts";
 import { deliver } from "../operations/notices/deliver.ts";
 import { Outbox } from "../operations/notices/outbox.ts";
@@ -51,6 +51,7 @@ async function deployed(project, declarations, send = deliver) {
       }),
     /** Lets some seconds pass, and gives the requests that two workers then make. */
     async after(seconds) {
+      await services.store.catalog();
       for (const table of ["notices", "channel_turns"])
         await sql`update tidegate.${sql(table)} set next_at = next_at - ${seconds} * interval '1s' where project = ${project}`;
       const workers = [outbox, new Outbox(services, new AbortController().signal, send)];
@@ -93,6 +94,24 @@ test("500 failed partitions make one digest, and one incident that lasts until t
   expect(await project.after(5)).toContainEqual(expect.objectContaining({ event_action: "resolve", dedup_key }));
 });
 
+test("a failure is traced down a long chain of another project in a few rounds of loading", async () => {
+  await deployed("upstream", [job("a")]);
+  let last = externalTask("upstream", "a");
+  for (let index = 0; index < 200; index++) last = job(`t${index}`, { after: last });
+  const project = await deployed("downstream", [job("end", { after: last, notify: hook })]);
+  const { id } = await api.post("/v1/tasks/a/runs?project=upstream", { period: DAY, downstream: "waiting" });
+  let rounds = 0;
+  await transact(api.services, "upstream", (ledger) => {
+    rounds++;
+    const run = ledger.run(id);
+    if (run) endRun(ledger, run, "failed", "No such table.");
+  });
+  expect(rounds).toBeLessThan(10);
+  expect(await project.after(0)).toMatchObject([{ title: `end ${DAY} is blocked: upstream/a ${DAY} failed` }]);
+  await api.act("mark-success", { runs: [id] });
+  expect(await project.after(0)).toMatchObject([{ title: `upstream/a ${DAY} recovered` }]);
+});
+
 test("a notice is kept and shown for as long as its channel is down, and sent when it is back", async () => {
   const project = await deployed("down", [job("a", { notify: hook })]);
   project.answer.status = 500;
@@ -102,6 +121,8 @@ test("a notice is kept and shown for as long as its channel is down, and sent wh
     { channel: "hook", unsent: 1, title: `a ${DAY} failed`, error: expect.stringContaining("answered 500") },
   ]);
   expect(await project.metric("notices_failing")).toBe(1);
+  const outsider = await api.token({ name: "outsider", role: "viewer", folders: ["other"] });
+  expect((await outsider.get("/v1/dashboard")).channels).toEqual([]);
   await project.run("succeeded");
   project.answer.status = 200;
   expect(await project.after(60)).toMatchObject([{ kind: "failure" }, { kind: "recovered" }]);
