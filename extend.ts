@@ -41,7 +41,15 @@ export {
   defineChannel,
   type Sent,
 } from "./extend/channel.ts";
+export type { Column, ColumnKind } from "./extend/column.ts";
 export { type Database, type DatabaseDefinition, type DatabaseDriver, defineDatabase } from "./extend/database.ts";
+export {
+  type ClientSource,
+  type DatabaseClient,
+  OPEN_CLIENT,
+  type SqlRunner,
+  type SqlValues,
+} from "./extend/database-client.ts";
 export type { Dialect, StatementFault } from "./extend/dialect.ts";
 export {
   defineFormat,
@@ -70,8 +78,6 @@ export {
   bound,
   bytesOf,
   type Cell,
-  type Column,
-  type ColumnKind,
   type CopyStream,
   type DriverSession,
   hexOf,

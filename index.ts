@@ -2,13 +2,16 @@ export { NodeFailure } from "./activities/nodes/node-failure.ts";
 export {
   type Connection,
   type ConnectionOptions,
-  connection,
   connectionInWords,
   connectionSchema,
 } from "./builtins/databases/connection.ts";
+export { connection } from "./builtins/databases/declare.ts";
 export { withTransaction } from "./builtins/databases/with-transaction.ts";
 export type { PollContext, PollOptions } from "./builtins/nodes/poll/declare.ts";
 export { type ArrivedFile, type FileArrivedOptions, fileArrived } from "./builtins/nodes/poll/file-arrived.ts";
+export { type PagedApiOptions, type Paging, pagedApi } from "./builtins/nodes/sync/api/declare.ts";
+export type { RowsContext } from "./builtins/nodes/sync/code/declare.ts";
+export type { CursorOptions } from "./builtins/nodes/sync/cursor/declare.ts";
 export type { SyncOutput } from "./builtins/nodes/sync/declare.ts";
 export type { Row, Rows } from "./builtins/nodes/sync/declare-steps.ts";
 export {
@@ -40,6 +43,7 @@ export {
 export { type ScheduleHandle, type ScheduleOptions, schedule } from "./definitions/declare/schedule.ts";
 export { externalTask, type TaskDefaults, type TaskOptions, task } from "./definitions/declare/task.ts";
 export type { TriggerInput, TriggerOptions } from "./definitions/declare/trigger-options.ts";
+export type { DatabaseClient, SqlRunner } from "./extend/database-client.ts";
 export type { Duration } from "./rules/manifest/duration.ts";
 export type { Json, JsonObject } from "./rules/manifest.ts";
 export type { RunPeriod } from "./rules/time/run-period.ts";

@@ -1,6 +1,7 @@
 import type { z } from "zod";
+import type { Column, ColumnKind } from "./column.ts";
 import { type OptionsArgument, parseOptions } from "./extension-options.ts";
-import type { Column, ColumnKind, RowFault } from "./session.ts";
+import type { RowFault } from "./session.ts";
 import type { InputFile } from "./storage.ts";
 
 /** A column of a file. */

@@ -5,8 +5,6 @@ import type { Column, ColumnKind } from "./column.ts";
 import type { Dialect, StatementFault } from "./dialect.ts";
 import type { Statement } from "./statement.ts";
 
-export type { Column, ColumnKind };
-
 /** A column that rows can be loaded into. */
 export interface TableColumn extends Column {
   /** As the database names it in a cast. */
@@ -127,6 +125,8 @@ export interface DriverSession {
   run(statement: Statement | string, onRow?: (values: unknown[], columns: Column[]) => void): Promise<number>;
   /** Starts a query whose rows are read in batches. */
   select(statement: Statement): Promise<Selection>;
+  /** Names the open transactions that may be writing to the tables that this one has read. A cursor waits for their rows. */
+  openWriters?(): Promise<string[]>;
   /** Waits for others who hold the name, and holds it until the node is done. */
   lock(name: string): Promise<void>;
   /** `path` is `["orders"]` for the table "orders", and `["sales", "orders"]` for "sales.orders". */

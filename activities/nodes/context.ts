@@ -2,6 +2,7 @@ import { format } from "node:util";
 import type { Log, NodeContext, UpstreamRun } from "../../definitions/declare/context.ts";
 import type { DeclaredTask } from "../../definitions/declare/declared.ts";
 import type { EventHandle, TaskHandle } from "../../definitions/declare/handles.ts";
+import { type ClientSource, type DatabaseClient, OPEN_CLIENT } from "../../extend/database-client.ts";
 import type { EdgeSpec, Json, JsonObject, LogLevel, NodeSpec, Reference } from "../../rules/manifest.ts";
 import type { PartitionValues } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -42,6 +43,7 @@ export async function contextOf(
     upstream: <Outputs>(upstream: TaskHandle<Outputs, never>) =>
       services.upstream(referenceTo(upstream, job)) as Promise<UpstreamRun<Outputs>[]>,
     send: senderOf(job.idempotencyKey, job, services),
+    db: clientOpener(job, services),
     secret: readSecret,
     log: logOf(services),
     signal: services.signal,
@@ -105,6 +107,17 @@ function senderOf(idempotencyKey: string, job: NodeJob, services: NodeServices):
     const sent = [event.project, event.name, period ?? null, payload, ...(partition ? [partition] : [])];
     const key = fingerprintOf([idempotencyKey, nameOf(sent)]);
     await services.sendEvent(event, { period, ...(partition && { partition }), payload, key });
+  };
+}
+
+function clientOpener(job: NodeJob, services: NodeServices): NodeContext["db"] {
+  const clients = new Map<ClientSource, DatabaseClient>();
+  return (connection) => {
+    const client = clients.get(connection) ?? connection?.[OPEN_CLIENT]?.({ job, services });
+    if (!client)
+      throw new Refusal("invalid", "db was not given a connection.", { fix: "Use what connection() returns." });
+    clients.set(connection, client);
+    return client;
   };
 }
 

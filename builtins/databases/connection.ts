@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Database, envNameSchema } from "../../extend.ts";
+import { type ClientSource, type Database, envNameSchema } from "../../extend.ts";
 import { mysqlDatabase } from "./mysql/database.ts";
 import { postgresDatabase } from "./postgres/database.ts";
 
@@ -13,18 +13,12 @@ export interface ConnectionOptions {
   concurrency?: number;
 }
 
-/** A declared database, for SQL and sync nodes to use. */
-export interface Connection extends Required<ConnectionOptions> {
+/** A declared database, for SQL and sync nodes and `context.db` to use. */
+export interface Connection extends Required<ConnectionOptions>, ClientSource {
   name: string;
 }
 
-const DEFAULT_CONCURRENCY = 8;
 const BUILT_IN = { postgres: postgresDatabase, mysql: mysqlDatabase };
-
-/** Names a database. It is checked with each node that uses it, and opened only on a worker. */
-export function connection(name: string, options: ConnectionOptions): Connection {
-  return { name, ...options, concurrency: options?.concurrency ?? DEFAULT_CONCURRENCY };
-}
 
 export function databaseOf({ kind }: Connection): Database {
   return typeof kind === "string" ? BUILT_IN[kind] : kind;

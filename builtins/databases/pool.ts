@@ -1,6 +1,7 @@
 // Lends sessions to nodes. Idle ones are kept for a while, and do not keep the process alive.
 import { fingerprintOf, type NodeCall, type NodeJob, Refusal, readSecret, type Session } from "../../extend.ts";
 import { type Connection, databaseOf } from "./connection.ts";
+import { inTurn } from "./turns.ts";
 
 const IDLE_MS = 30_000;
 /** How many of a node's earlier leases a worker looks for. Each worker before it has looked for those before that. */
@@ -8,7 +9,6 @@ const EARLIER_LEASES = 10;
 
 interface Pool {
   url: string;
-  /** Counts nodes, not sessions: a node that held one session and waited for another could wait for ever. */
   concurrency: number;
   idle: Map<Session, NodeJS.Timeout>;
   isEmbedded: boolean;
@@ -22,12 +22,21 @@ const pools = new Map<string, Promise<Pool>>();
  */
 export async function withSessions<Result>(
   connections: (Connection | undefined)[],
-  { job, services: { signal, log, takeSlot } }: Pick<NodeCall<unknown>, "job" | "services">,
+  call: Pick<NodeCall<unknown>, "job" | "services">,
   use: (sessionFor: (index: number) => Session) => Promise<Result>,
 ): Promise<Result> {
   const wanted = await Promise.all(connections.map((connection) => connection && poolOf(connection)));
+  const distinct = [...new Set(wanted.filter((pool) => pool !== undefined))];
+  return inTurn(distinct, call.services, () => lend(connections, wanted, call, use));
+}
+
+async function lend<Result>(
+  connections: (Connection | undefined)[],
+  wanted: (Pool | undefined)[],
+  { job, services: { signal, log } }: Pick<NodeCall<unknown>, "job" | "services">,
+  use: (sessionFor: (index: number) => Session) => Promise<Result>,
+): Promise<Result> {
   const lent = new Map<Session, Pool>();
-  const endTurns: (() => void)[] = [];
   const closing = new Map<Session, Promise<void>>();
   function closeAll(): Promise<unknown> {
     for (const session of lent.keys()) if (!closing.has(session)) closing.set(session, session.close());
@@ -35,9 +44,6 @@ export async function withSessions<Result>(
   }
   signal.addEventListener("abort", closeAll);
   try {
-    // Always in the same order, so that two syncs in opposite directions cannot hold each other up.
-    const distinct = [...new Set(wanted.filter((pool) => pool !== undefined))].sort((a, b) => (a.url < b.url ? -1 : 1));
-    for (const pool of distinct) endTurns.push(await takeSlot(fingerprintOf(pool.url), pool.concurrency));
     const sessions: (Session | undefined)[] = [];
     for (const [index, pool] of wanted.entries()) {
       const connection = connections[index];
@@ -58,8 +64,6 @@ export async function withSessions<Result>(
     signal.removeEventListener("abort", closeAll);
     await closeAll();
     throw error;
-  } finally {
-    for (const endTurn of endTurns) endTurn();
   }
 }
 

@@ -1,3 +1,4 @@
+import type { ClientSource, DatabaseClient } from "../../extend/database-client.ts";
 import type { RunOutcome } from "../../rules/ledger/records.ts";
 import type { JsonObject, LogLevel } from "../../rules/manifest.ts";
 import type { NodeSignal } from "../../rules/nodes/stop-reason.ts";
@@ -42,6 +43,8 @@ export interface NodeContext<Input = Record<string, unknown>, Params = JsonObjec
     event: EventHandle<unknown, Sent>,
     occurrence?: { period?: string; partition?: PartitionValues; payload?: NoInfer<Sent> },
   ): Promise<void>;
+  /** Runs SQL on a declared connection, in the task's time zone. Stopping the node cancels it. */
+  db(connection: ClientSource): DatabaseClient;
   /** Reads a variable of the worker's environment, and keeps its value out of logs, errors and outputs. */
   secret(envName: string): string;
   log: Log;

@@ -18,6 +18,7 @@ import { findTable, quote } from "./tables.ts";
 import { resultReader } from "./types.ts";
 import { readWarnings } from "./warnings.ts";
 import { MysqlWire, PACKET_TOO_LARGE, type Purpose } from "./wire.ts";
+import { openWriters } from "./writers.ts";
 
 const BATCH_ROWS = 2000;
 const BATCH_BYTES = 256 * 1024;
@@ -207,6 +208,7 @@ export async function open(url: string): Promise<DriverSession> {
       isLoading = true;
       await insertRows((statement) => count(statement, "repeated"), table, columns, rows, key);
     },
+    openWriters: () => openWriters(session),
     findReferences: (table) => findReferences(session, table),
     hiddenReferences: (table) => hiddenReferences(session, table),
     deleteRows: (table, statement) => deleteRows(session, table, statement),

@@ -25,6 +25,7 @@ import { limitSilence } from "./silence.ts";
 import { columnList, findTable, quote, withLimits } from "./tables.ts";
 import { endMarked, inTransaction, mark, outcomeOf, transactionId } from "./transactions.ts";
 import { kindOfType, valueOfText } from "./types.ts";
+import { openWriters } from "./writers.ts";
 
 /** The server works out the type from where the value stands, and the driver leaves the text alone. */
 const UNKNOWN_TYPE = 705;
@@ -214,6 +215,7 @@ export async function open(given: string): Promise<DriverSession> {
       await pipeline([toCopyText(rows)], stream);
       return stream.count;
     },
+    openWriters: () => openWriters(session),
     findReferences: (table) => findReferences(session, table),
     watchSequences: (table) => watchSequences(session, table),
     // COPY FROM STDIN brings PGlite down.

@@ -1,6 +1,6 @@
 // What users' SQL must be like. `check` and the worker ask the same questions.
 
-import { type Dialect, Refusal } from "../../../extend.ts";
+import { type Dialect, Refusal, type Statement } from "../../../extend.ts";
 import { PERIOD_VALUES } from "./period-values.ts";
 import { type ScriptStatement, splitScript } from "./split.ts";
 
@@ -48,4 +48,16 @@ export function readQuery(text: string, dialect: Dialect, valueNames: string[] |
   throw new Refusal("invalid", "A sync's query or where has several statements.", {
     fix: "Put the others in a SQL node before it.",
   });
+}
+
+/** One statement, from text and from statements whose values are bound. */
+export function joined(...pieces: (Statement | string)[]): Statement {
+  const whole: Statement = { parts: [""], values: [] };
+  for (const piece of pieces) {
+    const { parts, values } = typeof piece === "string" ? { parts: [piece], values: [] } : piece;
+    const open = whole.parts.pop() ?? "";
+    whole.parts.push(open + parts[0], ...parts.slice(1));
+    whole.values.push(...values);
+  }
+  return whole;
 }

@@ -64,25 +64,27 @@ export interface HttpSignature extends NodeSignature {
   method: HttpMethod<this["params"]>;
 }
 
+export const httpOptions = z.strictObject({
+  url: z.string("is not text. A URL is fixed: put {name} in it, and give the value in path.").optional(),
+  urlEnv: envNameSchema.optional(),
+  method: z.enum(METHODS).optional(),
+  path: argumentsSchema.optional(),
+  query: argumentsSchema.optional(),
+  headers: argumentsSchema.optional(),
+  json: z.custom<HttpSettings["json"]>().optional(),
+  form: argumentsSchema.optional(),
+  bearerEnv: envNameSchema.optional(),
+  secretHeaders: z.record(z.string(), envNameSchema).optional(),
+  accept: statusesSchema.optional(),
+  retryOn: statusesSchema.optional(),
+  pages: z.enum(["all", "first"]).optional(),
+  encoding: z.string().min(1).optional(),
+  output: outputSchema.optional(),
+});
+
 export const httpKind: NodeKind<HttpSettings, HttpSignature> = defineNodeKind({
   name: "http",
-  options: z.strictObject({
-    url: z.string("is not text. A URL is fixed: put {name} in it, and give the value in path.").optional(),
-    urlEnv: envNameSchema.optional(),
-    method: z.enum(METHODS).optional(),
-    path: argumentsSchema.optional(),
-    query: argumentsSchema.optional(),
-    headers: argumentsSchema.optional(),
-    json: z.custom<HttpSettings["json"]>().optional(),
-    form: argumentsSchema.optional(),
-    bearerEnv: envNameSchema.optional(),
-    secretHeaders: z.record(z.string(), envNameSchema).optional(),
-    accept: statusesSchema.optional(),
-    retryOn: statusesSchema.optional(),
-    pages: z.enum(["all", "first"]).optional(),
-    encoding: z.string().min(1).optional(),
-    output: outputSchema.optional(),
-  }),
+  options: httpOptions,
   check(settings, context) {
     for (const fault of faultsOf(settings)) context.fault(fault);
   },
@@ -91,7 +93,7 @@ export const httpKind: NodeKind<HttpSettings, HttpSignature> = defineNodeKind({
   load: () => import("./run.ts"),
 });
 
-function* faultsOf({ url = "", urlEnv, method, path, headers, json, form }: HttpSettings): Iterable<string> {
+export function* faultsOf({ url = "", urlEnv, method, path, headers, json, form }: HttpSettings): Iterable<string> {
   if (urlEnv) {
     if (!/^(\/[^?#]*)?$/.test(url)) yield 'with urlEnv, url is a path to add to it, such as "/orders".';
   } else if (!/^https?:\/\/[^/?#{}]+([/?#]|$)/i.test(url) || !URL.canParse(url)) {

@@ -2,7 +2,7 @@ import { compute, entriesOf, type NodeCall, Refusal, readSecret, textOf, toJson 
 import type { HttpSettings } from "./declare.ts";
 import { methodOf } from "./method.ts";
 
-export type HttpCall = NodeCall<HttpSettings>;
+export type HttpCall = Pick<NodeCall<HttpSettings>, "settings" | "context">;
 
 export interface HttpRequest {
   url: URL;

@@ -4,6 +4,7 @@ import {
   compute,
   type Dialect,
   type NodeCall,
+  type NodeJob,
   Refusal,
   type Statement,
 } from "../../../extend.ts";
@@ -20,7 +21,11 @@ export async function bindingsOf(
   values: Computed<Arguments> | undefined,
   { context, job }: NodeCall<unknown>,
 ): Promise<Bindings> {
-  const given: Arguments = { ...context.partition, ...(await compute(values ?? {}, context)) };
+  return bindingsFor(await compute(values ?? {}, context), job);
+}
+
+export function bindingsFor(values: Arguments, job: NodeJob): Bindings {
+  const given: Arguments = { ...job.partition, ...values };
   function valueNamed(name: string, dialect: Dialect): unknown {
     if (!Object.hasOwn(given, name)) return periodValue(name, job.period, job.timeZone, dialect);
     const value: unknown = given[name];

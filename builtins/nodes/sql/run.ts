@@ -6,28 +6,23 @@ import {
   messageOf,
   type NodeCall,
   NodeFailure,
-  OUTPUT_BYTES,
   plainJson,
   Refusal,
-  type Session,
-  type Statement,
   stringifyJson,
   toJson,
-  tooLarge,
 } from "../../../extend.ts";
 import { isConnected, OutcomeUnknown } from "../../databases/commit.ts";
 import { databaseOf } from "../../databases/connection.ts";
 import { withSessions } from "../../databases/pool.ts";
 import { readScript } from "../../databases/sql-text/statements.ts";
 import { decodeText } from "../../formats/spelling/text.ts";
-import { checkDriverRow, checkNames, Item, rowOf } from "../sync/items.ts";
+import type { Item } from "../sync/items.ts";
 import { fieldReader } from "../sync/schema-fields.ts";
 import { Spelling } from "../sync/spelling.ts";
 import { bindingsOf } from "./bindings.ts";
 import { commitOnce, earlierCommit } from "./commit-once.ts";
 import type { SqlSettings } from "./declare.ts";
-
-const MAX_OUTPUT_ROWS = 100_000;
+import { itemsOf } from "./result.ts";
 
 export async function run(call: NodeCall<SqlSettings>): Promise<unknown> {
   const { settings, job, services } = call;
@@ -75,25 +70,6 @@ export async function run(call: NodeCall<SqlSettings>): Promise<unknown> {
     if (transaction) await commitOnce(session, call, output);
     return output;
   });
-}
-
-async function itemsOf(session: Session, statement: Statement): Promise<Item[]> {
-  const items: Item[] = [];
-  let names: string[] | undefined;
-  let size = 0;
-  await session.run(statement, (values, columns) => {
-    names ??= checkNames(columns.map(({ name }) => name));
-    checkDriverRow(names, values);
-    for (const value of values) size += String(value).length;
-    if (size > OUTPUT_BYTES) throw tooLarge("The query's result");
-    if (items.length === MAX_OUTPUT_ROWS) {
-      throw new Refusal("too-large", `The query gives more than ${MAX_OUTPUT_ROWS} rows.`, {
-        fix: "Add a LIMIT, or move the rows with a sync node.",
-      });
-    }
-    items.push(new Item(items.length + 1, rowOf(names, values)));
-  });
-  return items;
 }
 
 async function outputRows(items: Item[], schema: NonNullable<SqlSettings["rows"]>, zone: string): Promise<unknown[]> {

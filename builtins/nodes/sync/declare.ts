@@ -20,6 +20,8 @@ import {
 } from "../../../extend.ts";
 import { type Connection, connectionInWords, connectionSchema } from "../../databases/connection.ts";
 import { checkQuery, sqlTextSchema } from "../sql/declare.ts";
+import { type CodeSource, type CodeTarget, codeSourceSchema, codeTargetSchema } from "./code/declare.ts";
+import { type CursorOption, cursorFaults, cursorSchema } from "./cursor/declare.ts";
 import type { Rows } from "./declare-steps.ts";
 import {
   checkFile,
@@ -30,14 +32,17 @@ import {
   WRITTEN_FILES,
   type WrittenFile,
 } from "./files/declare.ts";
+import { TABLE_NAME } from "./tables/name.ts";
 
-export type DatabaseSource = {
+export type DatabaseSource<Context = NodeContext> = {
   connection: Connection;
   /** By default, a source that row-level security would filter is refused. `"apply"` reads the rows that it lets through. */
   rowSecurity?: "refuse" | "apply";
-} & ({ table: string; where?: string } | { query: string });
+  /** A column that rises with each new or changed row. Only the rows that earlier runs have not loaded are read. */
+  cursor?: CursorOption<Context>;
+} & ({ table: Computed<string, Context>; where?: string } | { query: string });
 
-export type SyncSource<Context = NodeContext> = DatabaseSource | SourceFile<Context>;
+export type SyncSource<Context = NodeContext> = DatabaseSource<Context> | SourceFile<Context> | CodeSource<Context>;
 
 export interface Append {
   mode: "append";
@@ -51,9 +56,14 @@ export interface Replace {
   ifEmpty?: "fail" | "clear";
 }
 
-export type TableTarget = {
+export type TableTarget<Context = NodeContext> = {
   connection: Connection;
-  table: string;
+  /** `TABLE` or `SCHEMA.TABLE`. Each part is quoted, so it is never read as SQL. */
+  table: Computed<string, Context>;
+  /** Creates the table if it is missing, from the source's types or the row schema. */
+  create?: boolean;
+  /** What to do with a column that the rows have and the table lacks. Default `"fail"`. */
+  newColumns?: "fail" | "add" | "ignore";
   /** Columns that the source may lack, so that new rows get NULL in them. */
   leftOut?: string[];
   /** Columns that may drop digits of a number or of a second. In others, such a value makes its row dirty. */
@@ -75,7 +85,7 @@ export type FileTarget<Context = NodeContext> = WrittenFile<Context> & {
 export interface SyncSettings<Context = NodeContext> {
   from: SyncSource<Context>;
   steps?: (rows: Rows, context: Context) => Pick<Rows, "steps">;
-  to: TableTarget | FileTarget<Context>;
+  to: TableTarget<Context> | FileTarget<Context> | CodeTarget<Context>;
   /** Bound to placeholders in `query` and `where`. `:period`, `:period_start` and `:period_end` are always there. */
   values?: Computed<Arguments, Context>;
   /** How many dirty rows are allowed; if both are given, both must hold. Default: none. */
@@ -85,7 +95,14 @@ export interface SyncSettings<Context = NodeContext> {
 }
 
 /** A sync node's output: how many rows it read, wrote, filtered out and found dirty. */
-export type SyncOutput = { read: number; written: number; filtered: number; dirty: number };
+export type SyncOutput = {
+  read: number;
+  written: number;
+  filtered: number;
+  dirty: number;
+  /** With a cursor: the highest value that any run has loaded. */
+  mark?: string | null;
+};
 
 export type SyncMethod<Params> = <After extends Edges = NoEdges, J extends Join = "all">(
   name: string,
@@ -93,15 +110,23 @@ export type SyncMethod<Params> = <After extends Edges = NoEdges, J extends Join 
 ) => NodeHandle<SyncOutput>;
 
 const names = z.array(z.string().min(1)).min(1);
-const table = z.string().regex(/^[^.]+(\.[^.]+)?$/, "is neither TABLE nor SCHEMA.TABLE.");
+const table = z.custom<Computed<string>>(
+  (value) => typeof value === "function" || (typeof value === "string" && TABLE_NAME.test(value)),
+  "is neither TABLE nor SCHEMA.TABLE.",
+);
 const ifRepeated = z.enum(["fail", "skip", "append"]).optional();
 const ifEmpty = z.enum(["fail", "clear"]).optional();
-const inDatabase = { connection: connectionSchema, rowSecurity: z.enum(["refuse", "apply"]).optional() };
+const inDatabase = {
+  connection: connectionSchema,
+  rowSecurity: z.enum(["refuse", "apply"]).optional(),
+  cursor: cursorSchema.optional(),
+};
 
 const SOURCES = {
   ...SOURCE_FILES,
   query: z.strictObject({ ...inDatabase, query: sqlTextSchema }),
   table: z.strictObject({ ...inDatabase, table, where: sqlTextSchema.min(1).optional() }),
+  rows: codeSourceSchema,
 };
 
 function fileTarget(file: z.ZodRawShape): z.ZodType {
@@ -123,6 +148,8 @@ const inTable = {
   leftOut: names.optional(),
   round: names.optional(),
   timeZone: zoneSchema.optional(),
+  create: z.boolean().optional(),
+  newColumns: z.enum(["fail", "add", "ignore"]).optional(),
 };
 const TARGETS = {
   csv: fileTarget(WRITTEN_FILES.csv),
@@ -137,6 +164,7 @@ const TARGETS = {
     ],
     'is not "append", "replace" or "upsert".',
   ),
+  write: codeTargetSchema,
 };
 
 const DIRTY_ROWS = {
@@ -177,6 +205,7 @@ export const syncKind: NodeKind<SyncSettings, SyncSignature> = defineNodeKind({
     }
     for (const [option, end] of Object.entries({ from, to, dirtyRows }))
       if (end && isFile(end)) checkFile(option, end, context);
+    for (const fault of cursorFaults({ from, to })) context.fault(fault);
     const parts = [
       sourceOfEnd("from", from, context),
       sourceOfOptions({ steps }, context),

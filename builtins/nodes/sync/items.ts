@@ -2,6 +2,7 @@
 
 import { type Column, type FileRow, Refusal, type RowBatch, type RowFault } from "../../../extend.ts";
 import type { FileSample } from "./column-spellings.ts";
+import type { MarkOwner, Marks } from "./cursor/marks.ts";
 import type { Row } from "./declare-steps.ts";
 
 /** A row as its source gave it. It is a class for the same reason as `CsvRecord`. */
@@ -60,6 +61,8 @@ export interface Target {
   flush(): Promise<void>;
   /** Asked if no row was written: whether committing would delete any. */
   deletesRows?(): Promise<boolean>;
+  /** For a target that keeps a cursor's mark itself, and is not a table. */
+  marks?(owner: MarkOwner): Marks;
   commit(): Promise<void>;
   /** Called last, whatever happened. */
   close?(): Promise<void>;

@@ -1,60 +1,34 @@
 import { type NodeCall, partFailed, Refusal } from "../../../extend.ts";
 import { withSessions } from "../../databases/pool.ts";
 import { bindingsOf } from "../sql/bindings.ts";
-import { checkColumns, columnsWritten, expectedColumns, sourceColumns } from "./columns.ts";
+import { checkColumns, expectedColumns } from "./columns.ts";
 import type { SyncOutput, SyncSettings } from "./declare.ts";
 import { Rows, type Step } from "./declare-steps.ts";
+import { connectionsOf, Ends } from "./ends.ts";
 import { isFile } from "./files/declare.ts";
 import { type DirtyRowsFile, openDirtyRowsFile } from "./files/dirty-rows.ts";
-import { openSourceFile } from "./files/source.ts";
-import { openFile } from "./files/target.ts";
-import type { Source, Target } from "./items.ts";
-import { Spelling } from "./spelling.ts";
-import { columnsNamed, stepRunner } from "./steps.ts";
-import { openDatabase, readWhole } from "./tables/source.ts";
-import { openTable } from "./tables/target.ts";
+import type { Target } from "./items.ts";
+import { stepRunner } from "./steps.ts";
+import { withTableName } from "./tables/name.ts";
 import { Tally } from "./tally.ts";
 
 export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
-  const { settings, job, services } = call;
-  const { from, to } = settings;
+  const { settings, context, services } = call;
+  const from = await withTableName(settings.from, context);
+  const to = await withTableName(settings.to, context);
   const steps = stepsOf(call);
   const hasSteps = steps.length > 0;
   const bindings = await bindingsOf(settings.values, call);
   const tally = new Tally(services, settings.tolerance);
-  const connections = [from, to].map((end) => ("connection" in end ? end.connection : undefined));
+  const sync = { call, from, to, steps, bindings, tally };
 
-  return withSessions(connections, call, async (sessionFor) => {
-    let source: Source | undefined;
-    let target: Target | undefined;
+  return withSessions(connectionsOf(sync), call, async (sessionFor) => {
+    const ends = new Ends(sync, sessionFor);
     let dirtyRows: DirtyRowsFile | undefined;
-    const spelling = new Spelling(job.timeZone, isFile(from) ? from : {}, () => source?.sample);
-
-    async function openSource(): Promise<Source> {
-      if (isFile(from)) {
-        const written = [to, settings.dirtyRows].flatMap((end) => (end && isFile(end) ? [end] : []));
-        return openSourceFile(from, steps, { targetColumns: target?.names, written }, call);
-      }
-      const opened = await openDatabase(sessionFor(0), from, { bindings, timeZone: job.timeZone, hasSteps });
-      return sessionFor(0) === sessionFor(1) ? readWhole(opened) : opened;
-    }
-
-    async function openTarget(): Promise<Target | SyncOutput> {
-      if (isFile(to)) {
-        const takesAnyColumns = isFile(from) && columnsNamed(steps).every(({ isOptional }) => isOptional);
-        return openFile(to, { ...call, tally, takesAnyColumns, columns: () => columnsWritten(source, steps) });
-      }
-      const load = { job, services, tally, bindings, spelling, textIsJsonString: isFile(from) && !("csv" in from) };
-      return openTable(sessionFor(1), to, { ...load, ...sourceColumns(() => source, steps) });
-    }
-
     try {
-      // The target comes first, since an append that is already done must not need its source.
-      if (connections[0] && sessionFor(0) === sessionFor(1)) source = await openSource();
-      const opened = await openTarget();
-      if (!("commit" in opened)) return opened;
-      target = opened;
-      source ??= await openSource();
+      const opened = await ends.open();
+      if (!("target" in opened)) return opened;
+      const { source, target } = opened;
       checkColumns(source, steps);
       const expected = expectedColumns(source, steps);
       if (expected) await target.expect?.(expected);
@@ -63,7 +37,7 @@ export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
         (await openDirtyRowsFile(settings.dirtyRows, [from, to].filter(isFile), source.namesFiles ?? false, call));
       tally.dirtyRowsFile = dirtyRows;
       const isCopied = !hasSteps && source.copy && (await target.copy?.(source.copy));
-      const applySteps = stepRunner(steps, spelling, target, tally);
+      const applySteps = stepRunner(steps, ends.spelling, target, tally);
       for await (const batch of isCopied ? [] : source.batches) {
         services.signal.throwIfAborted();
         if (batch.file !== tally.file) {
@@ -86,7 +60,7 @@ export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
       await tally.report();
       await dirtyRows?.commit();
       services.signal.throwIfAborted();
-      await target.commit();
+      await (ends.cursor ? ends.cursor.commit(() => target.commit()) : target.commit());
     } catch (error) {
       tally.written = 0;
       // The dirty rows may be why it failed, and trouble with their file must not hide that.
@@ -96,7 +70,7 @@ export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
       await tally.report();
       throw sessionFor(0)?.explain?.(error) ?? sessionFor(1)?.explain?.(error) ?? error;
     } finally {
-      await Promise.allSettled([source?.close?.(), target?.close?.()]);
+      await ends.close();
     }
     const { read, written, filtered, dirty } = tally.output;
     const { titles, blanks } = tally;
@@ -105,7 +79,7 @@ export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
       dirty ? "warn" : "info",
       `Read ${read} rows: ${written} written, ${filtered} filtered out, ${dirty} dirty.`,
     );
-    return tally.output;
+    return ends.cursor ? { ...tally.output, mark: ends.cursor.cursor.mark } : tally.output;
   });
 }
 

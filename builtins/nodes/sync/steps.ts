@@ -84,7 +84,7 @@ export function stepRunner(
 }
 
 /** Refuses the values that a slip in a map gives, which a target would store as "NaN" or "{}". */
-function checkMapped(row: Row, asRead: Row): void {
+export function checkMapped(row: Row, asRead: Row): void {
   for (const name in row) {
     const value = row[name];
     if (Number.isNaN(value) && !Object.values(asRead).some((read) => Number.isNaN(read) || read === "NaN")) {

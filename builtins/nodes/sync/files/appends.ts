@@ -15,19 +15,27 @@ export function recordsPath(path: string): string {
   return hiddenBeside(path, "appends.json");
 }
 
-export async function readAppends({ session, path }: Place, size: number): Promise<FileAppend[]> {
-  const file = await openWhole(session, recordsPath(path));
-  if (!file) return [];
+export async function readAppends(place: Place, size: number): Promise<FileAppend[]> {
+  const records = await readRecords<FileAppend[]>(place, recordsPath(place.path));
+  return records?.filter((record) => record.size <= size) ?? [];
+}
+
+export function saveAppends(place: Place, records: FileAppend[]): Promise<void> {
+  return saveRecords(place, recordsPath(place.path), records);
+}
+
+export async function readRecords<Records>({ session }: Place, path: string): Promise<Records | undefined> {
+  const file = await openWhole(session, path);
+  if (!file) return undefined;
   try {
-    const records: FileAppend[] = JSON.parse((await buffer(file.stream())).toString());
-    return records.filter((record) => record.size <= size);
+    return JSON.parse((await buffer(file.stream())).toString());
   } finally {
     await file.close();
   }
 }
 
-export async function saveAppends({ session, path }: Place, records: FileAppend[]): Promise<void> {
-  const draft = await session.create(recordsPath(path));
+export async function saveRecords({ session }: Place, path: string, records: object): Promise<void> {
+  const draft = await session.create(path);
   try {
     await draft.write(Buffer.from(JSON.stringify(records, null, 2)));
     await draft.commit();

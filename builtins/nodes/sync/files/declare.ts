@@ -73,7 +73,7 @@ export const WRITTEN_FILES = {
 };
 
 export function isFile<End extends object>(end: End): end is Extract<End, SourceFile | WrittenFile> {
-  return !("connection" in end);
+  return !("connection" in end || "rows" in end || "write" in end);
 }
 
 /** `hasSteps`: steps are given JSON's numbers as numbers, where a double can hold them. */

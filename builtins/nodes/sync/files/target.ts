@@ -4,6 +4,8 @@ import { posix } from "node:path";
 import { type FileColumn, type FileLock, type InputFile, Refusal, type RowFault } from "../../../../extend.ts";
 import { hiddenBeside } from "../../../storages/paths.ts";
 import { appendIds, outputIfAppended } from "../appends.ts";
+import { fileMarks } from "../cursor/file-marks.ts";
+import type { MarkOwner, Marks } from "../cursor/marks.ts";
 import type { FileTarget, SyncOutput } from "../declare.ts";
 import type { Row } from "../declare-steps.ts";
 import { BadValue, type Item, type Target } from "../items.ts";
@@ -28,6 +30,8 @@ interface Load extends FileCall {
   columns(): FileColumn[] | undefined;
   /** The source is a file whose columns the declaration does not name, so any text would pass for it. */
   takesAnyColumns: boolean;
+  /** Other runs of the period have then appended other rows. */
+  hasCursor: boolean;
 }
 
 /** Gives the node's output instead if there is nothing to do. */
@@ -110,8 +114,15 @@ class FileLoad implements Target {
       for await (const rows of rowsOfTarget(this.#place, this.#existing)) this.#existingRows += rows.length;
     }
     this.#records = await readAppends(this.#place, format.canContinue ? (existing?.bytes ?? 0) : this.#existingRows);
-    const earlier = this.#records.filter(({ loadId }) => loadId === this.#ids.loadId);
+    const id = this.#load.hasCursor ? "attemptsId" : "loadId";
+    const earlier = this.#records.filter((record) => record[id] === this.#ids[id]);
     return outputIfAppended(earlier, to, this.#load, recordsPath(path));
+  }
+
+  marks(owner: MarkOwner): Marks {
+    const committed = this.#records.map(({ attemptsId }) => attemptsId);
+    const append = this.#to.mode === "append" ? { attemptsId: this.#ids.attemptsId, committed } : undefined;
+    return fileMarks({ place: this.#place, exists: this.#existing !== undefined, append }, owner);
   }
 
   async expect(names: string[]): Promise<void> {

@@ -24,8 +24,12 @@ export function columnNamed(table: Table, name: string): TableColumn {
   const [column, rival] = exact.length > 0 ? exact : table.columns.filter((c) => columnKey(c.name) === columnKey(name));
   if (column && !rival) return column;
   throw new Refusal("invalid", `The table "${table.name}" has no column "${name}".`, {
-    fix: `Rename it or leave it out in steps. The table has: ${table.columns.map((c) => c.name).join(", ")}.`,
+    fix: `Rename it or leave it out in steps, or set newColumns to "ignore", or to "add" if the source or a row schema gives its type. The table has: ${table.columns.map((c) => c.name).join(", ")}.`,
   });
+}
+
+export function isNewColumn(table: Table, name: string): boolean {
+  return table.columns.every((column) => columnKey(column.name) !== columnKey(name));
 }
 
 export function columnsNamed(table: Table, names: string[]): TableColumn[] {
@@ -38,6 +42,8 @@ export function columnsNamed(table: Table, names: string[]): TableColumn[] {
 
 export interface RowOptions extends CellOptions, SourceColumns {
   leftOut: TableColumn[];
+  /** Those of the names that are to be loaded. */
+  kept(names: string[]): string[];
 }
 
 export class TableRows {
@@ -154,8 +160,9 @@ export class TableRows {
   }
 
   #newShape(names: string[]): Shape {
-    if (names.length === 0) throw new BadValue("row", "has no values");
-    const given = new Map(columnsNamed(this.#table, names).map((column, index) => [column, names[index]]));
+    const kept = this.#options.kept(names);
+    if (kept.length === 0) throw new BadValue("row", "has no values");
+    const given = new Map(columnsNamed(this.#table, kept).map((column, index) => [column, kept[index]]));
     for (const [column, field = column.name] of given) {
       this.#checkNotGenerated(column, field);
       this.given.add(column);

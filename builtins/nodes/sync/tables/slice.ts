@@ -1,5 +1,6 @@
 // Empties the slice that a replace fills, and checks that nothing else is lost with it.
 import { allRows, type Reference, Refusal, type Session, type Statement, type Table } from "../../../../extend.ts";
+import { joined } from "../../../databases/sql-text/statements.ts";
 import type { Bindings } from "../../sql/bindings.ts";
 import { withWhere } from "./source.ts";
 
@@ -98,17 +99,6 @@ export class Slice {
   #filtered(head: string): Statement {
     return withWhere(head, this.#where, this.#session, this.#bindings);
   }
-}
-
-function joined(...pieces: (Statement | string)[]): Statement {
-  const whole: Statement = { parts: [""], values: [] };
-  for (const piece of pieces) {
-    const { parts, values } = typeof piece === "string" ? { parts: [piece], values: [] } : piece;
-    const open = whole.parts.pop() ?? "";
-    whole.parts.push(open + parts[0], ...parts.slice(1));
-    whole.values.push(...values);
-  }
-  return whole;
 }
 
 function referenceRefusal(table: Table, { name, sqlName, action, isHidden }: Reference): Refusal {

@@ -1,15 +1,23 @@
 import { Refusal, type Session, type Statement, type Table } from "../../../../extend.ts";
 import { readQuery } from "../../../databases/sql-text/statements.ts";
 import type { Bindings } from "../../sql/bindings.ts";
+import type { OpenCursor } from "../cursor/open.ts";
+import { narrowed } from "../cursor/select.ts";
 import type { DatabaseSource } from "../declare.ts";
 import { checkDriverRow, checkNames, Item, rowOf, type Source } from "../items.ts";
 import { openJson } from "../steps.ts";
+import type { Named } from "./name.ts";
+
+export async function findTable(session: Session, name: string): Promise<Table | undefined> {
+  const table = await session.findTable(name.split("."));
+  return table && { ...table, name };
+}
 
 export async function tableNamed(session: Session, name: string): Promise<Table> {
-  const table = await session.findTable(name.split("."));
-  if (table) return { ...table, name };
+  const table = await findTable(session, name);
+  if (table) return table;
   throw new Refusal("not-found", `There is no table "${name}".`, {
-    fix: "Create it, for example in a SQL node before this one.",
+    fix: "Create it, for example in a SQL node before this one. A target can have create: true.",
   });
 }
 
@@ -26,13 +34,19 @@ export function withWhere(head: string, where: string | undefined, session: Sess
 
 export async function openDatabase(
   session: Session,
-  from: DatabaseSource,
-  options: { bindings: Bindings; timeZone: string; hasSteps: boolean },
+  from: Named<DatabaseSource>,
+  options: { bindings: Bindings; timeZone: string; hasSteps: boolean; cursor?: OpenCursor | undefined },
 ): Promise<Source> {
-  const { bindings, timeZone, hasSteps } = options;
+  const { bindings, timeZone, hasSteps, cursor } = options;
   // A query that deletes or updates could not be undone together with a failed load.
-  await session.begin({ timeZone, transaction: true, readOnly: true, allRows: from.rowSecurity !== "apply" });
-  const { statement, generated } = await selectionOf(session, from, bindings);
+  const begin = (): Promise<void> =>
+    session.begin({ timeZone, transaction: true, readOnly: true, allRows: from.rowSecurity !== "apply" });
+  await begin();
+  const selection = await selectionOf(session, from, bindings);
+  const generated = selection.table?.columns.filter(({ isGenerated }) => isGenerated).map(({ name }) => name);
+  const statement = cursor ? await narrowed(session, selection, cursor) : selection.statement;
+  // The rows must include those of the transactions that have ended meanwhile.
+  if (cursor) await session.run("rollback").then(begin);
   const { columns, rows, copyText } = await session.select(statement);
   const names = checkNames(columns.map(({ name }) => name));
   const opensJson = hasSteps && columns.some(({ kind }) => kind === "json");
@@ -57,16 +71,17 @@ export async function openDatabase(
 
 async function selectionOf(
   session: Session,
-  from: DatabaseSource,
+  from: Named<DatabaseSource>,
   bindings: Bindings,
-): Promise<{ statement: Statement; generated?: string[] }> {
+): Promise<{ statement: Statement; table?: Table }> {
   const { dialect } = session;
   if ("query" in from) return { statement: bindings.bind(readQuery(from.query, dialect, bindings.names), dialect) };
-  const { sqlName, columns } = await tableNamed(session, from.table);
+  const table = await tableNamed(session, from.table);
+  const { sqlName, columns } = table;
   const invisible = columns.filter(({ isInvisible }) => isInvisible).map(({ name }) => session.quote(name));
   return {
     statement: withWhere(`select ${["*", ...invisible].join(", ")} from ${sqlName}`, from.where, session, bindings),
-    generated: columns.filter(({ isGenerated }) => isGenerated).map(({ name }) => name),
+    table,
   };
 }
 

@@ -16,37 +16,45 @@ import type { SyncOutput, TableTarget } from "../declare.ts";
 import type { Target } from "../items.ts";
 import type { Tally } from "../tally.ts";
 import { createRecords, earlierAppends, recordAppend, recordsName } from "./appends.ts";
+import { addColumns, type Creation, columnFilter, createTable } from "./create.ts";
 import { LostColumns } from "./lost-columns.ts";
+import type { Named } from "./name.ts";
 import { columnNamed, columnsNamed, type RowOptions, TableRows } from "./rows.ts";
 import { Slice } from "./slice.ts";
-import { tableNamed } from "./source.ts";
+import { findTable, tableNamed } from "./source.ts";
 import { TableWriter } from "./writer.ts";
 
-interface Load extends SourceColumns, Pick<RowOptions, "spelling" | "textIsJsonString"> {
+interface Load extends SourceColumns, Creation, Pick<RowOptions, "spelling" | "textIsJsonString"> {
   job: NodeJob;
   services: NodeServices;
   bindings: Bindings;
   tally: Tally;
+  /** Its mark keeps an append from repeating rows, so the append needs no record. */
+  hasCursor: boolean;
 }
 
 /** Begins the load's transaction. Gives the node's output instead if there is nothing to do. */
-export async function openTable(session: Session, to: TableTarget, load: Load): Promise<Target | SyncOutput> {
+export async function openTable(session: Session, to: Named<TableTarget>, load: Load): Promise<Target | SyncOutput> {
   const { job, services, bindings, tally } = load;
-  const table = await tableNamed(session, to.table);
+  const found = await (to.create ? findTable : tableNamed)(session, to.table);
+  const isRecorded = to.mode === "append" && !load.hasCursor;
+  if (isRecorded) await createRecords(session, found ?? to.table);
+  await session.begin({ timeZone: job.timeZone, transaction: true, seesLatest: true });
+  const table = found ?? (await createTable(session, to, load));
   checkEngine(table);
   if (to.mode !== "upsert") checkNoRowSecurity(table);
   const key = to.mode === "upsert" ? keyOf(table, to.key) : undefined;
-  const rounded = to.round?.map((name) => columnNamed(table, name)) ?? [];
-  const leftOut = to.leftOut?.map((name) => columnNamed(table, name)) ?? [];
-  if (to.mode === "append") await createRecords(session, table);
-  await session.begin({ timeZone: job.timeZone, transaction: true, seesLatest: true });
-  if (to.mode === "append") {
-    const output = outputIfAppended(await earlierAppends(session, table, job), to, load, recordsName(table));
+  if (isRecorded) {
+    const output = outputIfAppended(await earlierAppends(session, table, job), to, load, recordsName(session, table));
     if (output) {
       await session.run("rollback");
       return output;
     }
   }
+  if (to.newColumns === "add") await addColumns(session, table, load);
+  const kept = columnFilter(table, to, load);
+  const rounded = to.round?.map((name) => columnNamed(table, name)) ?? [];
+  const leftOut = to.leftOut?.map((name) => columnNamed(table, name)) ?? [];
   const slice = to.mode === "replace" ? new Slice(session, table, to.where, bindings) : undefined;
   await slice?.lock();
   const rows = new TableRows(table, key, {
@@ -54,6 +62,7 @@ export async function openTable(session: Session, to: TableTarget, load: Load): 
     dialect: session.dialect,
     rounded,
     leftOut,
+    kept,
     timeZone: to.timeZone,
   });
   const writer = new TableWriter(session, table, key, tally);
@@ -76,7 +85,7 @@ export async function openTable(session: Session, to: TableTarget, load: Load): 
   }
 
   return {
-    expect: (names) => void columnsNamed(table, names),
+    expect: (names) => void columnsNamed(table, kept(names)),
     names: table.columns.map(({ name }) => name),
     add: (row, item) => rows.add(row, item),
     isFull: () => rows.isFull,
@@ -87,6 +96,7 @@ export async function openTable(session: Session, to: TableTarget, load: Load): 
     },
     async copy(source) {
       const names = source.columns.map(({ name }) => name);
+      if (kept(names).length < names.length) return false;
       const columns = columnsNamed(table, names);
       const isAlike = columns.every((column, index) => readsAlike(source.columns[index] as Column, column));
       if (!writer.canCopy || !isAlike) return false;
@@ -118,7 +128,7 @@ export async function openTable(session: Session, to: TableTarget, load: Load): 
       await lostColumns.check(rows.given);
       rows.checkNoneMisnamed();
       if (tally.read > 0) await advanceSequences?.([...rows.given]);
-      if (to.mode === "append") await recordAppend(session, table, job, tally.output);
+      if (isRecorded) await recordAppend(session, table, job, tally.output);
       await commit(session, to.connection);
       if (writer.dropped > 0) {
         services.log("warn", `Triggers kept ${writer.dropped} rows out of ${table.name}. They count as filtered.`);

@@ -1,0 +1,86 @@
+// A run's use of a cursor: it reads the mark, passes on the new rows, and saves the mark with the load.
+import { compute, type NodeCall, Refusal, type RowBatch } from "../../../../extend.ts";
+import type { SyncSettings } from "../declare.ts";
+import type { Source } from "../items.ts";
+import { Cursor, type CursorState } from "./cursor.ts";
+import type { CursorOptions } from "./declare.ts";
+import type { Marks } from "./marks.ts";
+import { textOfPosition } from "./position.ts";
+
+const MAX_SEEN_ROWS = 500_000;
+
+export interface OpenCursor {
+  column: string;
+  cursor: Cursor;
+  /** The source, without the rows that were loaded before. */
+  newRowsOf(source: Source): Source;
+  commit(commitLoad: () => Promise<void>): Promise<void>;
+}
+
+export async function openCursor(
+  options: CursorOptions,
+  marks: Marks,
+  selection: CursorState["selection"],
+  call: NodeCall<SyncSettings>,
+): Promise<OpenCursor> {
+  const { job, services, settings } = call;
+  const { column, lookback } = options;
+  const isAppend = settings.to.mode === "append";
+  const warn = (message: string): void => services.log("warn", message);
+  const before = await startingState(options, marks, selection, call);
+  const clock = { now: Date.now(), timeZone: job.timeZone };
+  const cursor = new Cursor({ column, lookback, isAppend, maxSeenRows: MAX_SEEN_ROWS, ...clock, warn }, before);
+  const { mark, since } = cursor;
+  const reading = since ? `Reading from ${textOfPosition(since)}.` : "Reading every row.";
+  services.log("info", `The cursor ${column} ${mark === null ? "has no mark" : `is at ${mark}`}. ${reading}`);
+
+  async function* newBatches({ batches }: Source): AsyncGenerator<RowBatch> {
+    for await (const batch of batches) yield { ...batch, items: cursor.newRows(batch.items) };
+    yield { items: cursor.lastRows(), bytes: 0 };
+  }
+  return {
+    column,
+    cursor,
+    newRowsOf: (source) => ({ ...source, copy: undefined, batches: newBatches(source) }),
+    commit: (commitLoad) => marks.save({ mark: cursor.mark, state: { ...cursor.finish(), selection } }, commitLoad),
+  };
+}
+
+/** The saved state, as far as it still holds. Reading rows again is harmless, except to an append. */
+async function startingState(
+  { column, reset = false }: CursorOptions,
+  marks: Marks,
+  selection: CursorState["selection"],
+  { context, services, settings }: NodeCall<SyncSettings>,
+): Promise<CursorState | undefined> {
+  const isReset = await compute(reset, context);
+  if (typeof isReset !== "boolean" && isReset !== undefined) {
+    throw new Refusal("invalid", "cursor.reset gave something other than true or false.");
+  }
+  const { state, isEmpty } = await marks.read();
+  if (!state) return undefined;
+  const isAppend = settings.to.mode === "append";
+  const cause =
+    (isReset && "The cursor is reset") ||
+    (state.column !== column && `The mark is of the column ${state.column}`) ||
+    (state.selection?.values !== selection?.values && "The source's values are not those that the mark was made with");
+  if (cause && isAppend && !isEmpty) {
+    throw new Refusal("conflict", `${cause}, so every row would be appended again. Nothing was loaded.`, {
+      fix: 'Empty the target first, or use mode "upsert".',
+    });
+  }
+  if (cause) {
+    services.log("warn", `${cause}, so it starts again.`);
+    return undefined;
+  }
+  const change =
+    (isEmpty && state.mark !== undefined && "The target is empty") ||
+    (state.selection?.text !== selection?.text && "The source's SQL has changed");
+  if (!change) return state;
+  // What is downstream may take an append's rows out of it.
+  services.log(
+    "warn",
+    `${change}${isAppend ? ". Rows below the mark are not read again." : ", so every row is read."}`,
+  );
+  return isAppend ? state : { column, kind: state.kind, mark: state.mark, holds: {}, seen: {} };
+}
