@@ -1,18 +1,21 @@
 import { validityInWords } from "../../api/action-words.ts";
+import { withPartition } from "../../rules/partitions/partition.ts";
 import { call } from "../client/request.ts";
-import type { Event, Reference } from "../client/types.ts";
+import type { Event, Partition, Reference } from "../client/types.ts";
 import { counted } from "../design/words.ts";
 import { fullName } from "../state/address.ts";
 import { type Action, parsedJson } from "./action.ts";
 import { periodField } from "./fields.ts";
 
-export type Sendable = Reference & Partial<Pick<Event, "cycle" | "payload">>;
+export type Sendable = Reference &
+  Partial<Pick<Event, "cycle" | "payload" | "per">> & { partition?: Partition | undefined };
 
 export function sendEvents(events: Sendable[], period?: string): Action {
   const [first] = events;
   const hasPeriods = events.some(({ cycle }) => cycle !== null);
   const grain = events.find(({ cycle }) => cycle)?.cycle ?? undefined;
   const names = Object.keys(first?.payload?.properties ?? { name: "" });
+  const dimensions = [...new Set(events.flatMap(({ per = [] }) => per))];
   return {
     ...{ name: "send", verb: "Send" },
     about: hasPeriods
@@ -25,6 +28,12 @@ export function sendEvents(events: Sendable[], period?: string): Action {
     fields: [
       hasPeriods && periodField("period", "Period", period, grain),
       hasPeriods && { name: "through", label: "Through", placeholder: "Optional: one for each period" },
+      ...dimensions.map((name) => ({
+        name: `per ${name}`,
+        label: name,
+        initial: first?.partition?.[name],
+        required: true,
+      })),
       {
         name: "payload",
         label: "Payload",
@@ -32,9 +41,10 @@ export function sendEvents(events: Sendable[], period?: string): Action {
         placeholder: `{ ${names.map((name) => `"${name}": …`).join(", ")} }`,
       },
     ],
-    body: ({ period, through, payload }) => ({
+    body: ({ period, through, payload, ...typed }) => ({
       events: events.map((event) => ({
         event: fullName(event),
+        partition: event.per && Object.fromEntries(event.per.map((name) => [name, typed[`per ${name}`] ?? ""])),
         payload: parsedJson("The payload", payload),
         ...(event.cycle !== null && (through ? { from: period, through } : { period })),
       })),
@@ -42,13 +52,13 @@ export function sendEvents(events: Sendable[], period?: string): Action {
   };
 }
 
-function declarationOf(event: Reference): Promise<Event> {
-  return call("GET /v1/events/{name}", { params: { name: fullName(event) } });
+async function declarationOf({ partition, ...event }: Sendable): Promise<Sendable> {
+  return { ...(await call("GET /v1/events/{name}", { params: { name: fullName(event) } })), partition };
 }
 
-export function revoke({ id, event, period }: NonNullable<Event["lastOccurrence"]>): Action {
+export function revoke({ id, event, partition, period }: NonNullable<Event["lastOccurrence"]>): Action {
   return {
-    ...{ name: "revoke", verb: "Revoke", subject: `${event} ${period}`, isDestructive: true },
+    ...{ name: "revoke", verb: "Revoke", subject: `${withPartition(event, partition)} ${period}`, isDestructive: true },
     about:
       "It stops counting as an input. Runs that it released are skipped if they have not started, and are otherwise stale. Periods that it fired wait for it again.",
     body: () => ({ occurrences: [id] }),

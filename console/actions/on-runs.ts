@@ -1,12 +1,16 @@
+import { withPartition } from "../../rules/partitions/partition.ts";
 import { call } from "../client/request.ts";
-import type { Run, RunDetail, RunFilter } from "../client/types.ts";
+import type { Partition, Run, RunDetail, RunFilter } from "../client/types.ts";
 import type { Action, Field, Typed } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, runChoices } from "./fields.ts";
 import { runTasks } from "./on-tasks.ts";
 
 export interface RunTarget {
   subject: string;
-  selection: { runs: string[] } | { tasks: string[]; period: string } | { filter: RunFilter };
+  selection:
+    | { runs: string[] }
+    | { tasks: string[]; period: string; partition?: Partition | undefined }
+    | { filter: RunFilter };
 }
 
 /** One run's nodes are read when the dialog opens, so its choices are the same from every page. */
@@ -105,6 +109,7 @@ function waive({ subject, selection }: RunTarget, inputs: string[]): Action {
 export interface PeriodState {
   project: string;
   task: string;
+  partition?: Partition | undefined;
   period: string;
   /** `null` if the period has no run. */
   status: Run["status"] | null;
@@ -115,16 +120,23 @@ export interface PeriodState {
   isHeld?: boolean;
 }
 
-export function targetOf({ project, task, period, id }: PeriodState): RunTarget {
-  return { subject: `${task} ${period}`, selection: id ? { runs: [id] } : { tasks: [`${project}/${task}`], period } };
+export function targetOf({ project, task, partition, period, id }: PeriodState): RunTarget {
+  return {
+    subject: `${withPartition(task, partition)} ${period}`,
+    selection: id ? { runs: [id] } : { tasks: [`${project}/${task}`], period, partition },
+  };
 }
 
 /** What makes sense for a period as it stands, the likeliest first. */
 export function periodActions(state: PeriodState): Action[] {
-  const { project, task, period, status, nodes, inputs = [], isHeld } = state;
+  const { project, task, partition, period, status, nodes, inputs = [], isHeld } = state;
   const target = targetOf(state);
 
-  const run = runTasks({ subject: task, selection: { tasks: [`${project}/${task}`] } }, period, true);
+  const run = runTasks(
+    { subject: withPartition(task, partition), selection: { tasks: [`${project}/${task}`], partition } },
+    period,
+    true,
+  );
   const waiving = inputs.length > 0 ? [waive(target, inputs)] : [];
   switch (status) {
     case null:
@@ -148,4 +160,14 @@ export function periodActions(state: PeriodState): Action[] {
     default:
       return [retry(target, nodes), markSuccess(target)];
   }
+}
+
+/** For a period of all a task's partitions. Each action takes those that it is meant for. */
+export function actionsOnPartitions(state: PeriodState): Action[] {
+  const target = targetOf(state);
+  const retryAll = {
+    ...retry(target),
+    about: "Makes a new run of each partition that has not succeeded, or is stale.",
+  };
+  return [retryAll, markSuccess(target), state.isHeld ? release(target) : hold(target), terminate(target)];
 }

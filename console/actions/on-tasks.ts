@@ -1,13 +1,14 @@
 import type { Grain } from "../../rules/manifest.ts";
+import { withPartition } from "../../rules/partitions/partition.ts";
 import { grainOf } from "../../rules/time/period.ts";
 import { MODES, PRIORITIES } from "../client/choices.ts";
-import type { Backfill, Task, TaskFilter } from "../client/types.ts";
+import type { Backfill, Partition, Task, TaskFilter } from "../client/types.ts";
 import type { Action, Body, Field } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, periodField, runChoices } from "./fields.ts";
 
 export interface TaskTarget {
   subject: string;
-  selection: { tasks?: string[] | undefined; filter?: TaskFilter; fuzzy?: boolean };
+  selection: { tasks?: string[] | undefined; partition?: Partition | undefined; filter?: TaskFilter; fuzzy?: boolean };
 }
 
 function grainLike(period: string | undefined): Grain | undefined {
@@ -128,9 +129,14 @@ export function taskActions(target: TaskTarget, mode?: Task["mode"] | null, peri
   ];
 }
 
-export function cancelBackfill({ id, task }: Backfill): Action {
+export function cancelBackfill({ id, task, partition }: Backfill): Action {
   return {
-    ...{ name: "cancel-backfill", verb: "Cancel backfill", subject: task, isDestructive: true },
+    ...{
+      name: "cancel-backfill",
+      verb: "Cancel backfill",
+      subject: withPartition(task, partition),
+      isDestructive: true,
+    },
     about: "Terminates its runs that are under way, and makes no more.",
     body: () => ({ backfills: [id] }),
   };

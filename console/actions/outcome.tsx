@@ -1,6 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { backfillChange, coversInWords, eventChange, MORE_RUNS, taskChange } from "../../api/action-words.ts";
+import { withPartition } from "../../rules/partitions/partition.ts";
 import type { ActionResult } from "../client/types.ts";
 import { RunStatus, Status } from "../design/status.tsx";
 import { counted, figure } from "../design/words.ts";
@@ -45,7 +46,7 @@ export function Outcome({ result }: { result: ActionResult }): ReactNode {
       <Part title={changes(touched.taskCount, "task")} items={touched.tasks} total={touched.taskCount}>
         {(task) => (
           <>
-            {task.name} <span className="end">{taskChange(task)}</span>
+            {withPartition(task.name, task.partition)} <span className="end">{taskChange(task)}</span>
           </>
         )}
       </Part>
@@ -59,7 +60,7 @@ export function Outcome({ result }: { result: ActionResult }): ReactNode {
       <Part title={counted(backfillCount, "backfill")} items={backfills} total={backfillCount}>
         {(backfill) => (
           <>
-            {`${backfill.task}: ${counted(backfill.total, "period")}, ${backfill.from} through ${backfill.through}`}{" "}
+            {`${withPartition(backfill.task, backfill.partition)}: ${counted(backfill.total, "period")}, ${backfill.from} through ${backfill.through}`}{" "}
             <span className="end">{backfillChange(backfill)}</span>
           </>
         )}
@@ -77,12 +78,13 @@ export function Outcome({ result }: { result: ActionResult }): ReactNode {
         items={blocked}
         total={blockedCount}
       >
-        {({ task, period, failedRun }) => (
+        {({ task, partition, period, failedRun }) => (
           <>
-            {task} <span className="key muted">{period}</span>
+            {withPartition(task, partition)} <span className="key muted">{period}</span>
             {failedRun && (
               <span className="row tight end">
-                {failedRun.task} <span className="key muted">{failedRun.period}</span> <Status of={failedRun.status} />
+                {withPartition(failedRun.task, failedRun.partition)}{" "}
+                <span className="key muted">{failedRun.period}</span> <Status of={failedRun.status} />
               </span>
             )}
           </>
@@ -99,9 +101,9 @@ export function Outcome({ result }: { result: ActionResult }): ReactNode {
         )}
       </Part>
       <Part title={changes(touched.runCount, "run")} items={touched.runs} total={touched.runCount}>
-        {({ task, period, covers, number, was, becomes, stale, dry, note }) => (
+        {({ task, partition, period, covers, number, was, becomes, stale, dry, note }) => (
           <>
-            {task}{" "}
+            {withPartition(task, partition)}{" "}
             <span className="key muted">
               {period} #{number}
             </span>
@@ -119,9 +121,9 @@ export function Outcome({ result }: { result: ActionResult }): ReactNode {
         title={`${moreWaiting ? "At least " : ""}${counted(waiting.length, "downstream period")} will go on waiting`}
         items={waiting}
       >
-        {({ task, period }) => (
+        {({ task, partition, period }) => (
           <>
-            {task} <span className="key muted">{period}</span>
+            {withPartition(task, partition)} <span className="key muted">{period}</span>
           </>
         )}
       </Part>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { ItemOf, QueryOf } from "../../api/contract.ts";
 import { ProjectFilter, TextFilter } from "../design/filters.tsx";
-import { NameLink } from "../design/links.tsx";
+import { TaskLink } from "../design/links.tsx";
 import { Paged } from "../design/loaded.tsx";
 import { Page } from "../design/page.tsx";
 import { Table } from "../design/table.tsx";
@@ -53,7 +53,7 @@ export function AuditLog({ query }: { query: QueryOf<"GET /v1/audit"> }): ReactN
               When: ({ at }) => <Time at={at} />,
               Who: ({ actor }) => actor,
               Action: ({ action }) => <strong>{action}</strong>,
-              Task: !query.task && (({ project, task }) => task && <NameLink project={project} name={task} />),
+              Task: !query.task && (({ task, ...entry }) => task && <TaskLink task={task} {...entry} />),
               On: ({ subject, project }) =>
                 subject && RUN_ID.test(subject) ? (
                   <Link className="key" href={runPath(subject)}>

@@ -5,7 +5,7 @@ import { Offer } from "../actions/offer.tsx";
 import { cancelBackfill } from "../actions/on-tasks.ts";
 import type { Backfill } from "../client/types.ts";
 import { SelectFilter } from "../design/filters.tsx";
-import { NameLink } from "../design/links.tsx";
+import { TaskLink } from "../design/links.tsx";
 import { Paged } from "../design/loaded.tsx";
 import { Page } from "../design/page.tsx";
 import { Status } from "../design/status.tsx";
@@ -37,7 +37,7 @@ export function BackfillsPage(): ReactNode {
               wide="Progress"
               columns={{
                 Status: (each) => <Status of={each.status} tone={isIncomplete(each) ? "bad" : undefined} />,
-                Task: ({ project, task }) => <NameLink project={project} name={task} />,
+                Task: (backfill) => <TaskLink {...backfill} />,
                 Periods: ({ id, from, through, order, concurrency }) => (
                   <>
                     <Link className="key" href={withQuery("/runs", { backfill: id })}>

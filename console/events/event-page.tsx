@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { partitionInWords, withPartition } from "../../rules/partitions/partition.ts";
 import { Offer } from "../actions/offer.tsx";
 import { changeValidity, revoke, sendEvents } from "../actions/on-events.ts";
 import { useApi } from "../client/queries.ts";
@@ -12,7 +13,7 @@ import { Status } from "../design/status.tsx";
 import { Table } from "../design/table.tsx";
 import { Time } from "../design/time.tsx";
 import { counted } from "../design/words.ts";
-import { fullName, runPath, useAddress } from "../state/address.ts";
+import { fullName, runPath, useAddress, usePartition } from "../state/address.ts";
 import { validityOf } from "./events-page.tsx";
 
 const CONSUMERS_SHOWN = 100;
@@ -20,14 +21,19 @@ const PAYLOAD_GLIMPSE = 80;
 
 export function EventPage(reference: Reference): ReactNode {
   const period = useAddress().get("period");
+  const partition = usePartition();
   const query = useApi("GET /v1/events/{name}", { params: { name: fullName(reference) } });
   const event = query.data;
   return (
     <Page
-      title={reference.name}
+      title={withPartition(reference.name, partition)}
       trail={[["Events", "/events"]]}
       about={event?.description}
-      actions={event && <Offer primary shown={2} actions={[sendEvents([event], period), changeValidity(event)]} />}
+      actions={
+        event && (
+          <Offer primary shown={2} actions={[sendEvents([{ ...event, partition }], period), changeValidity(event)]} />
+        )
+      }
     >
       <Loaded query={query}>
         {(event) => (
@@ -56,6 +62,7 @@ function EventFacts({ event }: { event: Event }): ReactNode {
       across
       of={{
         ...{ Project: project, Cycle: cycle ?? "queue", "Valid for": validityOf(event), Zone: timeZone },
+        Per: event.per?.join(", "),
         Consumers: (
           <span className="row">
             {consumers.slice(0, CONSUMERS_SHOWN).map((task) => (
@@ -71,11 +78,12 @@ function EventFacts({ event }: { event: Event }): ReactNode {
 }
 
 function Occurrences({ event, period }: { event: Event; period: string | undefined }): ReactNode {
+  const partition = usePartition();
   return (
     <Panel title="Occurrences" tools={<TextFilter name="period" label="Only this period" className="short" />}>
       <Paged
         route="GET /v1/events/{name}/occurrences"
-        input={{ params: { name: fullName(event) }, query: { period, limit: 50 } }}
+        input={{ params: { name: fullName(event) }, query: { period, partition, limit: 50 } }}
         empty={period ? `None has been sent for ${period}.` : "None has been sent."}
       >
         {(occurrences) => (
@@ -86,15 +94,16 @@ function Occurrences({ event, period }: { event: Event; period: string | undefin
             columns={{
               State: ({ state }) => <Status of={state} />,
               Period: (each) => <span className="key">{each.period}</span>,
+              Partition: event.per && ((each) => partitionInWords(each.partition ?? {})),
               Received: ({ receivedAt }) => <Time at={receivedAt} />,
               By: ({ sentBy }) => sentBy,
               Expires: ({ expiresAt }) => <Time at={expiresAt} />,
               Payload: ({ payload }) => <Payload value={payload} />,
               Released: ({ consumers }) =>
-                consumers.map(({ id, task, period }) => (
+                consumers.map(({ id, task, partition, period }) => (
                   <p key={id}>
                     <Link href={runPath(id)} title={period}>
-                      {task}
+                      {withPartition(task, partition)}
                     </Link>
                   </p>
                 )),

@@ -1,3 +1,4 @@
+import { withPartition } from "../../rules/partitions/partition.ts";
 import "./plans.css";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
@@ -106,7 +107,7 @@ function remedies({ project }: Plan, group: Group): Action[] {
     ...(period ? [{ ...release({ subject, selection: { tasks: heldTasks, period } }), verb: `Resume ${period}` }] : []),
     ...group.missingEvents.map(({ period, ...event }) => ({
       ...sendEvents([event], period),
-      verb: `Send ${event.name} ${period}`,
+      verb: `Send ${withPartition(event.name, event.partition)} ${period}`,
     })),
   ];
 }

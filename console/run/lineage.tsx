@@ -25,7 +25,15 @@ export function Lineage({ run }: { run: RunDetail }): ReactNode {
             wide="Sent by"
             columns={{
               State: ({ state }) => <Status of={state} />,
-              Event: (each) => <NameLink kind="events" project={each.project} name={each.event} period={each.period} />,
+              Event: (each) => (
+                <NameLink
+                  kind="events"
+                  project={each.project}
+                  name={each.event}
+                  partition={each.partition}
+                  period={each.period}
+                />
+              ),
               Period: (each) => <span className="key">{each.period}</span>,
               Received: ({ receivedAt }) => <Time at={receivedAt} />,
               "Sent by": ({ sentBy }) => sentBy,

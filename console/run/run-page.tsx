@@ -1,3 +1,4 @@
+import { withPartition } from "../../rules/partitions/partition.ts";
 import "./run.css";
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
@@ -37,14 +38,15 @@ export function RunPage({ id }: { id: string }): ReactNode {
 function Run({ run }: { run: RunDetail }): ReactNode {
   const { uiUrl, namespace } = useMe().temporal;
   const task = { project: run.project, name: run.task };
-  const { period, status, nodes, workflowId } = run;
+  const { period, partition, status, nodes, workflowId } = run;
   const declared = useApi(
     "GET /v1/tasks/{name}",
     { params: { name: fullName(task) } },
     { enabled: status === "waiting" },
   ).data;
-  const newest = useApi("GET /v1/runs", { query: { task: [fullName(task)], period, newest: true, limit: 1 } }).data
-    ?.items[0];
+  const newest = useApi("GET /v1/runs", {
+    query: { task: [fullName(task)], period, partition, newest: true, limit: 1 },
+  }).data?.items[0];
   const newer = run.replaced && newest && newest.number > run.number && newest;
   const actions = periodActions({
     ...run,
@@ -53,10 +55,10 @@ function Run({ run }: { run: RunDetail }): ReactNode {
   });
   return (
     <Page
-      title={`${run.task} ${period} #${run.number}`}
+      title={`${withPartition(run.task, partition)} ${period} #${run.number}`}
       trail={[
         ["Runs", "/runs"],
-        [fullName(task), pathOf("tasks", task, { period })],
+        [fullName(task), pathOf("tasks", task, { period, partition })],
       ]}
       badges={<RunStatus run={run} />}
       actions={
@@ -94,7 +96,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
       </div>
       {!newer && status !== "succeeded" && (!run.endedAt || !run.startedAt) && (
         <Panel title="Why">
-          <Why task={task} period={period} />
+          <Why task={task} period={period} partition={partition} />
         </Panel>
       )}
       {nodes.length > 0 && <NodeGraph run={run} />}

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Offer } from "../actions/offer.tsx";
 import { periodActions } from "../actions/on-runs.ts";
 import type { Run } from "../client/types.ts";
-import { NameLink, RunLink } from "../design/links.tsx";
+import { RunLink, TaskLink } from "../design/links.tsx";
 import { RunStatus } from "../design/status.tsx";
 import { Table } from "../design/table.tsx";
 import { Elapsed, Time } from "../design/time.tsx";
@@ -15,8 +15,7 @@ export function RunTable({ runs, isOfOneTask = false }: { runs: Run[]; isOfOneTa
       wide="Reason"
       columns={{
         Status: (run) => <RunStatus run={run} />,
-        Task:
-          !isOfOneTask && (({ project, task, period }) => <NameLink project={project} name={task} period={period} />),
+        Task: (!isOfOneTask || runs.some(({ partition }) => partition)) && ((run) => <TaskLink {...run} />),
         Run: (run) => <RunLink run={run} />,
         Cause: ({ cause }) => cause,
         Started: ({ startedAt }) => <Time at={startedAt} />,

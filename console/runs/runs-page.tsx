@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { partitionInWords } from "../../rules/partitions/partition.ts";
 import { offeringFuzzy } from "../actions/fields.ts";
 import { Offer } from "../actions/offer.tsx";
 import { markSuccess, release, retry, terminate } from "../actions/on-runs.ts";
@@ -12,7 +13,7 @@ import { ChoicesFilter, FlagFilter, ProjectFilter, TextFilter } from "../design/
 import { Paged } from "../design/loaded.tsx";
 import { Page, Panel } from "../design/page.tsx";
 import { Time } from "../design/time.tsx";
-import { fullName, useAddress } from "../state/address.ts";
+import { fullName, useAddress, usePartition } from "../state/address.ts";
 import { filterIn, TASK_PARAMETERS } from "../tasks/filter.ts";
 import { DatesFilter } from "../tasks/task-filters.tsx";
 import { RunTable } from "./run-table.tsx";
@@ -29,7 +30,8 @@ const CONTROLLED = "q task project mine status cause owner plan createdFrom crea
 );
 
 export function RunsPage(): ReactNode {
-  const filter = filterIn<RunFilter>(useAddress().search, RUN_PARAMETERS);
+  const partition = usePartition();
+  const filter = { ...filterIn<RunFilter>(useAddress().search, RUN_PARAMETERS), ...(partition && { partition }) };
   const facets = useApi("GET /v1/task-facets").data;
   // The search narrows the choices, so that any task of a large project can be reached.
   const tasks = useApi(
@@ -74,7 +76,7 @@ export function RunsPage(): ReactNode {
                   ended since <Time at={String(value)} />
                 </>
               ) : (
-                `${name}: ${value}`
+                `${name}: ${name === "partition" ? partitionInWords(partition ?? {}) : value}`
               )}
             </span>
           ))}

@@ -1,5 +1,6 @@
 import {
   CalendarDays,
+  Grid3x3,
   History,
   ListChecks,
   Network,
@@ -28,6 +29,7 @@ const PLACES = [
   ["Runs", "/runs", Play],
   ["Plans", "/plans", Network],
   ["Events", "/events", Radio],
+  ["Dimensions", "/dimensions", Grid3x3],
   ["Backfills", "/backfills", History],
   ["Schedules", "/schedules", CalendarDays],
   ["Audit log", "/audit", ScrollText],

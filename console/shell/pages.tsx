@@ -4,6 +4,7 @@ import { AuditPage } from "../audit/audit.tsx";
 import { BackfillsPage } from "../backfills/backfills.tsx";
 import { Empty, Failure } from "../design/loaded.tsx";
 import { Page } from "../design/page.tsx";
+import { DimensionsPage } from "../dimensions/dimensions-page.tsx";
 import { EventPage } from "../events/event-page.tsx";
 import { EventsPage } from "../events/events-page.tsx";
 import { PlanPage } from "../plans/plan-page.tsx";
@@ -36,6 +37,7 @@ export class Pages extends Component<object, { error?: Error }> {
         <Route path="/plans/:project/:name">{(plan) => <PlanPage {...plan} />}</Route>
         <Route path="/events" component={EventsPage} />
         <Route path="/events/:project/:name">{(event) => <EventPage {...event} />}</Route>
+        <Route path="/dimensions" component={DimensionsPage} />
         <Route path="/backfills" component={BackfillsPage} />
         <Route path="/schedules" component={SchedulesPage} />
         <Route path="/audit" component={AuditPage} />

@@ -1,15 +1,17 @@
 import { navigate, useSearch } from "wouter/use-browser-location";
-import type { Reference } from "../client/types.ts";
+import type { Partition, Reference } from "../client/types.ts";
 
-type Value = string | number | boolean | string[] | null | undefined;
+type Value = string | number | boolean | string[] | Partition | null | undefined;
 export type Values = Record<string, Value>;
 
-/** A list is a repeated parameter, and an empty value is left out. */
+/** A list is a repeated parameter, and so is a partition, as `tenant=a`. An empty value is left out. */
 export function withQuery(path: string, values: Values = {}, base = ""): string {
   const search = new URLSearchParams(base);
   for (const [name, value] of Object.entries(values)) {
     search.delete(name);
-    for (const each of [value ?? ""].flat()) if (each !== "") search.append(name, String(each));
+    const isPartition = typeof value === "object" && value !== null && !Array.isArray(value);
+    const texts = isPartition ? Object.entries(value).map((pair) => pair.join("=")) : [value ?? ""].flat();
+    for (const each of texts) if (each !== "") search.append(name, String(each));
   }
 
   return search.size > 0 ? `${path}?${search}` : path;
@@ -30,6 +32,13 @@ export function useAddress(): Address {
     get: (name) => search.get(name) || undefined,
     set: (values) => navigate(withQuery(location.pathname, values, location.search), { replace: true }),
   };
+}
+
+/** The address's members. Text that names no dimension is passed on, for the API to refuse. */
+export function usePartition(): Partition | undefined {
+  const texts = useAddress().search.getAll("partition");
+  const pairs = texts.map((text) => /^([^=]*)=?(.*)$/s.exec(text)?.slice(1) ?? []);
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
 }
 
 export function pathOf(kind: "tasks" | "events" | "plans", { project, name }: Reference, values?: Values): string {

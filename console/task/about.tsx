@@ -66,6 +66,7 @@ export function About({ task }: { task: TaskDetail }): ReactNode {
               Mode: <Setting task={task} name="mode" />,
               Priority: <Setting task={task} name="priority" />,
               "Resource group": task.resourceGroup && <Setting task={task} name="resourceGroup" />,
+              Per: task.per?.join(", "),
               Pool: task.pool,
               Overlap: task.overlap,
               Order: task.afterPrevious && "after its previous period",

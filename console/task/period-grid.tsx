@@ -1,4 +1,5 @@
 import type { CSSProperties, KeyboardEvent, ReactNode } from "react";
+import { countsInWords } from "../../rules/why/states.ts";
 import type { PeriodCell, TaskDetail } from "../client/types.ts";
 import { type State, Status, StatusIcon, toneOf } from "../design/status.tsx";
 import { counted } from "../design/words.ts";
@@ -33,9 +34,16 @@ function move(event: KeyboardEvent<HTMLButtonElement>): void {
   target.focus();
 }
 
-function stateOf(run: PeriodCell["run"]): State | null {
+function stateOf({ run, partitions }: PeriodCell): State | null {
+  if (partitions) return partitions[0]?.state ?? null;
   if (run?.stale) return "stale";
   return run?.dry ? "dry-run" : (run?.status ?? null);
+}
+
+function inWords({ period, run, runs, partitions }: PeriodCell): string {
+  if (partitions) return `${period}, ${countsInWords({ counts: partitions }) || "no partition"}`;
+  const flags = [run?.stale && "stale", run?.dry && "dry-run", runs > 1 && counted(runs, "run")];
+  return [period, run?.status ?? "no run", ...flags].filter(Boolean).join(", ");
 }
 
 export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode {
@@ -44,7 +52,7 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
   const columnOf = (period: string): string => period.slice(ROW_LENGTH[grain] + 1);
   const columns = [...new Set(cells.map(({ period }) => columnOf(period)))].sort();
   const stop = cells.some(({ period }) => period === chosen) ? chosen : cells[0]?.period;
-  const statuses = new Set(cells.map(({ run }) => stateOf(run)));
+  const statuses = new Set(cells.map(stateOf));
   return (
     <div className="stack padded">
       <ol className="periods" data-columns={columns.length > 31 ? "many" : "few"}>
@@ -52,21 +60,14 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
           <li key={name}>
             <span className="key muted">{name}</span>
             <div style={{ "--columns": columns.length } as CSSProperties}>
-              {row.toReversed().map(({ period, run, runs }) => {
-                const words = [
-                  period,
-                  run?.status ?? "no run",
-                  run?.stale && "stale",
-                  run?.dry && "dry-run",
-                  runs > 1 && counted(runs, "run"),
-                ]
-                  .filter(Boolean)
-                  .join(", ");
+              {row.toReversed().map((cell) => {
+                const { period } = cell;
+                const words = inWords(cell);
                 return (
                   <button
                     key={period}
                     type="button"
-                    data-tone={toneOf(stateOf(run))}
+                    data-tone={toneOf(stateOf(cell))}
                     style={{ "--column": columns.indexOf(columnOf(period)) + 1 } as CSSProperties}
                     aria-label={words}
                     title={words}
@@ -76,7 +77,7 @@ export function PeriodGrid({ cells, grain, chosen }: PeriodGridProps): ReactNode
                     onClick={() => set({ period })}
                   >
                     <small>{columnOf(period)}</small>
-                    <StatusIcon of={stateOf(run)} />
+                    <StatusIcon of={stateOf(cell)} />
                   </button>
                 );
               })}

@@ -1,3 +1,4 @@
+import { withPartition } from "../../rules/partitions/partition.ts";
 import "./task.css";
 import type { ReactNode } from "react";
 import { Offer } from "../actions/offer.tsx";
@@ -9,7 +10,7 @@ import { Loaded, Paged } from "../design/loaded.tsx";
 import { Page, Tabs } from "../design/page.tsx";
 import { Status } from "../design/status.tsx";
 import { RunTable } from "../runs/run-table.tsx";
-import { fullName, useAddress, withQuery } from "../state/address.ts";
+import { fullName, pathOf, useAddress, usePartition, withQuery } from "../state/address.ts";
 import { Tags } from "../tasks/columns.tsx";
 import { CodeTab } from "./code.tsx";
 import { Dependencies } from "./dependencies.tsx";
@@ -22,14 +23,17 @@ export function TaskPage(reference: Reference): ReactNode {
   const task = query.data;
   const period = useAddress().get("period") ?? task?.currentPeriod;
   const { project } = reference;
+  const partition = usePartition();
+  const title = withPartition(reference.name, partition);
   const trail: [string, string][] = [
     ["Tasks", "/tasks"],
     [project, withQuery("/tasks", { project })],
   ];
   if (task?.folder) trail.push([task.folder, withQuery("/tasks", { project, folder: task.folder })]);
+  if (partition) trail.push([reference.name, pathOf("tasks", reference, { period })]);
   return (
     <Page
-      title={reference.name}
+      title={title}
       trail={trail}
       about={task?.description}
       badges={
@@ -44,7 +48,11 @@ export function TaskPage(reference: Reference): ReactNode {
         task && (
           <Offer
             shown={3}
-            actions={taskActions({ subject: task.name, selection: { tasks: [name] } }, task.mode, period)}
+            actions={taskActions(
+              { subject: title, selection: { tasks: [name], partition } },
+              task.per && task.mode !== "paused" ? null : task.mode,
+              period,
+            )}
           />
         )
       }
@@ -59,7 +67,7 @@ export function TaskPage(reference: Reference): ReactNode {
                 <div className="panel">
                   <Paged
                     route="GET /v1/runs"
-                    input={{ query: { task: [name], limit: 50 } }}
+                    input={{ query: { task: [name], partition, limit: 50 } }}
                     empty="It has not run yet."
                   >
                     {(runs) => <RunTable runs={runs} isOfOneTask />}

@@ -1,3 +1,4 @@
+import { withPartition } from "../../rules/partitions/partition.ts";
 import "./today.css";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
@@ -7,7 +8,7 @@ import { STATUSES } from "../client/choices.ts";
 import { useApi } from "../client/queries.ts";
 import type { Dashboard, Run } from "../client/types.ts";
 import { ProjectFilter } from "../design/filters.tsx";
-import { NameLink, RunLink } from "../design/links.tsx";
+import { RunLink, TaskLink } from "../design/links.tsx";
 import { Empty, Loaded } from "../design/loaded.tsx";
 import { Page, Panel } from "../design/page.tsx";
 import { RunStatus, Status, StatusIcon, toneOf } from "../design/status.tsx";
@@ -164,7 +165,7 @@ function Failed({ failed, totals }: Dashboard): ReactNode {
           wide="Reason"
           columns={{
             Status: (run) => <RunStatus run={run} />,
-            Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
+            Task: (row) => <TaskLink {...row} />,
             Period: (run) => <RunLink run={run} />,
             Reason: ({ reason }) => <span className="clamped">{reason && <ReasonText text={reason} />}</span>,
             Ended: ({ endedAt }) => <Time at={endedAt} />,
@@ -184,11 +185,11 @@ function Late({ late, totals }: Dashboard): ReactNode {
       ) : (
         <Table
           rows={late}
-          keyOf={({ project, task, period }) => `${project}/${task} ${period}`}
+          keyOf={({ project, task, partition, period }) => `${project}/${withPartition(task, partition)} ${period}`}
           wide="State"
           columns={{
             Status: ({ missed }) => <Status of={missed ? "late" : "at risk"} />,
-            Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
+            Task: (row) => <TaskLink {...row} />,
             Period: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
             State: ({ run }) => <RunStatus run={run} />,
             Deadline: ({ deadlineAt }) => <Time at={deadlineAt} />,
@@ -210,15 +211,17 @@ function Waiting({ waiting, unfired, totals }: Dashboard): ReactNode {
       ) : (
         <Table
           rows={rows}
-          keyOf={({ project, task, period, run }) => run?.id ?? `${project}/${task} ${period}`}
+          keyOf={({ project, task, partition, period, run }) =>
+            run?.id ?? `${project}/${withPartition(task, partition)} ${period}`
+          }
           wide="For what"
           columns={{
             Status: ({ run }) => <RunStatus run={run} />,
-            Task: ({ project, task, period }) => <NameLink project={project} name={task} period={period} />,
+            Task: (row) => <TaskLink {...row} />,
             Period: ({ run, period }) => (run ? <RunLink run={run} /> : <span className="key">{period}</span>),
-            "For what": ({ task, period, waitingFor }) => (
+            "For what": ({ task, partition, period, waitingFor }) => (
               <span className="clamped">
-                <ReasonText text={waitingFor.replace(`${task} ${period} `, "")} />
+                <ReasonText text={waitingFor.replace(`${withPartition(task, partition)} ${period} `, "")} />
               </span>
             ),
             Actions: (row) => <WhyLink {...row} />,
@@ -229,9 +232,14 @@ function Waiting({ waiting, unfired, totals }: Dashboard): ReactNode {
   );
 }
 
-function WhyLink({ project, task, period }: { project: string; task: string; period: string }): ReactNode {
+function WhyLink({
+  project,
+  task,
+  partition,
+  period,
+}: Pick<Run, "project" | "task" | "partition" | "period">): ReactNode {
   return (
-    <Link className="button" href={pathOf("tasks", { project, name: task }, { period })}>
+    <Link className="button" href={pathOf("tasks", { project, name: task }, { period, partition })}>
       Why?
     </Link>
   );

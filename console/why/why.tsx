@@ -1,3 +1,4 @@
+import { withPartition } from "../../rules/partitions/partition.ts";
 import "./why.css";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
@@ -5,7 +6,7 @@ import { Offer } from "../actions/offer.tsx";
 import { sendEvents } from "../actions/on-events.ts";
 import { periodActions } from "../actions/on-runs.ts";
 import { useApi } from "../client/queries.ts";
-import type { Reason, Reference } from "../client/types.ts";
+import type { Partition, Reason, Reference } from "../client/types.ts";
 import { NameLink } from "../design/links.tsx";
 import { Loaded } from "../design/loaded.tsx";
 import { type State, Status } from "../design/status.tsx";
@@ -16,8 +17,16 @@ import { fullName, runPath } from "../state/address.ts";
 const MAX_ROOTS = 20;
 
 /** Why a period stands as it does: the answer, what can be done about its root causes, then the whole chain. */
-export function Why({ task, period }: { task: Reference; period: string }): ReactNode {
-  const query = useApi("GET /v1/tasks/{name}/why", { params: { name: fullName(task) }, query: { period } });
+export function Why({
+  task,
+  period,
+  partition,
+}: {
+  task: Reference;
+  period: string;
+  partition?: Partition | undefined;
+}): ReactNode {
+  const query = useApi("GET /v1/tasks/{name}/why", { params: { name: fullName(task) }, query: { period, partition } });
   return (
     <Loaded query={query}>
       {({ reason, rootCauses }) => (
@@ -84,7 +93,9 @@ function Cause({ reason }: { reason: Reason }): ReactNode {
         </div>
       )}
       <p>
-        <ReasonText text={summary.replace(`${subject?.name} ${period} `, "It ")} />
+        <ReasonText
+          text={summary.replace(`${withPartition(subject?.name ?? "", subject?.partition)} ${period} `, "It ")}
+        />
       </p>
       {fix && <code className="command">{fix}</code>}
     </div>
@@ -92,6 +103,12 @@ function Cause({ reason }: { reason: Reason }): ReactNode {
 }
 
 function Remedy({ reason: { code, subject, period, status, runId, fix } }: { reason: Reason }): ReactNode {
+  if (code === "no-members")
+    return (
+      <Link className="button" href="/dimensions">
+        Add a member
+      </Link>
+    );
   if (!subject || !period || !fix) return null;
   // The run's page shows what is to be approved.
   if (code === "approval" && runId)
@@ -103,7 +120,14 @@ function Remedy({ reason: { code, subject, period, status, runId, fix } }: { rea
   const actions =
     subject.kind === "event"
       ? [sendEvents([subject], period)]
-      : periodActions({ project: subject.project, task: subject.name, period, status, id: runId });
+      : periodActions({
+          project: subject.project,
+          task: subject.name,
+          partition: subject.partition,
+          period,
+          status,
+          id: runId,
+        });
   return <Offer actions={actions} />;
 }
 

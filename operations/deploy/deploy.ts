@@ -50,6 +50,9 @@ export async function deploy(services: Services, request: DeployRequest): Promis
   const { project } = manifest;
   refuseFaults(manifest);
   if (!dryRun) await refuseIfClaimed(services, project);
+  // A list runs at once, and a run that starts before the search attributes exist makes its worker do without them.
+  if (!dryRun && manifest.tasks.some(({ lists }) => lists))
+    await services.temporal.call(registerLabels).catch(() => {});
   const paused = dryRun ? [] : await pausedSchedules(services, project);
 
   // The transition is run several times with the same catalog and time, and planning is most of its cost.
