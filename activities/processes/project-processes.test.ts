@@ -31,9 +31,15 @@ const slotted = defineNodeKind({ name: "slotted", options: z.object({}), load: a
   run: ({ services, context }) => services.takeSlot("db", 1).then(() => opened(context)),
 }) });
 const fatal = defineChannel({ name: "fatal", perMinute: 1, options: z.object({}), load: async () => ({ send: () => process.exit(3) }) });
+const busy = defineChannel({ name: "busy", perMinute: 1, options: z.object({}), load: async () => ({
+  async send({ message }) {
+    if (message.kind === "failure") throw Object.assign(new Error("later"), { retryAfterMs: 9000 });
+    return { refused: ["ana"] };
+  },
+}) });
 
 export default [
-  task("pid", { run: () => process.pid, notify: channel("ops", { kind: fatal }) }),
+  task("pid", { run: () => process.pid, notify: [channel("ops", { kind: fatal }), channel("pager", { kind: busy })] }),
   task("script", { nodes: (node) => node.shell("run", { file: "load.sh" }) }),
   task("wait", { run: opened }),
   task("once", { idempotent: false, run: opened }),
@@ -186,6 +192,9 @@ test("a node that is not idempotent keeps away from the timers that another has 
 test("a project's own channel runs in a node process too", async () => {
   const message = { id: "1", kind: "failure", project: "p", task: "t", period: "", title: "", text: "", link: null };
   await expect(code.deliver(code.manifest.channels[0], message)).rejects.toThrow("exited with code 3");
+  const [, pager] = code.manifest.channels;
+  await expect(code.deliver(pager, message)).rejects.toMatchObject({ retryAfterMs: 9000 });
+  expect(await code.deliver(pager, { ...message, kind: "success" })).toEqual({ refused: ["ana"] });
 });
 
 test("a project that cannot be loaded is refused with its faults", async () => {
