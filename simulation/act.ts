@@ -17,6 +17,7 @@ import { labelOf } from "../rules/partitions/partition.ts";
 import { isPartial, meansAll, partitionNamed, partitionsFor, wholeOrPartitions } from "../rules/partitions/select.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { stopRun } from "../rules/runs/end.ts";
+import { failedInQueue } from "../rules/runs/shared-period.ts";
 import type { Period } from "../rules/time/period.ts";
 import { acceptOccurrence } from "../rules/triggers/occurrences.ts";
 import { findEvent, findTask } from "./names.ts";
@@ -53,12 +54,12 @@ export function act(simulator: Simulator, action: Action): void {
     for (const { task, period } of inPeriod(action.run, action.period)) {
       // A run of another project's task stands in for one that its own trigger would start.
       const downstream = action.downstream ?? (task.absent ? "waiting" : undefined);
-      runTask(ledger, OPERATOR, task, period, { downstream, checkInputs: action.checkInputs });
+      runTask(ledger, OPERATOR, task, period, { downstream, checkInputs: action.checkInputs, aside: action.aside });
     }
   } else if ("retry" in action) {
     const { downstream, force } = action;
     for (const { task, period } of inPeriod(action.retry, action.period, CONCERNS.retry))
-      retryRun(ledger, OPERATOR, newestRun(ledger, task, period), { downstream, force });
+      retryRun(ledger, OPERATOR, newestRun(ledger, task, period, true), { downstream, force });
   } else if ("backfill" in action) {
     for (const task of partitionsInRange(findTask(project, action.backfill), partition, action))
       startBackfill(ledger, OPERATOR, task, action);
@@ -84,7 +85,7 @@ export function act(simulator: Simulator, action: Action): void {
       stopRun(ledger, newestRun(ledger, task, period), "terminated", `${OPERATOR.name} terminated it.`);
   } else {
     for (const { task, period } of inPeriod(action["mark-success"], action.period))
-      markSuccess(ledger, OPERATOR, task, period, action.downstream);
+      markSuccess(ledger, OPERATOR, task, period, action.downstream, failedInQueue(ledger, task, period.key));
   }
 }
 
@@ -100,8 +101,8 @@ function memberUpdateOf({
   throw new Refusal("invalid", 'Give either "value" or "list".');
 }
 
-function newestRun(ledger: Ledger, task: Task, { key }: Period): Run {
-  const run = ledger.stateOf(task.id, key);
+function newestRun(ledger: Ledger, task: Task, { key }: Period, failureFirst = false): Run {
+  const run = (failureFirst ? failedInQueue(ledger, task, key) : undefined) ?? ledger.stateOf(task.id, key);
   if (run) return run;
   throw new Refusal("not-found", `${labelOf(task)} has no run for ${key} at ${new Date(ledger.now).toISOString()}.`, {
     fix: 'Do this later, or start one with "run".',

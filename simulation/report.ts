@@ -32,6 +32,8 @@ export interface SimulatedRun extends RunSummary {
   reason: string | null;
   stale: boolean;
   dry: boolean;
+  /** Set for a one-off run, which is not its period's state. */
+  aside?: true;
   /** The runs and occurrences that released it. Only an occurrence has a payload. */
   releasedBy: { name: string; period: string; partition?: PartitionValues; number: number; payload?: Json }[];
 }
@@ -56,7 +58,15 @@ export function simulatedRun(simulator: Simulator, run: Run): SimulatedRun {
     return { name: nameFrom(project.name, task.base), period, ...partitionField(task), number };
   });
   const { cause, reason, dry, stale, status } = run;
-  return { ...summaryOf(simulator, run), cause, reason, stale: stale && status === "succeeded", dry, releasedBy };
+  return {
+    ...summaryOf(simulator, run),
+    cause,
+    reason,
+    stale: stale && status === "succeeded",
+    dry,
+    ...(run.details.aside && { aside: true }),
+    releasedBy,
+  };
 }
 
 export function summaryOf({ ledger, project }: Simulator, run: Run): RunSummary {

@@ -28,6 +28,7 @@ export interface LocalRequest extends LocalWaits {
   partition?: GivenPartition | undefined;
   params?: JsonObject | undefined;
   until?: string | undefined;
+  aside?: boolean | undefined;
   /** Without a period, they are for the run's. */
   events?: { event: Reference; period?: string | undefined; partition?: PartitionValues | undefined; payload: Json }[];
   upstream?: {
@@ -78,7 +79,7 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
   const ledger = new Ledger(catalogOf([{ ...manifest, tasks, dimensions }]), Date.now());
   const task = partitionNamed(findTask(projectNamed(ledger.catalog, manifest.project), request.task), members);
   const period = periodFor(task, request.period);
-  const { params, until, signal, log, events = [], upstream = [] } = request;
+  const { params, until, aside, signal, log, events = [], upstream = [] } = request;
   checkParamNames(task.spec, params);
 
   const occurrences: NodeJob["occurrences"] = oldestFirst(events, period);
@@ -97,7 +98,7 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
   const runner = new LocalRunner(ledger, { approvals, fastForward, code, occurrences, upstream: runsOf, log });
 
   signal?.throwIfAborted();
-  const run = runner.transact(() => runTask(ledger, OPERATOR, task, period, { params, until }));
+  const run = runner.transact(() => runTask(ledger, OPERATOR, task, period, { params, until, aside }));
   const terminate = (): void => runner.transact(() => stopRun(ledger, run, "terminated", "It was interrupted."));
   signal?.addEventListener("abort", terminate);
   await runner.finish().finally(() => signal?.removeEventListener("abort", terminate));

@@ -44,6 +44,8 @@ export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstr
   replace?: Record<string, Replacement>;
   /** Runs this node and its ancestors only. */
   until?: string;
+  /** As `run --aside`: neither it nor a task that it invokes sends an event. */
+  aside?: boolean;
   /** The rest of the project, if the task's plan decides its zone or the length of its periods. */
   declarations?: Declarations;
   config?: SimulationOptions["config"];

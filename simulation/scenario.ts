@@ -26,7 +26,14 @@ const downstream = z.enum(DOWNSTREAMS).optional();
 /** Each step has exactly one of these keys. */
 const ACTIONS = {
   event: z.strictObject({ event: name, partition, period: period.optional(), payload: z.json().optional() }),
-  run: z.strictObject({ run: name, partition, period, downstream, checkInputs: z.boolean().optional() }),
+  run: z.strictObject({
+    run: name,
+    partition,
+    period,
+    downstream,
+    checkInputs: z.boolean().optional(),
+    aside: z.boolean().optional(),
+  }),
   retry: z.strictObject({ retry: name, partition, period, downstream, force: z.boolean().optional() }),
   backfill: z.strictObject({
     backfill: name,

@@ -109,7 +109,7 @@ export class Simulation {
   run(
     task: AnyTask,
     period: string,
-    options: OfPartition & { downstream?: Downstream; checkInputs?: boolean } = {},
+    options: OfPartition & { downstream?: Downstream; checkInputs?: boolean; aside?: boolean } = {},
   ): this {
     return this.#act({ ...options, run: nameOf(task), period });
   }

@@ -27,7 +27,7 @@ export async function executeNode(
   hideEnvironment();
   learnSecrets(job.secrets);
   const stopper = new Stopper(given.signal, job.timeLeftMs, graceMs);
-  const { services, close } = guarded(given, job.logLevel, stopper.signal);
+  const { services, close } = guarded(job.aside ? withoutSending(given, job) : given, job.logLevel, stopper.signal);
   const failed = (message: string, timedOut: boolean, retry?: RetryAdvice): NodeOutcome => ({
     status: "failed",
     error: { message: recordable(message, MESSAGE_LENGTH), timedOut },
@@ -83,6 +83,16 @@ export async function executeNode(
   } finally {
     close();
   }
+}
+
+/** An event would release other runs, which a run that was made aside must not. */
+function withoutSending(services: NodeServices, { logLevel }: NodeJob): NodeServices {
+  return {
+    ...services,
+    async sendEvent({ name }) {
+      if (logLevel !== "error") services.log("warn", `Event "${name}" was not sent, as this run was made aside.`);
+    },
+  };
 }
 
 /** A branch that gave anything else would succeed, and every node that follows it would be skipped. */

@@ -90,9 +90,9 @@ export function facts(values: Record<string, Cell>): string {
   );
 }
 
-export function flaggedStatus({ status, stale, dry, replaced }: RunView): string {
+export function flaggedStatus({ status, stale, dry, aside, replaced }: RunView): string {
   const shown = replaced ? colors.gray(`${status}, replaced`) : painted(status);
-  return `${shown}${stale ? ", stale" : ""}${dry ? ", dry" : ""}`;
+  return `${shown}${stale ? ", stale" : ""}${dry ? ", dry" : ""}${aside ? ", aside" : ""}`;
 }
 
 /** The period that most needs attention, with the counts of its window if it has one. */

@@ -52,7 +52,13 @@ function runLines(run: RunDetail): string[] {
     facts({
       Run: run.id,
       Cause: run.cause + (run.by ? `, by ${run.by}` : ""),
-      Flags: [run.replaced && "replaced", run.stale && "stale", run.dry && "dry", run.until && `until ${run.until}`]
+      Flags: [
+        run.replaced && "replaced",
+        run.stale && "stale",
+        run.dry && "dry",
+        run.aside && "aside",
+        run.until && `until ${run.until}`,
+      ]
         .filter(Boolean)
         .join(", "),
       Scheduled: when(run.scheduledAt),

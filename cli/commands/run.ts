@@ -10,6 +10,7 @@ import { assignments, listed } from "../client/values.ts";
 interface Options extends Selecting, Acting, ParamOptions {
   period: string;
   until?: string;
+  aside?: boolean;
   checkInputs?: boolean;
   local?: boolean;
   approve?: string[];
@@ -23,10 +24,11 @@ export function define(command: Command, cli: Cli): void {
     .addOption(paramOption())
     .addOption(downstreamOption("none"))
     .option("--check-inputs", "wait for the task's inputs, as a triggered run does")
+    .option("--aside", "make a one-off run, which is not the period's state and releases nothing")
     .option("--until <node>", "run only this node and its ancestors; it does not count as the period's state")
     .addOption(
       new Option("--local", "run one task here, with no server and no record").conflicts([
-        ...["preview", "downstream", "checkInputs", "idempotencyKey", "file", "task", "in"],
+        ...["preview", "downstream", "checkInputs", "aside", "idempotencyKey", "file", "task", "in"],
       ]),
     )
     .option("--approve <node>", "with --local: approve this node; any other approval is rejected", listed)
@@ -37,11 +39,11 @@ export function define(command: Command, cli: Cli): void {
       throw new Refusal("invalid", "--approve goes only with --local.", { fix: "Use `tidegate approve`." });
     if (options.event)
       throw new Refusal("invalid", "--event goes only with --local.", { fix: "Send it with `tidegate event send`." });
-    const { period, downstream, checkInputs, until } = options;
+    const { period, downstream, checkInputs, until, aside } = options;
     const api = new Api(cli, options.in);
     const selection = await selectTasks(api, names, options);
     const params = await paramsFor(api, options, selection.tasks);
-    await act(cli, api, "run", { ...selection, period, params, downstream, checkInputs, until }, options);
+    await act(cli, api, "run", { ...selection, period, params, downstream, checkInputs, until, aside }, options);
   });
 }
 

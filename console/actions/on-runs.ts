@@ -118,6 +118,7 @@ export interface PeriodState {
   inputs?: string[];
   /** Paused before it had a run. */
   isHeld?: boolean;
+  aside?: boolean | undefined;
 }
 
 export function targetOf({ project, task, partition, period, id }: PeriodState): RunTarget {
@@ -129,6 +130,10 @@ export function targetOf({ project, task, partition, period, id }: PeriodState):
 
 /** What makes sense for a period as it stands, the likeliest first. */
 export function periodActions(state: PeriodState): Action[] {
+  return actionsFor(state).filter(({ name }) => !(state.aside && name === "mark-success"));
+}
+
+function actionsFor(state: PeriodState): Action[] {
   const { project, task, partition, period, status, nodes, inputs = [], isHeld } = state;
   const target = targetOf(state);
 

@@ -24,9 +24,16 @@ export function runTasks({ subject, selection }: TaskTarget, period?: string, st
       standsIn ? downstreamField("waiting", false) : downstreamField("none"),
       PARAMS,
       CHECK_INPUTS,
+      {
+        name: "aside",
+        label: "Run it aside: it is not the period's state, and wakes nothing",
+        kind: "check",
+        rare: true,
+      },
     ],
-    body: ({ period = "", checkInputs, ...typed }) => ({
+    body: ({ period = "", checkInputs, aside, ...typed }) => ({
       ...{ ...selection, ...runChoices(typed), period },
+      ...(isChecked(aside) && { aside: true, downstream: "none" as const }),
       checkInputs: isChecked(checkInputs),
     }),
   };

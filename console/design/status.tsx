@@ -12,6 +12,7 @@ import {
   Hourglass,
   type LucideIcon,
   SkipForward,
+  Split,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Run } from "../client/types.ts";
@@ -33,6 +34,7 @@ const LOOKS = {
   "at risk": [ClockAlert, "wait"],
   stale: [History, "wait"],
   "dry-run": [FlaskConical, "hold"],
+  aside: [Split, "quiet"],
   finished: [CircleCheck, "good"],
   cancelled: [Ban, "quiet"],
   live: [CircleCheck, "good"],
@@ -69,13 +71,18 @@ export function Status({ of, tone = toneOf(of) }: StatusProps): ReactNode {
   );
 }
 
-export function RunStatus({ run }: { run: Pick<Run, "status" | "stale" | "dry" | "replaced"> | null }): ReactNode {
+export function RunStatus({
+  run,
+}: {
+  run: Pick<Run, "status" | "stale" | "dry" | "aside" | "replaced"> | null;
+}): ReactNode {
   return (
     <span className="row tight">
       <Status of={run?.status ?? null} tone={run?.replaced ? "quiet" : undefined} />
       {run?.replaced && <Status of="replaced" />}
       {run?.stale && <Status of="stale" />}
       {run?.dry && <Status of="dry-run" />}
+      {run?.aside && <Status of="aside" />}
     </span>
   );
 }

@@ -47,7 +47,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
   const newest = useApi("GET /v1/runs", {
     query: { task: [fullName(task)], period, partition, newest: true, limit: 1 },
   }).data?.items[0];
-  const newer = run.replaced && newest && newest.number > run.number && newest;
+  const newer = run.replaced && !run.aside && newest && newest.number > run.number && newest;
   const actions = periodActions({
     ...run,
     inputs: inputsOf(declared),
@@ -94,7 +94,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
       <div className="panel padded">
         <RunFacts run={run} />
       </div>
-      {!newer && status !== "succeeded" && (!run.endedAt || !run.startedAt) && (
+      {!newer && !run.aside && status !== "succeeded" && (!run.endedAt || !run.startedAt) && (
         <Panel title="Why">
           <Why task={task} period={period} partition={partition} />
         </Panel>

@@ -59,6 +59,7 @@ export const runOptions = previewable.extend({
   until: givenName
     .optional()
     .describe("Run only this node and its ancestors. It does not count as the period's state."),
+  aside: z.boolean().optional().describe("Make a one-off run, which is not the period's state and releases nothing."),
 });
 
 export const retryOptions = previewable.extend({

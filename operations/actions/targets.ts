@@ -32,7 +32,7 @@ export const MAX_STEPS = 50_000;
 
 /**
  * `run` is the one named, or else the period's state. `only` is the one named if the task has a queue, whose runs
- * share a period but each stand for their own occurrence.
+ * share a period but each stand for their own occurrence, or if it was made aside.
  */
 export type PeriodAct = (
   ledger: Ledger,
@@ -149,7 +149,7 @@ export async function onRuns(
           throw new Refusal("conflict", `Run ${id} has meanwhile become ${run.status}.`);
         // A removed task's running run can still be terminated.
         const task = run.stage === "running" ? ledger.taskOf(run) : liveTaskOf(ledger, run);
-        return act(ledger, task, periodOfRun(run), run, hasQueue(task) ? run : undefined);
+        return act(ledger, task, periodOfRun(run), run, hasQueue(task) || run.details.aside ? run : undefined);
       },
     }));
 }

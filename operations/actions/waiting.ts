@@ -2,7 +2,7 @@
 
 import { periodsInRange } from "../../rules/actions/range.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
-import type { Ledger } from "../../rules/ledger/ledger.ts";
+import { countsAsState, type Ledger } from "../../rules/ledger/ledger.ts";
 import { partitionField } from "../../rules/partitions/partition.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
 import type { Period } from "../../rules/time/period.ts";
@@ -43,7 +43,7 @@ export function waitingDownstream(
 /** The periods that the outcomes run without waking anyone. */
 function* quietPeriods(ledger: Ledger, outcomes: Outcome[]): Generator<[Task, Period]> {
   for (const { run, backfill } of outcomes) {
-    if (run?.downstream === "none" && run.details.until === undefined) yield [ledger.taskOf(run), periodOfRun(run)];
+    if (run?.downstream === "none" && countsAsState(run)) yield [ledger.taskOf(run), periodOfRun(run)];
     if (backfill?.downstream !== "none" || backfill.status === "cancelled") continue;
     const task = ledger.taskOf(backfill);
     if (task.dependants.length === 0) continue;

@@ -97,7 +97,7 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
   const task = findTask(scope, name);
   const { override, last, now } = await inspect(scope.services, (ledger) => ({
     override: ledger.taskOverrides.by.task.find(task.id),
-    last: ledger.runs.by.newest.find(task.id),
+    last: ledger.runs.by.newest.find(task.id, "", ({ details }) => !details.aside),
     now: ledger.now,
   }));
   const { overlap, afterPrevious, timeoutMs, deadline, params, nodes } = task.spec;

@@ -56,6 +56,7 @@ export function runView(scope: Scope, run: Run): RunView {
     ...partitionField(task),
     ...(covers && { covers: { from: dateAt(covers.start, timeZone), through: dateAt(covers.end - 1, timeZone) } }),
     reason: run.reason && redactHiddenInputs(scope, task.triggers, run.reason),
+    ...(run.details.aside && { aside: true }),
     by: run.details.by ?? null,
     scheduledAt: iso(run.scheduledAt),
     createdAt: iso(run.createdAt),

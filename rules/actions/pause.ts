@@ -90,7 +90,7 @@ export function inheritHeldPeriods(ledger: Ledger, task: Task): void {
 }
 
 export function resumePeriod(ledger: Ledger, task: Task, period: Period, only?: Run): boolean {
-  const wasHeld = forgetHold(ledger, task, period.key);
+  const wasHeld = !only?.details.aside && forgetHold(ledger, task, period.key);
   const isHeld = ({ stage, details }: Run): boolean =>
     stage === "paused" || (stage !== null && details.hold !== undefined);
   const held = (only ? [only] : ledger.runs.by.period.list(task.id, period.key)).filter(isHeld);
@@ -123,15 +123,15 @@ function differs<Override extends object>(override: Override | undefined, change
 }
 
 function resume(ledger: Ledger, run: Run): void {
-  forgetHold(ledger, ledger.taskOf(run), run.period);
+  if (!run.details.aside) forgetHold(ledger, ledger.taskOf(run), run.period);
   ledger.runs.update(run, { details: { ...withoutHold(run), resumed: true } });
   queueRun(ledger, isOvertaken(ledger, run) ? reissue(ledger, run) : run);
 }
 
 /** A later run of the period has started meanwhile. An invoker or a backfill follows its run by id, so those stay. */
 function isOvertaken(ledger: Ledger, run: Run): boolean {
-  const { until, invoker, backfill } = run.details;
-  if (hasQueue(ledger.taskOf(run)) || (until ?? invoker ?? backfill) !== undefined) return false;
+  const { until, aside, invoker, backfill } = run.details;
+  if (hasQueue(ledger.taskOf(run)) || (until ?? aside ?? invoker ?? backfill) !== undefined) return false;
   const state = ledger.stateOf(run.taskId, run.period);
   return state?.stage === null || state?.stage === "running";
 }

@@ -1,11 +1,12 @@
 import type { Task } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import { keptNodes } from "../nodes/graph.ts";
 import { labelOf } from "../partitions/partition.ts";
 import { Refusal } from "../refusal.ts";
 import { periodOfRun } from "../runs/period.ts";
+import { hasQueue, runsOfOccurrence } from "../runs/shared-period.ts";
 import { failedInputs } from "../triggers/failed-inputs.ts";
 import { triggerWithInputs } from "../triggers/rerun.ts";
 import type { Actor } from "./actor.ts";
@@ -47,7 +48,7 @@ export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryO
       },
     );
 
-  const { until, secrets } = run.details;
+  const { until, aside, secrets } = run.details;
   const params = options.params ? { ...run.details.params, ...options.params } : run.details.params;
   const nodes = options.from ? keptNodes(ledger, task.spec, run, options.from) : [];
   if (nodes.length > 0 && run.stale && !options.force) throw keepsStaleOutputs(task, run);
@@ -56,11 +57,12 @@ export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryO
     ...(params && { params }),
     ...(secrets && { secrets }),
     ...(until !== undefined && { until }),
+    ...(aside && { aside }),
     ...(nodes.length > 0 && { keep: { run: runId(run), nodes } }),
   };
   const mustWait = !options.force && (run.startedAt === null || hasFailedInput(ledger, task, run));
-  const checkInputs = until === undefined && (options.checkInputs || mustWait);
-  const downstream = until === undefined ? (options.downstream ?? "waiting") : "none";
+  const checkInputs = countsAsState(run) && (options.checkInputs || mustWait);
+  const downstream = countsAsState(run) ? (options.downstream ?? "waiting") : "none";
   const retry = makeRun(ledger, actor, task, period, "retry", { downstream, checkInputs }, details, run);
   ledger.addDetails(run, { retriedAs: runId(retry) });
   return retry;
@@ -85,7 +87,8 @@ function tookRevokedOccurrence(ledger: Ledger, run: Run): boolean {
 }
 
 function retriedInVain(ledger: Ledger, task: Task, run: Run, retry: Run): Refusal {
-  const newest = ledger.stateOf(task.id, run.period) ?? retry;
+  const standsAlone = hasQueue(task) || !countsAsState(run);
+  const newest = (standsAlone ? runsOfOccurrence(ledger, run).at(-1) : ledger.stateOf(task.id, run.period)) ?? retry;
   return new Refusal(
     "conflict",
     `${labelOf(task)} ${run.period} #${run.number} was retried already: #${retry.number} ended as ${retry.status}.`,

@@ -2,7 +2,7 @@
 
 import type { Task, Trigger } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Cause, Downstream, Run, RunDetails } from "../ledger/records.ts";
 import type { JsonObject } from "../manifest.ts";
 import { nodeNamed } from "../nodes/graph.ts";
@@ -12,8 +12,8 @@ import { createRun, waitingRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
 import { periodOfRun } from "../runs/period.ts";
 import { queueRun, releaseRun } from "../runs/queue.ts";
-import { type Fact, isRun, lastEnded, renewRelease, shareRelease } from "../runs/release.ts";
-import { hasQueue, openRuns } from "../runs/shared-period.ts";
+import { type Fact, isRun, lastEnded, markStale, renewRelease, shareRelease } from "../runs/release.ts";
+import { hasQueue, openRuns, runsOfOccurrence } from "../runs/shared-period.ts";
 import type { Period } from "../time/period.ts";
 import { claimPeriod } from "../triggers/fire.ts";
 import { examine, findingsOf } from "../triggers/inputs.ts";
@@ -33,16 +33,31 @@ export function runTask(
   actor: Actor,
   task: Task,
   period: Period,
-  options: RunOptions & { until?: string | undefined },
+  options: RunOptions & { until?: string | undefined; aside?: boolean | undefined },
 ): Run {
-  const { until, params } = options;
-  if (until === undefined) return runPeriod(ledger, actor, task, period, "run", options, {});
-  nodeNamed(task.spec, until);
-  const details = { by: actor.name, until, ...(params && { params }) };
+  const { until, aside, params } = options;
+  if (until === undefined && !aside) return runPeriod(ledger, actor, task, period, "run", options, {});
+  if (until !== undefined) nodeNamed(task.spec, until);
+  if (aside) checkAsideOptions(options);
+  const details = {
+    by: actor.name,
+    ...(until !== undefined && { until }),
+    ...(aside && { aside }),
+    ...(params && { params }),
+  };
   const run = createRun(ledger, task, period, { cause: "run", downstream: "none", details });
   recordInputs(ledger, task, run);
   queueRun(ledger, run);
   return run;
+}
+
+function checkAsideOptions({ downstream = "none", checkInputs }: RunOptions): void {
+  if (downstream === "none" && !checkInputs) return;
+  const field = checkInputs ? "checkInputs" : "downstream";
+  throw new Refusal("invalid", `A run made aside ${checkInputs ? "waits for no inputs" : "releases nothing"}.`, {
+    field,
+    fix: `Leave out either aside or ${field}.`,
+  });
 }
 
 /** Releases the period's waiting record if it has one, else makes its next run. */
@@ -85,24 +100,46 @@ export function markSuccess(
   downstream: Downstream = "waiting",
   only?: Run,
 ): Run {
+  if (only?.details.aside)
+    throw new Refusal("conflict", `Run ${runId(only)} was made aside, so it is not the state of its period.`, {
+      fix: "To mark the period, name its task and period.",
+    });
   const state = runToMark(ledger, task, period, only);
   if (state?.status === "succeeded" && !state.stale) {
-    // It may have run with downstream "none". A wake that is not needed does nothing.
-    if (downstream !== "none") wakeDependants(ledger, task.dependants, period, state);
+    if (downstream !== "none") wakeAgain(ledger, task, state, downstream);
     return state;
   }
   if (state?.status === "running") throw stillUnderWay(task, state);
   if (state && !hasQueue(task)) skipOlderRuns(ledger, actor, task, state);
-  const run =
-    state && state.stage !== null
-      ? state
-      : createRun(ledger, task, period, { cause: "mark-success", details: only && state && { marks: state.number } });
+  const run = state && state.stage !== null ? state : createRun(ledger, task, period, { cause: "mark-success" });
+  if (state && state !== run && hasQueue(task)) {
+    ledger.addDetails(run, { marks: state.number });
+    takeOver(ledger, run, state, downstream);
+  }
   ledger.runs.update(run, { downstream });
   ledger.addDetails(run, { by: actor.name });
   recordInputs(ledger, task, run);
   if (downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
   endRun(ledger, run, "succeeded", `${actor.name} marked it as succeeded.`);
   return run;
+}
+
+/** The run may have had downstream "none". A wake that is not needed does nothing, except in a queue. */
+function wakeAgain(ledger: Ledger, task: Task, run: Run, downstream: Downstream): void {
+  const wasQuiet = run.downstream === "none";
+  const dependants = task.dependants.filter(({ trigger }) => wasQuiet || !trigger.queue);
+  if (wasQuiet && hasQueue(task)) ledger.runs.update(run, { downstream });
+  wakeDependants(ledger, dependants, periodOfRun(run), run);
+}
+
+/** Makes `run` stand for the occurrence of a queue that `earlier` stood for. */
+export function takeOver(ledger: Ledger, run: Run, earlier: Run, downstream: Downstream): void {
+  markStale(ledger, runId(earlier));
+  // With "all", what the occurrence has fired is to run again.
+  if (downstream === "all") return;
+  const ends = new Set(earlier.details.earlierEnds);
+  if (earlier.downstream !== "none") ends.add(earlier.status);
+  ledger.addDetails(run, { earlierEnds: [...ends] });
 }
 
 /** They would go on behind a period that counts as succeeded, and nothing would show if they failed. */
@@ -116,13 +153,7 @@ function skipOlderRuns(ledger: Ledger, actor: Actor, task: Task, state: Run): vo
 
 /** The period's state or, for one run of a queue, its last retry or the run that marked it. */
 export function runToMark(ledger: Ledger, task: Task, period: Period, only: Run | undefined): Run | undefined {
-  if (!only) return ledger.stateOf(task.id, period.key);
-  const { retriedAs } = only.details;
-  const next =
-    retriedAs === undefined
-      ? ledger.runs.by.period.find(task.id, period.key, ({ details }) => details.marks === only.number)
-      : ledger.run(retriedAs);
-  return next ? runToMark(ledger, task, period, next) : only;
+  return only ? runsOfOccurrence(ledger, only).at(-1) : ledger.stateOf(task.id, period.key);
 }
 
 /** Lets one run go on without one of its inputs. A period that has no record yet gets one. */
@@ -191,7 +222,7 @@ export function makeRun(
   retried?: Run,
 ): Run {
   const trigger = options.checkInputs ? triggerWithInputs(task, retried?.triggerId) : undefined;
-  const superseded = details.until === undefined ? waitingRun(ledger, task, period.key) : undefined;
+  const superseded = countsAsState({ details }) ? waitingRun(ledger, task, period.key) : undefined;
   if (superseded) {
     throw new Refusal(
       "conflict",
@@ -207,6 +238,7 @@ export function makeRun(
     triggerId: trigger?.id ?? null,
     details,
   });
+  if (retried && hasQueue(task)) takeOver(ledger, run, retried, run.downstream);
   if (options.downstream === "all") rerunDownstream(ledger, task, period, actor.name, actor.may);
   if (trigger) reopen(ledger, trigger, period);
   else {

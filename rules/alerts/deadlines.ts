@@ -8,6 +8,7 @@ import { hasDimensions } from "../partitions/select.ts";
 import type { Expected } from "../periods/expected.ts";
 import { Forecast } from "../periods/forecast.ts";
 import { nearestPeriod, nextDue } from "../periods/windows.ts";
+import { currentInQueue, hasQueue } from "../runs/shared-period.ts";
 import { DAY } from "../time/days.ts";
 import type { Period } from "../time/period.ts";
 import { durationInWords } from "../time/words.ts";
@@ -69,7 +70,9 @@ function check(ledger: Ledger, watch: DeadlineWatch, forecast: Forecast): void {
   const idle = !run && task.triggers.some(({ queue }) => queue);
   if (idle && now < Math.min(period.end, watch.deadlineAt))
     return ledger.deadlines.update(watch, { checkAt: Math.min(period.end, watch.deadlineAt) });
-  const done = idle || ledger.runs.by.period.find(task.id, period.key, isDone);
+  const done = hasQueue(task)
+    ? currentInQueue(ledger, task, period.key).every((each) => isDone(each) || each.status === "skipped")
+    : ledger.runs.by.period.find(task.id, period.key, isDone);
   const alert = (headline: string, text: string): void => {
     if (task.spec.notify.length === 0) return;
     const { reason, rootCauses } = explain(ledger, task, period);

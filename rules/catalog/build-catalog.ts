@@ -9,6 +9,7 @@ import type { Timeline } from "../periods/expected.ts";
 import { Timelines } from "../periods/timelines.ts";
 import { timetableOf } from "../time/timetable.ts";
 import type { Catalog, Event, Input, Project, Source, Task, Trigger } from "./catalog.ts";
+import { followsQueue } from "./follows-queue.ts";
 import type { Link } from "./link.ts";
 import { nameFrom } from "./lookup.ts";
 import { placeholderEvent, placeholderTask } from "./placeholders.ts";
@@ -69,6 +70,7 @@ class CatalogBuilder {
       }
     }
     buildTimelines(this.#catalog, this.#timelines, triggers);
+    for (const trigger of this.#catalog.triggers.values()) trigger.queue ||= followsQueue(trigger);
     expandPartitions(this.#catalog);
     return this.#catalog;
   }

@@ -77,7 +77,7 @@ export interface Trigger extends DeployedTrigger, Partitioned<Trigger> {
   timeline: Timeline;
   inputs: Input[];
   sources: Source[];
-  /** Each occurrence of its one input starts a run. */
+  /** Each occurrence of its one input starts a run. That input is a queue, or a task that one starts. */
   queue: boolean;
 }
 

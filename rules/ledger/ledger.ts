@@ -267,7 +267,7 @@ export class Ledger {
     return this.catalog.tasks.get(run.taskId) as Task;
   }
 
-  /** A task's state for a period: its newest run that is not partial. */
+  /** A task's state for a period: its newest run that is neither partial nor aside. */
   stateOf(taskId: number, period: string): Run | undefined {
     return this.runs.by.period.find(taskId, period, countsAsState);
   }
@@ -277,6 +277,6 @@ export class Ledger {
   }
 }
 
-export function countsAsState(run: Run): boolean {
-  return run.details.until === undefined;
+export function countsAsState(run: Pick<Run, "details">): boolean {
+  return run.details.until === undefined && !run.details.aside;
 }

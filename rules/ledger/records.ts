@@ -90,11 +90,15 @@ export interface RunDetails {
   readonly covers?: { start: number; end: number };
   /** It runs this node and its ancestors only, and never counts as the period's state. */
   readonly until?: string;
+  /** A one-off run. It never counts as the period's state, and releases nothing. */
+  readonly aside?: true;
   /** Nodes whose results it takes from an earlier run. */
   readonly keep?: Readonly<{ run: string; nodes: readonly string[] }>;
   readonly retriedAs?: string;
   /** The number of the one run of a queue that it marks as succeeded. */
   readonly marks?: number;
+  /** In a queue: how the earlier runs for its occurrence ended, if they woke what follows them. */
+  readonly earlierEnds?: readonly Status[];
   readonly backfill?: string;
   /** Names of inputs that it does not wait for. */
   readonly waived?: readonly string[];
@@ -240,7 +244,7 @@ export interface Wake {
   readonly at: number;
   /** Empty for `match: "latest"`. */
   readonly period: string;
-  /** 0 for a tick; the occurrence's number for a queue; otherwise 1. */
+  /** 0 for a tick; `queueOrdinal` for a queue; otherwise 1. */
   readonly ordinal: number;
 }
 

@@ -39,6 +39,7 @@ export function invokeTask(
     params,
     ...(secrets && { secrets }),
     invoker: runId(parent),
+    ...(parent.details.aside && { aside: parent.details.aside }),
   };
   const run = createRun(ledger, task, period, { cause: "invoke", details });
   if (lender) lendSlot(ledger, lender, run);

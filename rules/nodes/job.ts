@@ -49,6 +49,8 @@ export interface JobFacts extends RunTimes {
   /** The secrets in `params`. */
   secrets?: string[];
   logLevel: LogLevel;
+  /** The run was made aside. It must leave nothing that other runs take as the state of its period. */
+  aside?: true;
   /** It was interrupted in a process that it shared, and may have been the cause. So it now shares none. */
   isSuspect?: boolean;
   /** How long this attempt may still take. */
@@ -94,6 +96,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     params: run.details.params ?? {},
     secrets: wait?.secrets ? [...wait.secrets, ...(run.details.secrets ?? [])] : run.details.secrets?.slice(),
     logLevel: spec.logLevel,
+    ...(run.details.aside && { aside: true }),
     isSuspect: attempts?.some(({ lost }) => lost === "process"),
     timeLeftMs: lease.timeLeftMs,
     outcome: run.details.cleanUp?.outcome,

@@ -9,6 +9,7 @@ import { coveredSpan } from "../time/coverage.ts";
 import type { Period } from "../time/period.ts";
 import { stopWatching } from "../triggers/watch.ts";
 import { markStale } from "./release.ts";
+import { hasQueue } from "./shared-period.ts";
 
 export interface NewRun {
   cause: Cause;
@@ -66,7 +67,7 @@ export function createRun(ledger: Ledger, task: Task, period: Period, fields: Ne
       ? { ...fields.details, covers: coveredSpan(coverage, task.cadence.timeZone) }
       : (fields.details ?? NO_DETAILS),
   });
-  if (replaced && countsAsState(run)) markStale(ledger, runId(replaced));
+  if (replaced && countsAsState(run)) markStale(ledger, runId(replaced), hasQueue(task));
   if (run.downstream === "none") stopWatching(ledger, run);
   return run;
 }

@@ -129,8 +129,8 @@ export function followsOverlap({ cause, details }: Run): boolean {
 }
 
 function firstUnderWay(ledger: Ledger, task: Task): Run | undefined {
-  const running = ledger.runs.by.stage.find(task.id, "running", ({ details }) => details.backfill === undefined);
-  return running ?? ledger.runs.by.stage.find(task.id, "serial");
+  const running = ledger.runs.by.stage.find(task.id, "running", ({ details }) => !details.backfill && !details.aside);
+  return running ?? ledger.runs.by.stage.find(task.id, "serial", ({ details }) => !details.aside);
 }
 
 /** Skips the queued runs that are older than `run`, and returns one that is newer. */

@@ -1,8 +1,10 @@
 // What released a run, and whether that has since been replaced.
+
 import { eventWithId } from "../catalog/lookup.ts";
 import { occurrenceId, parseOccurrenceId, runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Occurrence, Run } from "../ledger/records.ts";
+import { hasQueue, runsOfOccurrence } from "./shared-period.ts";
 
 export type Fact = Run | Occurrence;
 
@@ -55,12 +57,18 @@ export function lastEnded(ledger: Ledger, taskId: number, period: string): Run |
   return ledger.runs.by.period.find(taskId, period, (run) => run.stage === null && countsAsState(run));
 }
 
-function lastLike(ledger: Ledger, { taskId, period, status }: Run): Run | undefined {
+function lastLike(ledger: Ledger, earlier: Run): Run | undefined {
+  const { taskId, period, status } = earlier;
+  if (hasQueue(ledger.taskOf(earlier)))
+    return runsOfOccurrence(ledger, earlier).findLast((run) => run.status === status);
   return ledger.runs.by.period.find(taskId, period, (run) => run.status === status && countsAsState(run));
 }
 
-/** Marks as stale the runs that a replaced run or occurrence released, and those that they released in turn. */
-export function markStale(ledger: Ledger, replaced: string): void {
+/**
+ * Marks as stale the runs that a replaced run or occurrence released, and those that they released in turn. A queue's
+ * next run outdates only what read its whole minute, so `sparesQueues` leaves out what follows one occurrence.
+ */
+export function markStale(ledger: Ledger, replaced: string, sparesQueues = false): void {
   const inputs = [replaced];
   const seen = new Set<string>();
   for (const input of inputs) {
@@ -68,7 +76,7 @@ export function markStale(ledger: Ledger, replaced: string): void {
       if (seen.has(releaseId)) continue;
       seen.add(releaseId);
       for (const run of ledger.runs.by.release.list(releaseId)) {
-        if (run.stale) continue;
+        if (run.stale || (sparesQueues && hasQueue(ledger.taskOf(run)))) continue;
         ledger.runs.update(run, { stale: true });
         inputs.push(runId(run));
       }
@@ -77,6 +85,7 @@ export function markStale(ledger: Ledger, replaced: string): void {
 }
 
 function isOutdated(ledger: Ledger, fact: Fact): boolean {
+  if (isRun(fact) && hasQueue(ledger.taskOf(fact))) return fact.stale || fact.details.retriedAs !== undefined;
   if (isRun(fact)) return fact.stale || ledger.stateOf(fact.taskId, fact.period) !== fact;
   return renewalOf(ledger, fact)?.digest !== fact.digest;
 }

@@ -9,6 +9,7 @@ import type { Outcome } from "../manifest.ts";
 import { isCounted } from "../partitions/gather.ts";
 import type { Expected } from "../periods/expected.ts";
 import type { Fact } from "../runs/release.ts";
+import { currentInQueue, hasFailed, hasQueue } from "../runs/shared-period.ts";
 import type { Period } from "../time/period.ts";
 import { latestOf } from "./latest.ts";
 
@@ -109,8 +110,7 @@ export function findingsOf(ledger: Ledger, source: Source, period: Period, view:
 
 /** Whether one period of a source is met, pending or lost. */
 export function findingOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding {
-  if (source.task)
-    return ofRun(source, period, ledger.runs.by.period.find(source.task.id, period.key, visible, view), view);
+  if (source.task) return ofRun(source, period, runRead(ledger, source, period, view), view);
   const occurrence = ledger.occurrences.by.period.find(source.event.id, period.key, hasCome, view);
   return ofOccurrence(ledger, source, source.event, period, occurrence, view);
 }
@@ -172,6 +172,19 @@ export function useOf({ source, fact }: Finding): [string, string] {
 
 export function eventUseKey(event: Event, on: Outcome): string {
   return `${event.id} ${on}`;
+}
+
+/** The period's newest run, unless that is one of several occurrences of a queue. */
+function runRead(ledger: Ledger, { task, input }: Source, { key }: Period, view: Viewpoint): Run | undefined {
+  const { id } = task as Task;
+  const newest = ledger.runs.by.period.find(id, key, visible, view);
+  if (!newest || !hasQueue(task as Task)) return newest;
+  const isOpen = ({ endedAt }: Run): boolean => endedAt === null || endedAt > view.asOf;
+  // Most ends in a burst find its last run still to come, and need not read the others.
+  if (isOpen(newest) && input.on !== "failed") return newest;
+  const runs = currentInQueue(ledger, task as Task, key, view.asOf);
+  const [open, failed] = [runs.find(isOpen), runs.find((run) => !isOpen(run) && hasFailed(run))];
+  return (input.on === "failed" ? (failed ?? open) : (open ?? failed)) ?? newest;
 }
 
 function visible(run: Run, { asOf }: Viewpoint): boolean {

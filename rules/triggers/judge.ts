@@ -9,6 +9,7 @@ import { periodAt, periodOfKey } from "../time/period.ts";
 import { claimPeriod, factsOf, fire, releaseAll, skip } from "./fire.ts";
 import { beingRerun, examine, type Finding, useOf, type Verdict, type Viewpoint } from "./inputs.ts";
 import { isTimed, judgmentFor } from "./judgment.ts";
+import { isFromQueue, queuedFact } from "./queue.ts";
 import { noteHeldUp, TICK } from "./wake.ts";
 import { chooseWatch } from "./watch.ts";
 import { findingInWords, findingsInWords } from "./words.ts";
@@ -46,7 +47,7 @@ export function costOfWake(trigger: Trigger | undefined): number {
 
 function judgeWake(ledger: Ledger, trigger: Trigger | undefined, wake: Wake): void {
   if (trigger?.inputs.length) {
-    if (trigger.queue) takeFromQueue(ledger, trigger, wake);
+    if (isFromQueue(trigger, wake)) takeFromQueue(ledger, trigger, wake);
     else if (trigger.spec.match === "latest") judgeLatest(ledger, trigger, wake);
     else judgePeriod(ledger, trigger, wake);
   }
@@ -59,14 +60,12 @@ export function viewpointOf(judgment: Judgment | undefined, at: number): Viewpoi
 }
 
 function takeFromQueue(ledger: Ledger, trigger: Trigger, wake: Wake): void {
-  const event = trigger.sources[0]?.event;
-  const occurrence =
-    event && ledger.occurrences.by.period.find(event.id, wake.period, ({ number }) => number === wake.ordinal);
-  if (!occurrence || occurrence.revokedAt !== null) return;
-  const period = periodAt(occurrence.receivedAt, "minute", trigger.cadence.timeZone);
+  const fact = queuedFact(ledger, trigger, wake);
+  if (!fact) return;
+  const period = periodAt(fact.periodStart, "minute", trigger.cadence.timeZone);
   if (!isMember(trigger, period.key)) return;
   const runs = trigger.tasks.map((task) => createRun(ledger, task, period, { cause: "queue", triggerId: trigger.id }));
-  releaseAll(ledger, runs, [occurrence]);
+  releaseAll(ledger, runs, [fact]);
 }
 
 function judgePeriod(ledger: Ledger, trigger: Trigger, wake: Wake): void {

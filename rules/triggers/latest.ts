@@ -1,7 +1,7 @@
 // Which run or occurrence a `match: "latest"` trigger reads. Normally it is that of the highest period. But if an event
 // is sent on 1 March for 1 April by mistake, it must not hide those for 2 and 3 March. So a period that came before its
 // time gives way to a lower one that first came after it.
-import type { Ledger } from "../ledger/ledger.ts";
+import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Index } from "../ledger/table.ts";
 import { type Fact, isRun } from "../runs/release.ts";
 
@@ -29,7 +29,7 @@ export function latestOf<Row extends Fact, View extends { asOf: number }>(
  */
 export function periodFirstCameAt(ledger: Ledger, fact: Fact): number {
   const first = isRun(fact)
-    ? ledger.runs.by.period.list(fact.taskId, fact.period).at(-1)
+    ? ledger.runs.by.period.list(fact.taskId, fact.period).findLast(countsAsState)
     : ledger.occurrences.by.period.list(fact.event, fact.period).findLast(({ revokedAt }) => revokedAt === null);
   return cameAt(first ?? fact);
 }

@@ -76,7 +76,7 @@ export function periodsWaitingFor(
 ): { source: Source; trigger: Trigger; period: Expected }[] {
   return dependants.flatMap((source) => {
     const { trigger, link } = source;
-    if (trigger.spec.match === "latest") return [];
+    if (trigger.spec.match === "latest" || trigger.queue) return [];
     return link
       .holders(period)
       .filter((holder) => holder.at <= ledger.now || !link.needs(holder).lookedBack)

@@ -1,11 +1,13 @@
 // Decides which triggers and periods must be judged again when a run ends or an event comes.
+
 import type { Source, Trigger } from "../catalog/catalog.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Run } from "../ledger/records.ts";
-import type { Fact } from "../runs/release.ts";
+import { type Fact, isRun } from "../runs/release.ts";
 import type { Period } from "../time/period.ts";
 import type { Finding } from "./inputs.ts";
 import { isTimed } from "./judgment.ts";
+import { firesFollower, queueOrdinal } from "./queue.ts";
 import { mayChangeVerdict, nearestUnmetSource, watchedFinding } from "./watch.ts";
 
 export const TICK = 0;
@@ -27,8 +29,10 @@ export function repeatJudgment(ledger: Ledger, triggerId: number, period: string
 export function wakeDependants(ledger: Ledger, dependants: Source[], period: Period, fact: Fact): void {
   for (const source of dependants) {
     const { trigger } = source;
-    if (trigger.queue) addWake(ledger, trigger, period.key, ledger.now, fact.number);
-    else if (trigger.spec.match === "latest") {
+    if (trigger.queue) {
+      if (!isRun(fact) || firesFollower(source, fact))
+        addWake(ledger, trigger, period.key, ledger.now, queueOrdinal(fact));
+    } else if (trigger.spec.match === "latest") {
       if (mayChangeLatest(ledger, source, fact)) addWake(ledger, trigger, "", ledger.now);
     } else {
       for (const holder of source.link.holders(period)) {

@@ -39,15 +39,16 @@ function detail(alias: string, key: keyof Run["details"]): string {
     then regexp_replace(${alias}.details::text, '\\u[0d]...', '\\u0020', 'g')::json->>'${key}' end`;
 }
 
-/** It is not a run that stops at one node, which never counts as its period's state. */
+/** It is not a run that stops at one node or was made aside, which never counts as its period's state. */
 export function isWhole(alias: string): string {
-  return `${detail(alias, "until")} is null`;
+  return `(${detail(alias, "until")} is null and ${detail(alias, "aside")} is null)`;
 }
 
 const IN_SAME_PERIOD =
   "select from tidegate.runs other where other.task_id = run.task_id and other.period = run.period";
 // A queue's next run is for another occurrence, and so replaces nothing.
 const IS_REPLACED = `case
+  when ${detail("run", "aside")} is not null then ${detail("run", "retriedAs")} is not null
   when not exists (${IN_SAME_PERIOD} and other.number > run.number and ${isWhole("other")} offset 0) then false
   when not exists (${IN_SAME_PERIOD} and other.cause = 'queue' offset 0) then true
   else ${detail("run", "retriedAs")} is not null
@@ -56,10 +57,10 @@ const IS_REPLACED = `case
 const IS_CURRENT = `coalesce(${isWhole("run")} and not ${IS_REPLACED}, false)`;
 
 // Without `coalesce` the planner expects almost no run to pass, and sorts all of a task's rather than read them in order.
-export const IS_STATE = `coalesce(${detail("run", "until")} is null and not exists (
+export const IS_STATE = `coalesce(${isWhole("run")} and not exists (
   select from tidegate.runs later
   where later.task_id = run.task_id and later.period = run.period and later.number > run.number
-    and ${detail("later", "until")} is null
+    and ${isWhole("later")}
   offset 0), false)`;
 
 /** One task's runs go by period, and several tasks' by creation: each order has its index. */
@@ -103,11 +104,12 @@ export function findRuns(
   return ordered(bounded ? "created_at + interval '0'" : "created_at", "seq");
 }
 
-/** The newest run of each task's highest period. */
+/** The newest run of each task's highest period, other than those made aside. */
 export function lastRuns(sql: Sql, taskIds: number[]): Promise<ListedRun[]> {
   return sql.unsafe<ListedRun[]>(
     `select last.* from unnest($1::int[]) wanted (id), lateral (
-       ${RUNS} where task_id = wanted.id order by period_start desc, period desc, number desc limit 1
+       ${RUNS} where task_id = wanted.id and coalesce(${detail("run", "aside")} is null, false)
+       order by period_start desc, period desc, number desc limit 1
      ) last`,
     [taskIds],
   );

@@ -36,7 +36,10 @@ export const runFilter = taskFilter.extend({
   createdTo: givenInstant.optional(),
   endedFrom: givenInstant.optional(),
   stale: z.boolean().optional(),
-  newest: z.boolean().optional().describe("Only runs that no later run has replaced, and that are not partial."),
+  newest: z
+    .boolean()
+    .optional()
+    .describe("Only runs that no later run has replaced, and that are neither partial nor aside."),
   backfill: givenName.optional(),
 });
 export type RunFilter = z.infer<typeof runFilter>;

@@ -24,6 +24,7 @@ export const run = z
     downstream: z.enum(DOWNSTREAMS),
     stale: z.boolean(),
     dry: z.boolean(),
+    aside: z.boolean().optional().describe("Set for a one-off run, which is not its period's state."),
     by: z.string().nullable().describe("Who made or released it by hand."),
     scheduledAt: instant.nullable(),
     createdAt: instant,
