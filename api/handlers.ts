@@ -55,7 +55,7 @@ export type Handlers = { [Key in RouteKey]: (asked: Asked<Key>) => Answer<Key> |
 
 const TASK_COLUMNS = [
   ...["name", "project", "folder", "description", "owner", "mode", "priority", "frequency", "resourceGroup", "pool"],
-  ...["tags", "kinds", "plans", "updatedAt", "lastRun.period", "lastRun.status"],
+  ...["tags", "kinds", "plans", "updatedAt", "lastRun.period", "lastRun.status", "lastRun.stale", "lastRun.dry"],
 ];
 
 export function handlersFor(services: Services, { temporalUiUrl, faults, closing }: Installation): Handlers {

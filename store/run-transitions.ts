@@ -11,8 +11,11 @@ import { loadMissing } from "./ledger-io.ts";
 /** Each round runs the whole batch again, under its lock. Usual work takes under ten. */
 export const MAX_ROUNDS = 1000;
 
-/** It may be run several times, so it must do nothing but read and write the ledger. `changes` lists its writes so far. */
-export type Transition<Result> = (ledger: Ledger, changes: () => Change[]) => Result;
+/**
+ * It may be run several times, so it must do nothing but read and write the ledger. `changes` lists its writes so far.
+ * A long one may wait, only to give way to other requests. Nothing else uses its ledger meanwhile.
+ */
+export type Transition<Result> = (ledger: Ledger, changes: () => Change[]) => Result | Promise<Result>;
 
 export interface PartialLedger {
   ledger: Ledger;
@@ -44,22 +47,20 @@ export async function runTransitions(
   for (partial.rounds = 0; ; partial.rounds++) {
     const undoAll = checkpoint(partial);
     const run = partial.rounds < MAX_ROUNDS ? runOnce : runWithoutLoading;
-    const outcomes = transitions.map((transition) => run(partial, transition, lock));
+    const outcomes: PromiseSettledResult<unknown>[] = [];
+    for (const transition of transitions) outcomes.push(await run(partial, transition, lock));
     if (journal.gaps.size === 0) return outcomes;
     undoAll();
     await fillGaps(sql, partial);
   }
 }
 
-/** A transition that may wait. It needs a ledger of its own, since others would see it half done. */
-export type Inspection<Result> = (ledger: Ledger, changes: () => Change[]) => Result | Promise<Result>;
-
 /** As `runTransitions`, for one whose changes will not be written. */
 export async function runInspection<Result>(
   sql: Queryable,
   catalog: Catalog,
   now: number,
-  inspection: Inspection<Result>,
+  inspection: Transition<Result>,
 ): Promise<PromiseSettledResult<Result>> {
   const partial = emptyLedger(catalog);
   const { ledger, journal } = partial;
@@ -81,17 +82,17 @@ async function fillGaps(sql: Queryable, partial: PartialLedger): Promise<void> {
   partial.rows += await loadMissing(sql, partial.ledger, gaps);
 }
 
-function runOnce(
+async function runOnce(
   partial: PartialLedger,
   transition: Transition<unknown>,
   lock: string | null,
-): PromiseSettledResult<unknown> {
+): Promise<PromiseSettledResult<unknown>> {
   const { ledger, journal } = partial;
   const undo = checkpoint(partial);
   const [firstChange, gapsBefore] = [journal.changes.length, journal.gaps.size];
   const changes = (): Change[] => journal.changes.slice(firstChange);
   try {
-    const value = transition(ledger, changes);
+    const value = await transition(ledger, changes);
     if (lock !== null && !ledger.isIncomplete) assertUnderLock(ledger.catalog, lock, changes());
     return { status: "fulfilled", value };
   } catch (reason) {
@@ -103,9 +104,9 @@ function runOnce(
 }
 
 /** Once the rounds are used up, a transition that still lacks rows is refused, and the rest of its batch goes on. */
-const runWithoutLoading: typeof runOnce = (partial, transition, lock) => {
+const runWithoutLoading: typeof runOnce = async (partial, transition, lock) => {
   const undo = checkpoint(partial);
-  const outcome = runOnce(partial, transition, lock);
+  const outcome = await runOnce(partial, transition, lock);
   if (!partial.ledger.isIncomplete) return outcome;
   undo();
   partial.journal.gaps.clear();

@@ -10,7 +10,7 @@ import { CatalogCache, manifestAt, VERSIONS, type Versions } from "./declaration
 import { type Installation, type Opener, openInstallation } from "./installation.ts";
 import { asOutage } from "./outage.ts";
 import { urlSuitedToPooler } from "./pooler.ts";
-import { type Inspection, runInspection } from "./run-transitions.ts";
+import { runInspection, type Transition } from "./run-transitions.ts";
 import { zoneRulesInUse } from "./zone-rules.ts";
 
 /** A network that goes silent would otherwise hold a query, and its project's queue, until TCP gives up. */
@@ -88,7 +88,7 @@ export class Store {
   }
 
   /** Runs a transition on a snapshot. It takes no lock and writes nothing. */
-  async inspect<Result>(inspection: Inspection<Result>): Promise<Result> {
+  async inspect<Result>(inspection: Transition<Result>): Promise<Result> {
     const outcome = await this.sql
       .begin("isolation level repeatable read read only", async (sql) => {
         const [state] = await opening(sql, null);

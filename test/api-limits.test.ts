@@ -82,3 +82,15 @@ test("a grid of 1,000 weeks of minutes, and a search in 50,000 folders, are answ
   const folder = Array.from({ length: 50_000 }, (_, at) => `f${at}`);
   expect(JSON.parse((await beside("/v1/task-search", { folder })).text).items).toEqual([]);
 });
+
+test("a long action lets health checks through while it works", async () => {
+  let isDone = false;
+  const range = { tasks: ["link10"], from: "2025-01-01", through: "2025-01-04" };
+  const marking = call("/v1/actions/mark-success", range).finally(() => {
+    isDone = true;
+  });
+  let rounds = 0;
+  for (; !isDone; rounds++) expect((await call("/healthz")).status).toBe(200);
+  expect(JSON.parse((await marking).text).done).toBe(4 * 1440);
+  expect(rounds).toBeGreaterThan(10);
+});

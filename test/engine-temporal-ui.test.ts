@@ -116,7 +116,7 @@ test("a backfill's workflow shows its progress, and cancelling it cancels the ba
     task("daily", { run: (context) => (context.period.key === "2027-01-03" ? third.pass(context) : undefined) }),
   ]);
   const { id } = await engine.act("daily", (ledger, daily) =>
-    startBackfill(ledger, operator, daily, { from: "2027-01-01", through: "2027-01-10" }),
+    startBackfill(ledger, operator, daily, { from: "2027-01-01", through: "2027-01-10", force: true }),
   );
   await third.reached();
   const workflow = engine.workflow(backfillWorkflowId(engine.project, id));

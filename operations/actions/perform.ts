@@ -11,7 +11,7 @@ import type { Scope } from "../access/scope.ts";
 import { MAX_ITEMS } from "../queries/shapes/common.ts";
 import { backfillView, runView, seesTaskId } from "../queries/views.ts";
 import { type OnceKey, once } from "../runtime/idempotency.ts";
-import { finishAtOnce, finishInSlices, type Pausable } from "../runtime/pacing.ts";
+import { finishInSlices, type Pausable } from "../runtime/pacing.ts";
 import { transact } from "../runtime/transact.ts";
 import { coveredPeriods } from "./covered.ts";
 import { checkConfirmation, fingerprintOf } from "./fingerprint.ts";
@@ -43,7 +43,7 @@ export async function perform(scope: Scope, action: Action): Promise<ActionResul
   const locks = new Set(action.steps.map(({ project }) => lockOf(scope.catalog, project)));
   const project = locks.size === 1 ? (action.steps[0] as Step).project : null;
   const result = await transact(scope.services, project, (ledger, changes) =>
-    once(ledger, action.key, () => finishAtOnce(work(ledger, changes))),
+    once(ledger, action.key, () => finishInSlices(work(ledger, changes))),
   );
   return result.fingerprint === undefined ? completeStoredAnswer(result) : result;
 }
@@ -53,6 +53,7 @@ function* applyAction(scope: Scope, action: Action, ledger: Ledger, changes: () 
   const firstEffect = ledger.effects.length;
   const { applied, refused } = yield* sharingWork(ledger, applySteps(ledger, action));
   const moreRuns = followThrough(ledger, firstEffect, changes);
+  yield;
 
   const runs = changedRuns(scope, changes());
   const hasReleased = releasedDownstream(ledger, [...runs.keys()]);
@@ -62,6 +63,7 @@ function* applyAction(scope: Scope, action: Action, ledger: Ledger, changes: () 
   const unchanged = applied.filter((each) => !isDone(each));
   const fingerprint = fingerprintOf(action, done, runs, touchedBy(scope, ledger, changes()));
   checkConfirmation(action.confirm, fingerprint);
+  yield;
 
   for (const { project, taskId, subject, run, backfill, occurrence, decided } of done) {
     const made = run ? runId(run) : (backfill?.id ?? occurrence?.id);

@@ -12,17 +12,20 @@ export interface OnceKey {
 }
 
 /** Does something once for a key, and gives its JSON answer again to whoever repeats the request. */
-export function once<Answer>(ledger: Ledger, given: OnceKey | undefined, act: () => Answer): Answer {
+export function once<Answer>(ledger: Ledger, given: OnceKey | undefined, act: () => Answer): Answer | Awaited<Answer> {
   if (!given) return act();
   const key = `${given.scope} ${digest(given.key)}`;
   const asked = digest(given.request);
   const receipt = ledger.receipts.by.key.find(key);
   if (!receipt) {
-    const answer = act();
-    ledger.receipts.insert({ key, digest: asked, answer: answer as Json, createdAt: ledger.now });
-    return answer;
+    const keep = <Value>(answer: Value): Value => {
+      ledger.receipts.insert({ key, digest: asked, answer: answer as Json, createdAt: ledger.now });
+      return answer;
+    };
+    const acting = act();
+    return acting instanceof Promise ? (acting.then(keep) as Answer) : keep(acting);
   }
-  if (receipt.digest === asked) return receipt.answer as Answer;
+  if (receipt.digest === asked) return receipt.answer as Awaited<Answer>;
   throw new Refusal("invalid", "That Idempotency-Key was already used for a different request.", {
     field: "Idempotency-Key",
     fix: "Use a new key for each new request.",

@@ -33,9 +33,9 @@ export function inspect<Result>(services: Services, transition: Transition<Resul
 }
 
 function thenStartRuns<Result>(transition: Transition<Result>): Transition<Result> {
-  return (ledger, changes) => {
+  return async (ledger, changes) => {
     const first = ledger.effects.length;
-    const result = transition(ledger, changes);
+    const result = await transition(ledger, changes);
     advanceBackfills(ledger, first);
     startRuns(ledger, first);
     return result;

@@ -30,7 +30,7 @@ export interface BackfillOptions {
   downstream?: Downstream | undefined;
   /** The only tasks that `downstream: "all"` runs again. */
   downstreamTasks?: Task[] | undefined;
-  /** Also run the periods whose input is on record as failed. */
+  /** Also run the periods whose input is on record as failed, and those that are still to come. */
   force?: boolean | undefined;
 }
 
@@ -73,6 +73,7 @@ export function startBackfill(ledger: Ledger, actor: Actor, task: Task, options:
   const [first, last] = [periods[0] as Expected, periods.at(-1) as Expected];
   const { order = "oldest", concurrency = 1, downstream = "none", params = null, force = false } = options;
   checkOrder(task, order);
+  if (!force) checkNoneAhead(ledger, task, periods);
   const backfill = ledger.backfills.insert({
     id: newBackfillId(ledger, task),
     project: task.project,
@@ -101,6 +102,17 @@ export function startBackfill(ledger: Ledger, actor: Actor, task: Task, options:
   advanceAlone(ledger, backfill);
   ledger.effects.push({ kind: "backfill", backfill });
   return backfill;
+}
+
+/** Such a period would run on data that is not there yet, and what waits for it would take that run for the real one. */
+function checkNoneAhead({ now }: Ledger, task: Task, periods: Expected[]): void {
+  const fallsDueOnceOver = ({ at, end }: Expected): boolean => at >= end;
+  const ahead = periods.find((each) => each.at > now && (fallsDueOnceOver(each) ? each.end : each.start) > now);
+  if (!ahead) return;
+  throw new Refusal("invalid", `${task.name} ${ahead.key} is still to come, so it cannot be backfilled.`, {
+    field: "through",
+    fix: "End the range before it, or add force.",
+  });
 }
 
 function checkOrder(task: Task, order: Backfill["order"]): void {

@@ -1,5 +1,6 @@
 // Why a period has not run, from the same rules that decide whether it does, followed to the root causes.
 
+import { blockedPeriods } from "../actions/backfill.ts";
 import type { Event, Task, Trigger } from "../catalog/catalog.ts";
 import { nameFrom, nameInCommand, projectNamed } from "../catalog/lookup.ts";
 import { expiryOf, settingsOf } from "../catalog/settings.ts";
@@ -72,7 +73,8 @@ class Explainer {
     const key = `${task.id} ${period.key} ${run?.number}`;
     const seen = this.#seen.get(key);
     if (seen) return { ...seen, because: [], omitted: seen.because.length + seen.omitted };
-    const [code, sentence, fix = null, causes = []] = run ? this.#ofRun(task, run) : this.#ofNoRun(task, period);
+    const [code, sentence, fix = null, causes = []] =
+      this.#ofBackfill(task, period, run) ?? (run ? this.#ofRun(task, run) : this.#ofNoRun(task, period));
     const reason: Reason = {
       code,
       subject: subjectOf("task", task),
@@ -98,6 +100,22 @@ class Explainer {
 
   #command(verb: string, subject: Task | Event, period: string): string {
     return `tidegate ${verb} ${nameInCommand(this.#ledger.catalog, subject)} --period ${period}`;
+  }
+
+  /** Without this, the fix would be to start what a backfill is about to. */
+  #ofBackfill(task: Task, period: Period, run: Run | undefined): Answer | undefined {
+    const ledger = this.#ledger;
+    if (run && (run.stage !== null || run.status === "succeeded")) return undefined;
+    const backfill = ledger.backfills.by.running
+      .list(task.id)
+      .find(({ leftFrom, leftTo }) => period.start >= leftFrom && period.start < leftTo);
+    if (!backfill || !task.timeline.find(period.key)) return undefined;
+    if (!backfill.force && blockedPeriods(ledger, task, [period]).size > 0) return undefined;
+    const before = run ? `${run.status === "failed" ? "failed" : `was ${run.status}`}, and ` : "";
+    const ahead = backfill.underWay.flatMap((id) => ledger.run(id) ?? []);
+    const causes = ahead.map((other) => (): Reason => this.ofTask(task, periodOfRun(other), other));
+    const wait = ahead.length === 0 ? ", which waits for the backfill of an input" : "";
+    return ["backfill", `${before}waits for its turn in backfill ${backfill.id}${wait}.`, null, causes];
   }
 
   #ofRun(task: Task, run: Run): Answer {

@@ -17,6 +17,7 @@ export const REASON_CODES = [
   "inputs",
   "not-woken",
   "previous",
+  "backfill",
   "queued-behind",
   "pool-full",
   "slots-full",

@@ -49,3 +49,22 @@ test("a deploy names the periods from before it that something needs", () => {
     { task: "a", from: DAY_1, through: "2027-03-10", count: 10, neededBy: ["month"] },
   ]);
 });
+
+test("a period that a backfill has still to reach waits for its turn", () => {
+  const a = job("a", { on: daily("01:00") });
+  const sim = start([a]).backfill(a, { from: "2027-02-01", through: "2027-02-03" });
+  expect(sim.why(a, "2027-02-03").reason).toMatchObject({
+    code: "backfill",
+    fix: null,
+    because: [{ period: "2027-02-01" }],
+  });
+  expect(sim.why(a, "2027-02-04").reason.code).toBe("before-first-deploy");
+});
+
+test("a backfill refuses periods that are still to come, unless it is forced", () => {
+  const [today, yesterday] = [job("a", { on: daily("01:00") }), job("b", { on: daily("01:00", { for: "previous" }) })];
+  const sim = start([today, yesterday]).backfill(today, { from: DAY_1, through: DAY_1 });
+  expect(() => sim.backfill(today, { from: DAY_1, through: "2027-03-09" })).toThrow("a 2027-03-02 is still to come");
+  expect(() => sim.backfill(yesterday, { from: DAY_1, through: DAY_1 })).toThrow("b 2027-03-01 is still to come");
+  expect(sim.backfill(yesterday, { from: DAY_1, through: DAY_1, force: true }).runs(yesterday)).toHaveLength(1);
+});
