@@ -49,7 +49,7 @@ test("histories of every workflow type replay on the code that made them", async
   await Promise.all([engine.send("go", DAY), ticks.trigger()]);
   const stopped = await engine.run("stopped", DAY);
   const backfill = await engine.act("filled", (ledger, filled) =>
-    startBackfill(ledger, operator, filled, { from: "2027-01-01", through: "2027-01-02" }),
+    startBackfill(ledger, operator, filled, { from: "2027-01-01", through: "2027-01-02", force: true }),
   );
   await blocked.reached();
   await engine.act("stopped", (ledger) => stopRun(ledger, ledger.run(stopped), "terminated", "Enough."));
