@@ -5,6 +5,7 @@ import type { Line } from "./measure.ts";
 import { accepting } from "./rows/accepting.ts";
 import { queries, sync } from "./rows/data.ts";
 import { everyday } from "./rows/everyday.ts";
+import { parquet } from "./rows/parquet.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
 import { pool } from "./rows/pool.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
@@ -22,6 +23,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["waiting", waiting],
   ["accepting", accepting],
   ["sync", sync],
+  ["parquet", parquet],
   ["commands", commands],
   ["year", year],
   ["one-change", oneChange],

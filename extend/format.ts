@@ -36,6 +36,8 @@ export interface FormatReader {
   /** `undefined` if each row has its own. */
   columns: FileColumn[] | undefined;
   batches: AsyncIterable<RowBatch> | Iterable<RowBatch>;
+  /** The same rows as whole lines in the text format of PostgreSQL's COPY. Only one of the two is read. */
+  copyText?: AsyncIterable<Buffer> | undefined;
   /** The file is of a sort in which 1.234 often means 1234, so such text needs other evidence. */
   mayHaveDecimalCommas?: boolean;
 }

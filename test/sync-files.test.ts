@@ -131,7 +131,7 @@ test("appends to a file follow its header, and each is applied once", async () =
 });
 
 test.each([
-  [{ from: { cvs: "a" } }, "from needs exactly one of: csv, jsonLines, file, query, table."],
+  [{ from: { cvs: "a" } }, "from needs exactly one of: csv, jsonLines, parquet, xlsx, file, query, table, rows."],
   [{ from: { csv: "a", dateOder: "dmy" } }, 'Did you mean "dateOrder"'],
   [{ to: { csv: "b", mode: "merge" } }, 'to.mode "merge" is not "append", "replace" or "upsert".'],
 ])("check names what is wrong with %j", async (wrong, fault) => {

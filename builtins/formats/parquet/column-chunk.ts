@@ -18,6 +18,8 @@ export type Codec = (typeof CODECS)[keyof typeof CODECS];
 
 const PAGE = { bytes: 256 * 1024, rows: 20_000 };
 const FIRST_BYTES = 1024;
+/** Up to this many, a loop is quicker than a call to `copy`. */
+const SHORT_BYTES = 64;
 const WORD = 2 ** 32;
 
 export class ChunkWriter {
@@ -50,6 +52,19 @@ export class ChunkWriter {
     if (stored === null) this.#totals.nulls++;
     else if (typeof stored === "string" || typeof stored === "object") this.#addBytes(stored);
     else this.#addNumber(stored);
+    if (this.#rows === PAGE.rows || this.#length >= PAGE.bytes) this.#endPage();
+  }
+
+  /** Adds the UTF-8 from `start` to `end` of the text. */
+  addText(text: Buffer, start: number, end: number): void {
+    this.#levels[this.#rows++] = 1;
+    this.#makeRoom(4 + end - start);
+    this.#view.setUint32(this.#length, end - start, true);
+    const values = this.#values;
+    const shift = this.#length + 4 - start;
+    if (end - start > SHORT_BYTES) text.copy(values, start + shift, start, end);
+    else for (let at = start; at < end; at++) values[at + shift] = text[at] as number;
+    this.#length = end + shift;
     if (this.#rows === PAGE.rows || this.#length >= PAGE.bytes) this.#endPage();
   }
 
@@ -98,7 +113,9 @@ export class ChunkWriter {
   #addNumber(stored: number | bigint): void {
     const { type, type_length = 0 } = this.element;
     this.#makeRoom(8 + type_length);
-    const [view, at, number] = [this.#view, this.#length, Number(stored)];
+    const view = this.#view;
+    const at = this.#length;
+    const number = typeof stored === "number" ? stored : Number(stored);
     if (number < this.#least) this.#least = number;
     if (number > this.#greatest) this.#greatest = number;
     switch (type) {
@@ -121,7 +138,7 @@ export class ChunkWriter {
       case "INT64":
         if (typeof stored === "bigint") view.setBigInt64(at, stored, true);
         else {
-          view.setInt32(at, number % WORD, true);
+          view.setInt32(at, number | 0, true);
           view.setInt32(at + 4, Math.floor(number / WORD), true);
         }
         this.#length += 8;

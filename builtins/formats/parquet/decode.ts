@@ -14,6 +14,8 @@ export interface Decoder {
   column: Column;
   // biome-ignore lint/suspicious/noExplicitAny: each physical type has its own, which the element settles.
   decode(stored: any): unknown;
+  /** What is stored is the value's text. */
+  holdsUtf8?: boolean;
 }
 
 export interface DecodeOptions {
@@ -37,9 +39,9 @@ export function decoderOf(element: SchemaElement, name: string, options: DecodeO
   switch (logical?.type) {
     case "STRING":
     case "ENUM":
-      return as(options.decimals.includes(name) ? "decimal" : "text", text);
+      return { ...as(options.decimals.includes(name) ? "decimal" : "text", text), holdsUtf8: true };
     case "JSON":
-      return as("json", (bytes) => checkedJson(text(bytes)));
+      return { ...as("json", (bytes) => checkedJson(text(bytes))), holdsUtf8: true };
     case "UUID":
       return as("text", uuidText, { hasNoBlank: true });
     case "FLOAT16":
@@ -88,7 +90,9 @@ export function decoderOf(element: SchemaElement, name: string, options: DecodeO
     }
     default:
       // A copy, or one small value would keep its whole page in memory.
-      return options.binaryAsText ? as("text", text) : as("binary", (bytes) => Buffer.from(bytes));
+      return options.binaryAsText
+        ? { ...as("text", text), holdsUtf8: true }
+        : as("binary", (bytes) => Buffer.from(bytes));
   }
 }
 

@@ -12,6 +12,7 @@ import {
 import { BadValue } from "../../nodes/sync/items.ts";
 import { roughBytes } from "../../nodes/sync/rough-bytes.ts";
 import { ChunkWriter, CODECS, type Codec } from "./column-chunk.ts";
+import { copierOf } from "./copy-in.ts";
 import { decoderOf } from "./decode.ts";
 import { type Encoder, encoderOf, type Stored } from "./encode.ts";
 import { DECIMALS_KEY, MAGIC, readFooter } from "./footer.ts";
@@ -114,6 +115,19 @@ class ParquetWriter implements FormatWriter {
     this.#sample.rows.push([...cells]);
     this.#sample.bytes += roughBytes(cells);
     if (this.#sample.rows.length >= SAMPLE.rows || this.#sample.bytes >= SAMPLE.bytes) this.#settleTypes();
+  }
+
+  copier(sources: Column[]): ((text: Buffer, start: number) => number) | undefined {
+    const chunks = this.#chunks;
+    const isAlike = ({ name, kind }: Column, at: number): boolean =>
+      name === this.columns[at] && kind === this.types[at]?.kind;
+    if (chunks?.length !== sources.length || !sources.every(isAlike)) return undefined;
+    const columns = chunks.map((chunk, at) => ({
+      chunk,
+      source: sources[at] as Column,
+      encode: this.#encoders[at] as Encoder,
+    }));
+    return copierOf(columns, () => this.#groupRows++);
   }
 
   async flush(): Promise<void> {

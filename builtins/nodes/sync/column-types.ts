@@ -45,7 +45,10 @@ const MORE_EXACT: Partial<Record<ColumnKind, ColumnKind[]>> = {
 };
 
 /** `undefined` if not even their names are known before the rows come. */
-export function typedColumns(source: Source, steps: readonly Step[]): TypedColumn[] | undefined {
+export function typedColumns(
+  source: Pick<Source, "names" | "columns">,
+  steps: readonly Step[],
+): TypedColumn[] | undefined {
   const read = source.columns ?? source.names?.map((name): Column => ({ name, kind: "text" }));
   return steps.reduce<TypedColumn[] | undefined>((columns, step) => {
     if (step.kind === "filter") return columns;

@@ -1,5 +1,6 @@
 // What is known of a sync's columns before any row comes.
 import { type Column, type FileColumn, Refusal } from "../../../extend.ts";
+import { typedColumns } from "./column-types.ts";
 import type { Step } from "./declare-steps.ts";
 import type { Source } from "./items.ts";
 import { columnsAfter, columnsNamed, nameBefore } from "./steps.ts";
@@ -54,9 +55,9 @@ export function sourceColumns(source: () => Source | undefined, steps: readonly 
   };
 }
 
-/** The columns of a file that the rows go to. A step that can change values leaves their kinds unknown. */
+/** The columns of a file that the rows go to. Only a typed source or a schema gives their kinds. */
 export function columnsWritten(source: Source | undefined, steps: readonly Step[]): FileColumn[] | undefined {
-  const keepsKinds = steps.every(({ kind }) => kind === "rename" || kind === "filter");
-  const kinds = keepsKinds ? source?.columns : undefined;
-  return columnsAfter(steps, source?.names)?.map((name, index) => ({ name, kind: kinds?.[index]?.kind }));
+  const typed = typedColumns({ columns: source?.columns, names: undefined }, steps);
+  const byName = new Map(typed?.map((column) => [column.name, column]));
+  return columnsAfter(steps, source?.names)?.map((name) => byName.get(name) ?? { name });
 }

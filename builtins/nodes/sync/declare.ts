@@ -154,6 +154,8 @@ const inTable = {
 const TARGETS = {
   csv: fileTarget(WRITTEN_FILES.csv),
   jsonLines: fileTarget(WRITTEN_FILES.jsonLines),
+  parquet: fileTarget(WRITTEN_FILES.parquet),
+  xlsx: fileTarget(WRITTEN_FILES.xlsx),
   file: fileTarget(WRITTEN_FILES.file),
   table: z.discriminatedUnion(
     "mode",
@@ -170,6 +172,8 @@ const TARGETS = {
 const DIRTY_ROWS = {
   csv: z.strictObject(WRITTEN_FILES.csv).omit({ columns: true, emptyRows: true }),
   jsonLines: z.strictObject(WRITTEN_FILES.jsonLines),
+  parquet: z.strictObject(WRITTEN_FILES.parquet).omit({ types: true }),
+  xlsx: z.strictObject(WRITTEN_FILES.xlsx).omit({ emptyRows: true }),
   file: z.strictObject(WRITTEN_FILES.file),
 };
 

@@ -137,15 +137,17 @@ export class Ends {
     const { call, from, to, steps, bindings, tally } = this.#sync;
     const hasCursor = cursorOf(from) !== undefined;
     if ("write" in to) return openWrite(to, call, tally);
+    // In a source of flat columns, text for a JSON column is itself JSON.
+    const textIsJsonString = !["connection", "csv", "parquet", "xlsx"].some((form) => form in from);
+    const reading = { spelling: this.spelling, textIsJsonString };
     if (isFile(to)) {
       const takesAnyColumns = isFile(from) && columnsNamed(steps).every(({ isOptional }) => isOptional);
       const columns = (): ReturnType<typeof columnsWritten> => columnsWritten(this.#source, steps);
-      return openFile(to, { ...call, tally, takesAnyColumns, hasCursor, columns });
+      return openFile(to, { ...call, tally, takesAnyColumns, hasCursor, columns, reading });
     }
     return openTable(this.#sessionFor(1), to, {
-      ...{ job: call.job, services: call.services, tally, bindings, hasCursor, spelling: this.spelling },
+      ...{ job: call.job, services: call.services, tally, bindings, hasCursor, ...reading },
       ...sourceColumns(() => this.#source, steps),
-      textIsJsonString: !("connection" in from || "csv" in from),
       typedColumns: async () => typedColumns(await this.#openSource(), steps),
     });
   }

@@ -36,7 +36,7 @@ export interface Source {
   batches: AsyncIterable<SourceBatch> | Iterable<SourceBatch>;
   /** Each batch says which `file` it is from. */
   namesFiles?: boolean;
-  copy?: { columns: Column[]; text: AsyncIterable<Buffer> };
+  copy?: { columns: Column[]; text: AsyncIterable<Buffer> } | undefined;
   /** Only a file has one. Of a pattern, it is that of the file that is being read. */
   sample?: FileSample | undefined;
   close?(): Promise<void>;

@@ -1,4 +1,4 @@
-// A sync's files as users declare them. `{ csv }` and `{ jsonLines }` are short for `{ file, format }`.
+// A sync's files as users declare them. `{ csv }`, `{ parquet }` and the like are short for `{ file, format }`.
 import { z } from "zod";
 import {
   type Computed,
@@ -11,7 +11,14 @@ import {
 } from "../../../../extend.ts";
 import { type CsvReadOptions, type CsvWriteOptions, csv, csvOptions } from "../../../formats/csv/format.ts";
 import { jsonLines } from "../../../formats/json-lines/format.ts";
+import {
+  type ParquetReadOptions,
+  type ParquetWriteOptions,
+  parquet,
+  parquetOptions,
+} from "../../../formats/parquet/format.ts";
 import { encodingSchema } from "../../../formats/text-file.ts";
+import { type XlsxReadOptions, type XlsxWriteOptions, xlsx, xlsxOptions } from "../../../formats/xlsx/format.ts";
 import { localDisk } from "../../../storages/local/storage.ts";
 import { pathFault } from "../../../storages/paths.ts";
 import type { DeclaredSpelling } from "../column-spellings.ts";
@@ -30,6 +37,8 @@ export type SourceFile<Context = NodeContext> = Stored &
   (
     | ({ csv: Computed<string, Context> } & CsvReadOptions)
     | { jsonLines: Computed<string, Context>; encoding?: string }
+    | ({ parquet: Computed<string, Context> } & ParquetReadOptions)
+    | ({ xlsx: Computed<string, Context> } & XlsxReadOptions)
     | InAnyFormat<Context>
   );
 
@@ -37,6 +46,8 @@ export type WrittenFile<Context = NodeContext> = Stored &
   (
     | ({ csv: Computed<string, Context> } & CsvWriteOptions)
     | { jsonLines: Computed<string, Context> }
+    | ({ parquet: Computed<string, Context> } & ParquetWriteOptions)
+    | ({ xlsx: Computed<string, Context> } & XlsxWriteOptions)
     | InAnyFormat<Context>
   );
 
@@ -55,6 +66,7 @@ const storage = z
   .optional();
 const spelling = { dateOrder: z.enum(["dmy", "mdy"]).optional(), decimalMark: z.enum([".", ","]).optional() };
 const { separator, columns, encoding, headerLine, nulls, quote, emptyRows, forSpreadsheet } = csvOptions.shape;
+const { binaryAsText, types, compression } = parquetOptions.shape;
 
 // The order of the options is part of each task's version.
 export const SOURCE_FILES = {
@@ -63,12 +75,16 @@ export const SOURCE_FILES = {
     ...{ quote, escape: csvOptions.shape.escape, emptyRows, storage },
   }),
   jsonLines: z.strictObject({ jsonLines: path, encoding: encodingSchema.optional(), ...spelling, storage }),
+  parquet: z.strictObject({ parquet: path, binaryAsText, ...spelling, storage }),
+  xlsx: z.strictObject({ xlsx: path, ...xlsxOptions.shape, ...spelling, storage }),
   file: z.strictObject({ file: path, format, ...spelling, storage }),
 };
 
 export const WRITTEN_FILES = {
   csv: { csv: path, separator, columns, forSpreadsheet, emptyRows, storage },
   jsonLines: { jsonLines: path, storage },
+  parquet: { parquet: path, types, compression, storage },
+  xlsx: { xlsx: path, sheet: xlsxOptions.shape.sheet, emptyRows, storage },
   file: { file: path, format, storage },
 };
 
@@ -81,6 +97,8 @@ export function declaredFile(end: SourceFile | WrittenFile, hasSteps = false): D
   const storage = end.storage ?? localDisk();
   if ("file" in end) return { path: end.file, format: end.format, storage };
   if ("csv" in end) return { path: end.csv, format: csv(csvOptions.strip().parse(end)), storage };
+  if ("parquet" in end) return { path: end.parquet, format: parquet(parquetOptions.strip().parse(end)), storage };
+  if ("xlsx" in end) return { path: end.xlsx, format: xlsx(xlsxOptions.strip().parse(end)), storage };
   const options = {
     encoding: "encoding" in end ? end.encoding : undefined,
     keep: hasSteps ? "value" : "spelling",

@@ -35,6 +35,8 @@ export async function openFileSet(place: Place, pattern: Pattern, open: OpenFile
 
   return {
     ...first,
+    // It would give only the first file.
+    copy: undefined,
     namesFiles: true,
     batches: batches(),
     get sample() {

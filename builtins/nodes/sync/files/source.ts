@@ -50,7 +50,7 @@ async function openOne(place: Place, from: SourceFile, steps: readonly Step[], c
   };
 
   try {
-    const { columns, batches, mayHaveDecimalCommas = false } = await readFile(place, file, context);
+    const { columns, batches, copyText, mayHaveDecimalCommas = false } = await readFile(place, file, context);
     const sample: FileSample = {
       rows: [],
       mayHaveDecimalCommas,
@@ -69,7 +69,9 @@ async function openOne(place: Place, from: SourceFile, steps: readonly Step[], c
     }
     const typed = columns?.flatMap(({ kind, ...column }) => (kind ? [{ ...column, kind }] : []));
     const names = columns && checkNames(columns.map(({ name }) => name));
-    return { names, columns: typed?.length === names?.length ? typed : undefined, batches: sampled(), sample, close };
+    const allTyped = typed?.length === names?.length ? typed : undefined;
+    const copy = allTyped && copyText && { columns: allTyped, text: copyText };
+    return { names, columns: allTyped, copy, batches: sampled(), sample, close };
   } catch (error) {
     await close();
     throw error;
@@ -77,7 +79,11 @@ async function openOne(place: Place, from: SourceFile, steps: readonly Step[], c
 }
 
 /** Reads with the place's format, and names the file in whatever goes wrong. */
-export async function readFile({ format, path }: Place, file: InputFile, context: ReadContext): Promise<FormatReader> {
+export async function readFile(
+  { format, path, signal }: Place,
+  file: InputFile,
+  context: ReadContext,
+): Promise<FormatReader> {
   const reader = await format.read(file, context).catch(rethrowIn(path));
   async function* batches(): AsyncGenerator<RowBatch> {
     try {
@@ -89,7 +95,18 @@ export async function readFile({ format, path }: Place, file: InputFile, context
       throw inFile(path, error);
     }
   }
-  return { columns: reader.columns, mayHaveDecimalCommas: reader.mayHaveDecimalCommas, batches: batches() };
+  async function* copyText(text: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    try {
+      for await (const piece of text) {
+        signal.throwIfAborted();
+        yield piece;
+      }
+    } catch (error) {
+      throw inFile(path, error);
+    }
+  }
+  const { columns, mayHaveDecimalCommas } = reader;
+  return { columns, mayHaveDecimalCommas, batches: batches(), copyText: reader.copyText && copyText(reader.copyText) };
 }
 
 function checkRowsAreObjects({ items }: RowBatch): void {

@@ -25,7 +25,7 @@ const BATCH_BYTES = 4 * 1024 * 1024;
 
 interface Load extends FileCall {
   tally: Tally;
-  reading?: TextReading;
+  reading: TextReading;
   /** The rows' columns, if they are known. Ask once the source is open. */
   columns(): FileColumn[] | undefined;
   /** The source is a file whose columns the declaration does not name, so any text would pass for it. */
@@ -271,7 +271,7 @@ class FileLoad implements Target {
     );
     const columns = this.#columns.map((column) => ({ ...kinds.get(column.name), ...column }));
     this.#draft = await this.#openDraft(mode === "upsert" ? this.#addedPath : this.#place.path, isContinued, columns);
-    this.#readTypedText = this.#load.reading && typedTextReader(this.#draft.types ?? [], given, this.#load.reading);
+    this.#readTypedText = typedTextReader(this.#draft.types ?? [], given, this.#load.reading);
     if (mode === "append" && existing && !isContinued) await copyRows(this.#place, existing, this.#draft);
     return this.#draft;
   }
