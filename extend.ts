@@ -106,9 +106,11 @@ export {
 } from "./extend/storage.ts";
 export { type Duration, delaySchema, readDuration } from "./rules/manifest/duration.ts";
 export type { EventSpec, Grain, Json, JsonObject } from "./rules/manifest.ts";
+export { type CheckResult, MAX_SAMPLE_ROWS } from "./rules/nodes/check-result.ts";
 export { preferringTls } from "./rules/postgres-url.ts";
 export { Refusal } from "./rules/refusal.ts";
 export type { Period } from "./rules/time/period.ts";
 export { grainOf, periodAt, periodOfKey, periodsIn } from "./rules/time/period.ts";
 export { runPeriod } from "./rules/time/run-period.ts";
+export { durationInWords } from "./rules/time/words.ts";
 export { instantOfWall, wallAt } from "./rules/time/zone.ts";

@@ -11,6 +11,7 @@ import {
   upstreamRuns,
 } from "../operations/engine/attempts.ts";
 import { openCallback } from "../operations/engine/callbacks.ts";
+import { recordCheck } from "../operations/engine/checks.ts";
 import { retryOnOutage } from "../operations/runtime/retry-on-outage.ts";
 import type { Services } from "../operations/runtime/services.ts";
 import { codeOf } from "../rules/deploy/redeploy.ts";
@@ -20,6 +21,7 @@ import type { WorkerCode } from "../rules/nodes/attempt.ts";
 import { NODE_FAILED, type Step } from "../rules/nodes/dispatch.ts";
 import { graphOf, nodeNamed } from "../rules/nodes/graph.ts";
 import { valuesOfKey } from "../rules/partitions/partition.ts";
+import { recentCheckValues } from "../store/checks.ts";
 import {
   appendDirtyRows,
   appendLogs,
@@ -32,6 +34,7 @@ import { AttemptWriter } from "./attempt-writer.ts";
 import type { NodeJob, NodeServices } from "./nodes/contract.ts";
 import type { ProjectCode } from "./nodes/project-code.ts";
 import { takeSlot } from "./nodes/slots.ts";
+import { stopSignal } from "./stop-signal.ts";
 
 /** Cancellation reaches an activity only in the answer to a heartbeat. */
 export const HEARTBEAT_MS = 2000;
@@ -49,7 +52,7 @@ export function nodeActivity(services: Services, code: () => ProjectCode): (key:
     const everyMs = Math.min(HEARTBEAT_MS, (context.info.heartbeatTimeoutMs || Number.POSITIVE_INFINITY) / 3);
     const heartbeat = isLocal ? undefined : setInterval(() => context.heartbeat(), everyMs);
     try {
-      return await attempt(services, code(), key, context.cancellationSignal, isLocal);
+      return await attempt(services, code(), key, stopSignal(services, context, key.runId), isLocal);
     } catch (error) {
       if (!context.cancellationSignal.aborted) throw error;
       // Anything but a cancellation is tried again, on another worker if this one is shutting down.
@@ -162,6 +165,8 @@ function nodeServices(services: Services, held: Held, writer: AttemptWriter, sig
           rows.map((row) => ({ runId, node, attempt: job.attempt, ...row })),
         ),
       ),
+    recordCheck: (result) => retryingOutages(() => recordCheck(services, held, result)),
+    recentCheckValues: (periods) => retryingOutages(() => recentCheckValues(sql, held, periods)),
     sendEvent: (event, occurrence) => retryingOutages(() => sendFromNode(services, job, event, occurrence)),
     upstream: (task) => retryingOutages(() => upstreamRuns(services, held, task)),
     invoke: (task, run) => retryingOutages(() => invoke(services, held, task, run)),

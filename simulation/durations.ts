@@ -17,11 +17,16 @@ export function declaredDurations(tasks: Map<string, DeclaredTask>): Durations {
     if (enabled.every(({ kind }) => !kind.simulate)) continue;
     // A node is declared after those that it waits for.
     const steps = enabled.map((node) => ({ spec: node.spec, ending: endingOf(node) }));
+    const work = steps.filter(({ spec }) => !spec.finally);
+    const cleanUp = steps.filter(({ spec }) => spec.finally);
     durations.set(name, (runStartsAt, times) => {
       const endsAt = new Map<string, number>();
-      for (const { spec, ending } of steps) {
-        const startsAt = Math.max(runStartsAt, ...spec.after.map((edge) => endsAt.get(edge.node) ?? runStartsAt));
-        endsAt.set(spec.name, ending(startsAt, times));
+      for (const phase of [work, cleanUp]) {
+        const opensAt = Math.max(runStartsAt, ...endsAt.values());
+        for (const { spec, ending } of phase) {
+          const startsAt = Math.max(opensAt, ...spec.after.map((edge) => endsAt.get(edge.node) ?? opensAt));
+          endsAt.set(spec.name, ending(startsAt, times));
+        }
       }
       return Math.max(...endsAt.values());
     });

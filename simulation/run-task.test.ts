@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { event, task } from "../index.ts";
-import { runTask } from "../testing.ts";
+import { runTask, simulate } from "../testing.ts";
 
 const period = "2027-03-01";
 const run = () => undefined;
@@ -148,4 +148,31 @@ test("a graph wider than one step runs every node once", async () => {
     },
   });
   expect([(await runTask(wide, { period })).status, count]).toEqual(["succeeded", 600]);
+});
+
+test.for([
+  ["timeout", { status: "failed", timedOut: true }],
+  ["termination", { status: "terminated", timedOut: false }],
+])("after a %s, a finally node runs with a signal of its own", async ([kind, outcome]) => {
+  const stop = new AbortController();
+  const cluster = task("cluster", {
+    timeout: kind === "timeout" ? "50ms" : "1h",
+    nodes(node) {
+      node("work", { run: (context) => Promise.all([untilStopped(context), kind === "timeout" || stop.abort()]) });
+      node("down", { finally: true, run: (context) => ({ ...context.outcome, aborted: context.signal.aborted }) });
+    },
+  });
+  const { status, outputs } = await runTask(cluster, { period: "2027-03-01", signal: stop.signal });
+  expect([status, outputs.down]).toMatchObject([outcome.status, { ...outcome, aborted: false }]);
+});
+
+test("in a simulation, a finally node takes its time after the others", () => {
+  const nodes = (node) => {
+    node.sleep("down", { for: "10m", finally: true });
+    node.sleep("work", { for: "1h" });
+  };
+  const cluster = task("cluster", { nodes });
+  const project = simulate([cluster], { from: "2027-03-01" }).run(cluster, "2027-03-01");
+  expect(project.advance("69m").runs(cluster)[0].status).toBe("running");
+  expect(project.advance("1m").runs(cluster)[0].status).toBe("succeeded");
 });

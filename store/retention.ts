@@ -41,7 +41,7 @@ export function removingPartsOf(sql: Queryable, runs: Run[]): PendingQuery<Row[]
     ({ releaseId }) => releaseId?.split("+").map((_, index, parts) => parts.slice(0, index + 1).join("+")) ?? [],
   );
   return [
-    ...["nodes", "outputs", "statistics", ...BULKY_TABLES].map((table) =>
+    ...["nodes", "outputs", "statistics", "checks", ...BULKY_TABLES].map((table) =>
       sql.unsafe<Row[]>(`delete from tidegate.${table} where run_id = any($1::text[])`, [ids]),
     ),
     sql`
@@ -52,7 +52,7 @@ export function removingPartsOf(sql: Queryable, runs: Run[]): PendingQuery<Row[]
   ];
 }
 
-/** Removes some logs, dirty rows and loop items of runs that ended before the cutoff. False once none are left. */
+/** Removes some logs, dirty rows, sample rows and loop items of runs that ended before the cutoff. False once none are left. */
 export async function trimRuns(sql: Sql, project: string, cutoff: Date): Promise<boolean> {
   const untrimmed = sql`project = ${project} and ended_at < ${cutoff} and not trimmed`;
   const runs = await sql<{ id: string; endedAt: string }[]>`
@@ -63,6 +63,7 @@ export async function trimRuns(sql: Sql, project: string, cutoff: Date): Promise
   for (const table of BULKY_TABLES) {
     if (await removeSome(sql, table, sql`run_id = any(${ids}::text[])`)) return true;
   }
+  await sql`update tidegate.checks set rows = '[]' where run_id = any(${ids}::text[]) and rows::text <> '[]'`;
   // A row that a transition is writing is left for later, so that the two cannot deadlock.
   await sql`
     update tidegate.runs set trimmed = true where ctid = any(array(

@@ -3,6 +3,7 @@
 import type { WaitRequest } from "../../rules/ledger/wait-records.ts";
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
 import type { RetryAdvice } from "../../rules/nodes/attempt.ts";
+import type { CheckResult } from "../../rules/nodes/check-result.ts";
 import type { JobFacts } from "../../rules/nodes/job.ts";
 import type { PartitionValues } from "../../rules/partitions/partition.ts";
 import type { GivenPartition } from "../../rules/partitions/select.ts";
@@ -80,6 +81,10 @@ export interface NodeServices {
   /** Cheap: call it as often as the figures change. */
   report(statistics: NodeStatistics): void;
   keepDirtyRows(rows: DirtyRow[]): Promise<void>;
+  /** Records what a test of the data found, and sends a `warning` notice if it warned. It does not fail the node. */
+  recordCheck(result: CheckResult): Promise<void>;
+  /** The values that this node recorded for the periods before the run's, newest first, less those that still block. */
+  recentCheckValues(periods: number): Promise<number[]>;
   /** What a loop's finished items returned, by index. They outlast attempts and lost workers. */
   finishedItems(fromIndex?: number): Promise<Map<number, Json>>;
   finishItem(index: number, output: Json, secrets?: string[]): Promise<void>;

@@ -1,4 +1,5 @@
-import type { LogLevel } from "../../rules/manifest.ts";
+import type { JsonObject, LogLevel } from "../../rules/manifest.ts";
+import { MAX_SAMPLE_ROWS } from "../../rules/nodes/check-result.ts";
 import type { NodeServices, RunOutputs } from "./contract.ts";
 import { mapText, storable } from "./output.ts";
 import { learnSecrets, redact, redactJson, secretsIn } from "./secrets.ts";
@@ -6,6 +7,7 @@ import { learnSecrets, redact, redactJson, secretsIn } from "./secrets.ts";
 const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"];
 /** The most characters that are kept of a line of a node's log. */
 export const LINE_LENGTH = 16_384;
+const CHECK_TEXT_LENGTH = 1000;
 
 /** Text that is safe to keep. It is redacted first, as a cut through a secret would leave its start in view. */
 export function recordable(text: string, length = LINE_LENGTH): string {
@@ -42,6 +44,12 @@ export function guarded(
           row: mapText(redactJson(row), recordable),
         })),
       ),
+    async recordCheck({ status, value, summary, rows }) {
+      const clip = (text: string): string => recordable(text, CHECK_TEXT_LENGTH);
+      const sample = rows.slice(0, MAX_SAMPLE_ROWS).map((row) => mapText(redactJson(row), clip) as JsonObject);
+      return open().recordCheck({ status, value, summary: clip(summary), rows: sample });
+    },
+    recentCheckValues: async (periods) => open().recentCheckValues(periods),
     finishedItems: async (fromIndex) => open().finishedItems(fromIndex),
     openCallback: async () => open().openCallback(),
     finishItem: async (index, output) => open().finishItem(index, output, secretsIn(output)),

@@ -1,4 +1,5 @@
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
+import type { CheckResult } from "../../rules/nodes/check-result.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { DirtyRow, NodeServices, NodeStatistics, RunOutputs } from "./contract.ts";
 import { takeSlot } from "./slots.ts";
@@ -8,6 +9,7 @@ export interface MemoryServices extends NodeServices {
   /** The last that were reported. */
   statistics: NodeStatistics | undefined;
   dirtyRows: DirtyRow[];
+  check?: CheckResult;
   items: Map<number, Json>;
   /** One for each key. */
   sent: ({ event: Reference } & Parameters<NodeServices["sendEvent"]>[1])[];
@@ -17,7 +19,7 @@ export interface MemoryServices extends NodeServices {
 
 /** Services for one node of one run, which keep what happened. `given` supplies what has to come from outside. */
 export function memoryServices(
-  given: Partial<Pick<NodeServices, "signal" | "log" | "upstream" | "invoke">> = {},
+  given: Partial<Pick<NodeServices, "signal" | "recentCheckValues" | "log" | "upstream" | "invoke">> = {},
 ): MemoryServices {
   const sentKeys = new Set<string>();
   const services: MemoryServices = {
@@ -37,6 +39,10 @@ export function memoryServices(
     async keepDirtyRows(rows) {
       for (const row of rows) services.dirtyRows.push(row);
     },
+    async recordCheck(result) {
+      services.check = result;
+    },
+    recentCheckValues: given.recentCheckValues ?? (async (): Promise<number[]> => []),
     finishedItems: async (fromIndex = 0) => new Map([...services.items].filter(([index]) => index >= fromIndex)),
     openCallback: async () => ({ url: "http://tidegate.invalid/callback", token: "none", isLocal: true }),
     async finishItem(index, output) {

@@ -7,6 +7,7 @@ import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import type { Compiled } from "../../definitions/compile/compile.ts";
 import { loadSnapshot } from "../../definitions/load/evaluate.ts";
 import type { DeliveryError } from "../../operations/notices/delivery-error.ts";
+import { StopReason } from "../../rules/nodes/stop-reason.ts";
 import type { NodeOutcome, NodeServices } from "../nodes/contract.ts";
 import { executeNode } from "../nodes/execute.ts";
 import { messageOf, stackOf } from "../nodes/failure.ts";
@@ -68,7 +69,7 @@ async function run(id: number, work: Work): Promise<void> {
   const onStrayError = (error: unknown): void => {
     if (!running.has(id) || stop.signal.aborted) return;
     stray = failure(`Nothing awaited or caught this error: ${messageOf(error)}`);
-    stop.abort();
+    stop.abort(new StopReason("failure"));
   };
   const services = remoteServices(id, stop.signal, send);
   const own = await currentNode
@@ -126,7 +127,7 @@ function receive(message: ToChild): void {
       void run(message.id, message.work);
       break;
     case "stop":
-      running.get(message.id)?.abort();
+      running.get(message.id)?.abort(new StopReason(message.kind, message.message));
       break;
     case "answer":
       receiveAnswer(message);

@@ -3,6 +3,7 @@ import type { Snapshot } from "../../definitions/load/evaluate.ts";
 import { DefinitionFaults, type Fault, messageOf } from "../../definitions/options/faults.ts";
 import type { Message } from "../../extend/message.ts";
 import type { ChannelSpec, LogLevel, Manifest } from "../../rules/manifest.ts";
+import type { StopKind } from "../../rules/nodes/stop-reason.ts";
 import { Refusal, type RefusalKind } from "../../rules/refusal.ts";
 import type { NodeJob, NodeOutcome, NodeStatistics } from "../nodes/contract.ts";
 
@@ -21,6 +22,8 @@ export type Work = { task: string; job: NodeJob } | { channel: ChannelSpec; mess
 /** The `NodeServices` that give an answer. */
 export const CALLS = [
   "keepDirtyRows",
+  "recordCheck",
+  "recentCheckValues",
   "finishedItems",
   "finishItem",
   "sendEvent",
@@ -36,7 +39,7 @@ export type ToChild =
   | { type: "load"; source: Source }
   | { type: "ping" }
   | { type: "run"; id: number; work: Work; secretNames: string[] }
-  | { type: "stop"; id: number }
+  | { type: "stop"; id: number; kind: StopKind; message: string }
   | { type: "answer"; callId: number; value?: unknown; error?: SentError };
 
 export type ToWorker =

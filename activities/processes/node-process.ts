@@ -1,6 +1,7 @@
 // The worker's handle on one child process and the nodes in it. It kills the process if that hangs or grows too large.
 import type { ChildProcess } from "node:child_process";
 import type { Log } from "../../operations/runtime/log.ts";
+import { stopReasonOf } from "../../rules/nodes/stop-reason.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { NodeServices } from "../nodes/contract.ts";
 import { residentMiB } from "./memory.ts";
@@ -102,7 +103,10 @@ export class NodeProcess {
   run(work: Work, timeLeftMs: number | null, services: NodeServices, secretNames: string[]): Promise<Ending> {
     this.#lastId += 1;
     const id = this.#lastId;
-    const stop = (): void => this.#send({ type: "stop", id });
+    const stop = (): void => {
+      const { kind, message } = stopReasonOf(services.signal);
+      this.#send({ type: "stop", id, kind, message });
+    };
     services.signal.addEventListener("abort", stop);
     return new Promise<Ending>((resolve) => {
       this.#runningNodes.set(id, new RunningNode(services, timeLeftMs, resolve));

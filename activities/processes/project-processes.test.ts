@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder, writeFiles } from "../../definitions/load/scratch-folder.fixture.ts";
+import { StopReason } from "../../rules/nodes/stop-reason.ts";
 import { jobOf } from "../../test/support/node-attempt.ts";
 import { memoryServices } from "../nodes/memory-services.ts";
 import { ProjectProcesses } from "./project-processes.ts";
@@ -42,6 +43,7 @@ export default [
   task("pid", { run: () => process.pid, notify: [channel("ops", { kind: fatal }), channel("pager", { kind: busy })] }),
   task("script", { nodes: (node) => node.shell("run", { file: "load.sh" }) }),
   task("wait", { run: opened }),
+  task("reason", { run: (context) => opened(context).catch(() => context.log(context.signal.reason.kind, context.signal.reason.name)) }),
   task("once", { idempotent: false, run: opened }),
   task("exit", { run: after(() => process.exit(0)) }),
   task("spin", { run: after(spin) }),
@@ -178,6 +180,15 @@ test("a node is stopped by its signal, or killed if it cannot see it", async () 
   stop.abort();
   expect([await spinner.outcome, await waiter.outcome]).toEqual([{ status: "stopped" }, { status: "stopped" }]);
   expect(pids.map(isAlive)).toEqual([false, true]);
+});
+
+test("a node learns why it must stop", async () => {
+  const stop = new AbortController();
+  const stopped = start("reason", {}, { signal: stop.signal });
+  await stopped.pid();
+  stop.abort(new StopReason("shutdown"));
+  await stopped.outcome;
+  expect(stopped.services.logs.at(-1).message).toBe("shutdown AbortError");
 });
 
 test("an isolated node fails at its memory limit", async () => {

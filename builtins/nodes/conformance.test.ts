@@ -55,6 +55,12 @@ const EXAMPLES = {
     () => 7,
     7,
   ),
+  check: calling(
+    "check",
+    (run) => ({ run }),
+    () => true,
+    { status: "passed", value: null },
+  ),
   branch: calling(
     "branch",
     (choose) => ({ cases: ["a"], choose }),

@@ -1,5 +1,6 @@
 import { approvalKind } from "../../builtins/nodes/approval/declare.ts";
 import { branchKind } from "../../builtins/nodes/branch/declare.ts";
+import { checkKind } from "../../builtins/nodes/check/declare.ts";
 import { type FunctionMethod, functionKind } from "../../builtins/nodes/function/declare.ts";
 import { httpKind } from "../../builtins/nodes/http/declare.ts";
 import { invokeKind } from "../../builtins/nodes/invoke/declare.ts";
@@ -25,6 +26,7 @@ const BUILT_IN = {
   python: pythonKind,
   sql: sqlKind,
   sync: syncKind,
+  check: checkKind,
   http: httpKind,
   notify: notifyKind,
   branch: branchKind,
@@ -51,6 +53,8 @@ export interface NodeBuilder<Params = JsonObject> extends FunctionMethod<Params>
   sql: NodeMethod<typeof sqlKind, Params>;
   /** Copies rows between tables and files. */
   sync: NodeMethod<typeof syncKind, Params>;
+  /** Tests the data, and blocks or warns. */
+  check: NodeMethod<typeof checkKind, Params>;
   /** Makes an HTTP request. */
   http: NodeMethod<typeof httpKind, Params>;
   /** Sends a message to a channel. */

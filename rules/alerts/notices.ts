@@ -15,7 +15,7 @@ export interface Listener {
 /** What the manifest holds for a channel that is given by itself. */
 export const TROUBLE: NoticeKind[] = ["failure", "timeout", "deadline"];
 /** A channel that listens for all of those gets these too. They are not in the manifest, so they change no version. */
-const WITH_TROUBLE: NoticeKind[] = ["blocked", "recovered"];
+const WITH_TROUBLE: NoticeKind[] = ["blocked", "recovered", "warning"];
 
 function listensFor(task: Task, on: NoticeKind[], kind: NoticeKind): boolean {
   // A poll has no deadline.

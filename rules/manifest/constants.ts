@@ -13,6 +13,7 @@ export const NOTICE_KINDS = [
   "stale",
   "slow",
   "recovered",
+  "warning",
 ] as const;
 
 /** A value that JSON can carry. */

@@ -63,6 +63,16 @@ create table tidegate.duration_watches (
 );
 create index duration_watches_due on tidegate.duration_watches (project, check_at, run_id);
 
+create table tidegate.checks (
+  run_id text collate "C" not null,
+  node text collate "C" not null,
+  status text not null,
+  value float8,
+  summary text not null,
+  rows json not null,
+  primary key (run_id, node)
+);
+
 -- Workers whose slots are all taken, with the run of the node in each slot.
 create unlogged table tidegate.full_workers (
   id uuid primary key,
