@@ -90,6 +90,18 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
     expect(await outputOf(settings)).toMatchObject({ read: 2 });
   });
 
+  test("a cursor keeps a query's order, and refuses its limit", async () => {
+    const log = await tableOf("seq int, id int", "(1, 1)");
+    const to = { ...(await tableOf("seq int, id int primary key")), mode: "upsert", key: ["id"] };
+    const select = `select * from ${log.table} l where id in (select id from ${log.table} order by id) order by l.seq -- why`;
+    const from = { connection: log.connection, query: select, cursor: "seq" };
+    await sync({ from, to });
+    await insert(log, "(3, 1), (2, 1)");
+    await sync({ from, to });
+    expect(await contents(to)).toEqual([[3, 1]]);
+    expect(await outputOf({ from: { ...from, query: `${select}\nlimit 5` }, to })).toContain("has a LIMIT");
+  });
+
   test("write keeps its mark in a database, and only once it has taken every row", async () => {
     const source = await tableOf("id int", "(1), (2)");
     const from = { ...source, cursor: { column: "id", keptIn: source.connection } };

@@ -5,7 +5,8 @@ import type { RowsContext } from "../code/declare.ts";
 import type { Row } from "../declare-steps.ts";
 
 /** A place in an answer's body: a path such as `"meta.next"`, or a function. */
-export type BodyField<Value> = string | ((body: never) => Value);
+// biome-ignore lint/suspicious/noExplicitAny: as from JSON.parse, so that `(body) => body.next` needs no type.
+export type BodyField<Value> = string | ((body: any) => Value);
 
 /** How the next page is asked for. */
 export type Paging =

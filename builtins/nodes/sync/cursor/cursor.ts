@@ -182,6 +182,8 @@ export class Cursor {
       return;
     }
     const settled = at - this.#limits.lookback;
+    // An API may refuse to be asked for ids from a negative one on. Reading every row is no more work.
+    if (kind === "number" && at >= 0n && settled < 0n) return;
     if (this.#settled !== undefined && settled <= this.#settled) return;
     this.#settled = settled;
     let floor = settled;

@@ -6,6 +6,7 @@ import { PERIOD_VALUES } from "../../../databases/sql-text/period-values.ts";
 import { joined, readQuery } from "../../../databases/sql-text/statements.ts";
 import type { Bindings } from "../../sql/bindings.ts";
 import type { DatabaseSource } from "../declare.ts";
+import { hasLimit, outerOrder } from "./clauses.ts";
 import type { CursorState } from "./cursor.ts";
 import type { OpenCursor } from "./open.ts";
 import { type Position, textOfPosition } from "./position.ts";
@@ -18,7 +19,7 @@ const WRITER_CHECK_MS = 150;
 /** Call it in a transaction of its own, which ends before the rows are read. */
 export async function narrowed(
   session: Session,
-  { statement, table }: { statement: Statement; table?: Table },
+  { statement, table, query }: { statement: Statement; table?: Table; query?: string },
   { column, cursor }: OpenCursor,
 ): Promise<Statement> {
   const all = joined("select * from (", statement, "\n) as tidegate_source");
@@ -41,10 +42,15 @@ export async function narrowed(
     );
   }
   cursor.begin({ writers: await lastingWriters(session), columns: names, key: table && rowKeyOf(table) });
+  if (query !== undefined && hasLimit(query, session.dialect)) {
+    throw new Refusal("invalid", "The query has a LIMIT, so the mark could pass rows that it leaves out.", {
+      fix: "Remove it. A cursor reads only new rows, and streams them.",
+    });
+  }
   if (!cursor.since) return statement;
   const name = session.quote(column);
   const since = { parts: ["", ""], values: [boundValue(cursor.since, session)] };
-  return joined(all, ` where ${name} >= `, since, ` or ${name} is null`);
+  return joined(all, ` where ${name} >= `, since, ` or ${name} is null`, outerOrder(query ?? "", session.dialect));
 }
 
 async function lastingWriters(session: Session): Promise<string[]> {

@@ -73,9 +73,11 @@ async function selectionOf(
   session: Session,
   from: Named<DatabaseSource>,
   bindings: Bindings,
-): Promise<{ statement: Statement; table?: Table }> {
+): Promise<{ statement: Statement; table?: Table; query?: string }> {
   const { dialect } = session;
-  if ("query" in from) return { statement: bindings.bind(readQuery(from.query, dialect, bindings.names), dialect) };
+  if ("query" in from) {
+    return { statement: bindings.bind(readQuery(from.query, dialect, bindings.names), dialect), query: from.query };
+  }
   const table = await tableNamed(session, from.table);
   const { sqlName, columns } = table;
   const invisible = columns.filter(({ isInvisible }) => isInvisible).map(({ name }) => session.quote(name));
