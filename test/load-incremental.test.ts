@@ -66,6 +66,7 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
     const marks = `select mark from tidegate_cursors where target = '${to.table}'`;
     const steps = (rows) => rows.schema(z.object({ id: z.int().max(1), at: z.string() }));
     expect(await outputOf({ from, to, steps })).toContain("dirty");
+    expect(await outputOf({ from, to }, { aside: true })).toMatchObject({ read: 2 });
     expect(await query(to.connection, marks)).toEqual([]);
     expect(await outputOf({ from, to })).toMatchObject({ read: 2 });
     expect(await outputOf({ from, to }, { day: "2026-01-01" })).toMatchObject({ read: 0 });
@@ -86,6 +87,7 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
     expect(await outputOf(settings)).toMatchObject({ read: 0 });
     const from = { ...source, cursor: { column: "id", reset: () => true } };
     expect(await outputOf({ ...settings, from })).toContain("every row would be appended again");
+    expect(await outputOf(settings, { aside: true })).toContain("without --aside");
     await query(source.connection, `drop table ${settings.to.table}`);
     expect(await outputOf(settings)).toMatchObject({ read: 2 });
   });

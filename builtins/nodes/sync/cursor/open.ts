@@ -26,6 +26,11 @@ export async function openCursor(
   const { job, services, settings } = call;
   const { column, lookback } = options;
   const isAppend = settings.to.mode === "append";
+  if (job.aside && isAppend) {
+    throw new Refusal("invalid", "A run aside does not move a cursor's mark, so its rows would be appended again.", {
+      fix: "Run it without --aside.",
+    });
+  }
   const warn = (message: string): void => services.log("warn", message);
   const before = await startingState(options, marks, selection, call);
   const clock = { now: Date.now(), timeZone: job.timeZone };
@@ -42,7 +47,10 @@ export async function openCursor(
     column,
     cursor,
     newRowsOf: (source) => ({ ...source, copy: undefined, batches: newBatches(source) }),
-    commit: (commitLoad) => marks.save({ mark: cursor.mark, state: { ...cursor.finish(), selection } }, commitLoad),
+    async commit(commitLoad) {
+      if (job.aside) return commitLoad();
+      await marks.save({ mark: cursor.mark, state: { ...cursor.finish(), selection } }, commitLoad);
+    },
   };
 }
 
