@@ -3,7 +3,7 @@ import { defineFormat } from "../../../extend.ts";
 import { csvOptions } from "../csv/format.ts";
 
 export interface XlsxWriteOptions {
-  /** A source needs it if several sheets have values. In a target the default is `"Sheet1"`. */
+  /** A source needs it if several sheets could be meant. In a target the default is `"Sheet1"`. */
   sheet?: string;
   /** A row without any value is a row of NULLs, and not a blank. */
   emptyRows?: boolean;

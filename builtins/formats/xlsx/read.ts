@@ -13,11 +13,11 @@ import { columnKey } from "../csv/layout.ts";
 import type { XlsxReadOptions } from "./format.ts";
 import { kindsIn } from "./parts.ts";
 import { columnLetters, type MergedRange, type SheetContext, SheetParser, type SheetRow } from "./sheet.ts";
-import { findTable, hasValue, type SheetTable } from "./table.ts";
+import { findTable, hasValue, hasWantedHeader, type SheetTable } from "./table.ts";
 import { cellFormats, openWorkbook, type Sheet, sharedStrings, type Workbook } from "./workbook.ts";
 
 /** How much of a sheet's start is looked through for its header. */
-const SAMPLE = { rows: 1100, bytes: 1024 * 1024 };
+const SAMPLE = { leastRows: 20, rows: 1100, bytes: 1024 * 1024 };
 /** Shared text is short in the sheet, and may be long in the rows. */
 const BATCH_BYTES = 1024 * 1024;
 
@@ -25,16 +25,9 @@ export async function read(file: InputFile, options: XlsxReadOptions, context: R
   const workbook = await openWorkbook(file);
   const [strings, formats] = [await sharedStrings(workbook), await cellFormats(workbook)];
   const values = { strings, formats, isFrom1904: workbook.isFrom1904, nulls: options.nulls ?? [] };
-  const sheet = await chooseSheet(workbook, options.sheet, values);
+  const sheet = await chooseSheet(workbook, options.sheet, values, context);
   const fill = options.mergedRows === "all" ? await mergedFiller(workbook, sheet, values) : undefined;
-  const parser = new SheetParser(values);
-  const pieces = workbook.archive.stream(sheet.part, parser);
-  const hasValues = ({ cells }: SheetRow): boolean => cells.some(hasValue);
-  for (let bytes = 0; parser.rows.length < SAMPLE.rows && (bytes < SAMPLE.bytes || parser.rows.length < 20); ) {
-    const { value } = await pieces.next();
-    if (value === undefined) break;
-    bytes += value;
-  }
+  const { parser, pieces } = await beginSheet(workbook, sheet, values);
   const kinds = kindsIn(workbook.archive.comment);
   // What a sync wrote needs no search, and has its header first whatever that looks like.
   const table = findTable(parser.rows.filter(hasValues), { ...(kinds && { headerLine: 1 }), ...options }, context);
@@ -62,10 +55,37 @@ export async function read(file: InputFile, options: XlsxReadOptions, context: R
   const columns = table.names.map(
     (name, at): FileColumn => ({ name, kind: context.isTarget ? kinds?.[at] : undefined }),
   );
-  return { columns, batches: batches() };
+  // A spreadsheet that took 1.234 for a decimal would have stored a number, and not text.
+  return { columns, batches: batches(), mayHaveDecimalCommas: true };
 }
 
-async function chooseSheet(workbook: Workbook, name: string | undefined, values: SheetContext): Promise<Sheet> {
+function hasValues({ cells }: SheetRow): boolean {
+  return cells.some(hasValue);
+}
+
+/** Parses enough rows to find the header among them. Each of `pieces` parses more. */
+async function beginSheet(
+  { archive }: Workbook,
+  { part }: Sheet,
+  values: SheetContext,
+): Promise<{ parser: SheetParser; pieces: AsyncGenerator<number, void> }> {
+  const parser = new SheetParser(values);
+  const pieces = archive.stream(part, parser);
+  const { rows } = parser;
+  for (let bytes = 0; rows.length < SAMPLE.rows && (bytes < SAMPLE.bytes || rows.length < SAMPLE.leastRows); ) {
+    const { value } = await pieces.next();
+    if (value === undefined) break;
+    bytes += value;
+  }
+  return { parser, pieces };
+}
+
+async function chooseSheet(
+  workbook: Workbook,
+  name: string | undefined,
+  values: SheetContext,
+  context: ReadContext,
+): Promise<Sheet> {
   const sheets = workbook.sheets.filter(({ hasCells }) => hasCells);
   const listed = (some: Sheet[]): string => some.map((sheet) => `"${sheet.name}"`).join(", ") || "none";
   if (name !== undefined) {
@@ -80,6 +100,13 @@ async function chooseSheet(workbook: Workbook, name: string | undefined, values:
   const filled: Sheet[] = [];
   for (const sheet of shown) if (shown.length === 1 || (await isFilled(workbook, sheet, values))) filled.push(sheet);
   if (filled[0] && filled.length === 1) return filled[0];
+  const fitting: Sheet[] = [];
+  for (const sheet of filled) {
+    const { parser, pieces } = await beginSheet(workbook, sheet, values);
+    await pieces.return();
+    if (hasWantedHeader(parser.rows.filter(hasValues), context)) fitting.push(sheet);
+  }
+  if (fitting[0] && fitting.length === 1) return fitting[0];
   const fault = filled.length > 1 ? `several sheets with values (${listed(filled)})` : "no visible sheet with values";
   throw new Refusal("invalid", `the workbook has ${fault}`, { fix: "Name the one to read in sheet." });
 }
@@ -87,7 +114,7 @@ async function chooseSheet(workbook: Workbook, name: string | undefined, values:
 async function isFilled({ archive }: Workbook, { part }: Sheet, values: SheetContext): Promise<boolean> {
   const parser = new SheetParser(values);
   for await (const _bytes of archive.stream(part, parser)) {
-    if (parser.rows.splice(0).some(({ cells }) => cells.some(hasValue))) return true;
+    if (parser.rows.splice(0).some(hasValues)) return true;
   }
   return false;
 }

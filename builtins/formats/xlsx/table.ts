@@ -47,18 +47,33 @@ export function findTable(sample: SheetRow[], options: XlsxReadOptions, context:
   };
 }
 
-function headerOf(rows: SheetRow[], { named, targetColumns }: ReadContext): Header {
-  const firstColumn = firstColumnOf(rows);
-  const short = rows.map((row) => recordOf(row, firstColumn));
-  const width = short.reduce((most, { cells }) => Math.max(most, cells.length), 0);
-  const records = short.map((record) => ({
-    ...record,
-    cells: Array.from({ length: width }, (_, at) => record.cells[at] ?? null),
-  }));
+/** Whether a row has the names that the steps or the target have. */
+export function hasWantedHeader(sample: SheetRow[], context: ReadContext): boolean {
+  return indexOfWanted(recordsOf(sample), context) >= 0;
+}
+
+function indexOfWanted(records: CsvRecord[], { named, targetColumns }: ReadContext): number {
   const required = named.filter(({ isOptional }) => !isOptional).map(({ name }) => name);
-  const index = indexByNames({ records, regularity: Number(width > 1) }, { required, allowed: targetColumns });
+  return indexByNames({ records, regularity: Number(isWide(records)) }, { required, allowed: targetColumns });
+}
+
+function isWide([first]: CsvRecord[]): boolean {
+  return (first?.cells.length ?? 0) > 1;
+}
+
+/** All of one width, as a spreadsheet saves them. */
+function recordsOf(rows: SheetRow[]): CsvRecord[] {
+  const firstColumn = firstColumnOf(rows);
+  const records = rows.map((row) => recordOf(row, firstColumn));
+  const length = records.reduce((most, { cells }) => Math.max(most, cells.length), 0);
+  return records.map((record) => ({ ...record, cells: Array.from({ length }, (_, at) => record.cells[at] ?? null) }));
+}
+
+function headerOf(rows: SheetRow[], context: ReadContext): Header {
+  const records = recordsOf(rows);
+  const index = indexOfWanted(records, context);
   if (index >= 0) return headerAt(records, index);
-  if (width > 1) return findHeader(records);
+  if (isWide(records)) return findHeader(records);
   const doubt = mayBeTitleOfOneColumn(records) ? `line ${rows[0]?.line} could be the header or a title` : undefined;
   return doubt ? { index: 0, doubt } : findHeader(records.slice(0, 1));
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { strToU8, unzipSync, zipSync } from "fflate";
 import readExcelFile from "read-excel-file/node";
 import { afterAll, expect, test } from "vitest";
+import { z } from "zod";
 import { connectionTo, sync } from "../../../test/support/data-nodes.ts";
 import { duckdb } from "../../databases/duckdb/database.ts";
 import type { XlsxReadOptions } from "./format.ts";
@@ -105,6 +106,13 @@ test("asks which sheet is meant, and what merged rows mean", async () => {
     { shop: "Oslo", qty: 1 },
     { shop: "Oslo", qty: 3 },
   ]);
+});
+
+test("takes the only sheet that has the schema's columns", async () => {
+  const xlsx = workbook({ Notes: rows([text("Hello")]), Data: rows([text("Qty")], [number(1)]) });
+  const to = { csv: at("out.csv"), mode: "replace" } as const;
+  await sync({ from: { xlsx }, steps: (all) => all.schema(z.object({ qty: z.int() })), to });
+  expect(readFileSync(to.csv, "utf8")).toBe("qty\n1\n");
 });
 
 test("a sync drops nothing that people put in a workbook", async () => {
