@@ -3,16 +3,18 @@
 
 export { entriesOf, textOf } from "./activities/nodes/argument-text.ts";
 export { contextOfPart, payloadFor, referenceTo } from "./activities/nodes/context.ts";
-export type { Callback, DirtyRow, NodeJob, NodeServices } from "./activities/nodes/contract.ts";
-export { fitted, messageOf, partFailed } from "./activities/nodes/failure.ts";
+export type { Callback, DirtyRow, ItemReport, NodeJob, NodeServices } from "./activities/nodes/contract.ts";
+export { fitted, messageOf, partFailed, retryAdviceOf } from "./activities/nodes/failure.ts";
 export { fingerprintOf, seriesNamer } from "./activities/nodes/fingerprint.ts";
 export { LINE_LENGTH, recordable } from "./activities/nodes/guarded-services.ts";
+export { attemptItem } from "./activities/nodes/items.ts";
 export { NodeFailure, type NodeFailureOptions } from "./activities/nodes/node-failure.ts";
 export { OUTPUT_BYTES, toJson, tooLarge } from "./activities/nodes/output.ts";
 export { endSession, guardSession } from "./activities/nodes/process-session.ts";
 export type { NodeCall } from "./activities/nodes/runner.ts";
 export { SUSPENDED } from "./activities/nodes/runner.ts";
 export { readSecret } from "./activities/nodes/secrets.ts";
+export { spreadOver } from "./activities/nodes/spread.ts";
 export { type Waiting, type WaitOptions, waitFor } from "./activities/nodes/waiting.ts";
 export type { NodeContext } from "./definitions/declare/context.ts";
 export type { ChannelHandle, EventHandle, TaskHandle } from "./definitions/declare/handles.ts";

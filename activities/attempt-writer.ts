@@ -4,8 +4,10 @@ import { causeOf } from "../operations/runtime/log.ts";
 import { retryOnOutage } from "../operations/runtime/retry-on-outage.ts";
 import type { Services } from "../operations/runtime/services.ts";
 import type { Json, LogLevel } from "../rules/manifest.ts";
+import { saveItemStates } from "../store/item-states.ts";
 import { appendLogs, type LogLine, type StoredOutput, saveLoopItems, saveStatistics } from "../store/node-data.ts";
-import type { NodeStatistics } from "./nodes/contract.ts";
+import type { ItemReport, NodeStatistics } from "./nodes/contract.ts";
+import { mergeReports } from "./nodes/items.ts";
 
 const FLUSH_MS = 250;
 export const LOG_LIMITS = { lines: 50_000, characters: 8_000_000, lastLines: 200 };
@@ -17,6 +19,7 @@ export class AttemptWriter {
   readonly #signal: AbortSignal;
   #lines: LogLine[] = [];
   #items = new Map<number, StoredOutput>();
+  #itemStates = new Map<string, ItemReport>();
   #statisticsChanged = false;
   #kept = { lines: 0, characters: 0 };
   /** Past the limit only the last lines are kept, since they usually say why a node failed. */
@@ -32,8 +35,8 @@ export class AttemptWriter {
     this.#signal = signal;
   }
 
-  log(level: LogLevel, message: string): void {
-    const line = this.#line(level, message);
+  log(level: LogLevel, message: string, item?: string): void {
+    const line = { ...this.#line(level, message), item };
     const kept = this.#kept;
     if (kept.lines < LOG_LIMITS.lines && kept.characters < LOG_LIMITS.characters) {
       kept.lines++;
@@ -58,6 +61,11 @@ export class AttemptWriter {
     this.#flushSoon();
   }
 
+  reportItems(reports: ItemReport[]): void {
+    mergeReports(this.#itemStates, reports);
+    this.#flushSoon();
+  }
+
   /** Resolves once the item is stored. Items that finish together share a write. */
   finishItem(index: number, output: Json, secrets?: string[]): Promise<void> {
     this.#items.set(index, { output, secrets });
@@ -72,8 +80,8 @@ export class AttemptWriter {
   }
 
   #line(level: LogLevel, message: string): LogLine {
-    const { runId, node, job } = this.#held;
-    return { runId, node, attempt: job.attempt, at: Date.now(), level, message };
+    const { runId, job } = this.#held;
+    return { runId, node: job.node, attempt: job.attempt, at: Date.now(), level, message };
   }
 
   #flushSoon(): void {
@@ -95,11 +103,16 @@ export class AttemptWriter {
   async #write(): Promise<void> {
     const { sql } = this.#services.store;
     const [lines, items, statistics] = [this.#lines, this.#items, this.#statisticsChanged && this.statistics];
-    const { runId, node, lease } = this.#held;
+    const { runId, node, lease, job } = this.#held;
+    // A share writes under the name of its node.
+    const key = { runId, node: job.node };
+    const states = [...this.#itemStates.values()];
+    this.#itemStates = new Map();
     this.#lines = [];
     this.#items = new Map();
     this.#statisticsChanged = false;
-    if (items.size > 0) await retryOnOutage(this.#signal, () => saveLoopItems(sql, { runId, node }, lease, items));
+    if (items.size > 0) await retryOnOutage(this.#signal, () => saveLoopItems(sql, key, { node, lease }, items));
+    if (states.length > 0) await retryOnOutage(this.#signal, () => saveItemStates(sql, key, { node, lease }, states));
     if (lines.length > 0) await retryOnOutage(this.#signal, () => appendLogs(sql, runId, lines));
     if (statistics) await retryOnOutage(this.#signal, () => saveStatistics(sql, { runId, node }, lease, statistics));
   }

@@ -20,6 +20,7 @@ import type { Manifest, TaskSpec } from "../rules/manifest.ts";
 import type { WorkerCode } from "../rules/nodes/attempt.ts";
 import { NODE_FAILED, type Step } from "../rules/nodes/dispatch.ts";
 import { graphOf, nodeNamed } from "../rules/nodes/graph.ts";
+import { declaredName } from "../rules/nodes/shares.ts";
 import { valuesOfKey } from "../rules/partitions/partition.ts";
 import { recentCheckValues } from "../store/checks.ts";
 import {
@@ -77,7 +78,13 @@ async function attempt(
     beginNode(services, key, (name) => codeFor(tasks.get(name), key.node)),
   );
   if (handed.kind !== "leave" && handed.loss) {
-    const line = { runId: key.runId, node: key.node, at: Date.now(), level: "warn" as const, ...handed.loss };
+    const line = {
+      runId: key.runId,
+      node: declaredName(key.node),
+      at: Date.now(),
+      level: "warn" as const,
+      ...handed.loss,
+    };
     await retryOnOutage(signal, () => appendLogs(services.store.sql, key.runId, [line]));
   }
   if (handed.kind === "done") return handed.step;
@@ -88,7 +95,7 @@ async function attempt(
   const job = await retryOnOutage(signal, () => fetchJob(services, held));
   if (isQuick) job.timeLeftMs = Math.min(job.timeLeftMs ?? MAX_QUICK_MS, MAX_QUICK_MS);
   const writer = new AttemptWriter(services, held, signal);
-  const spec = nodeNamed(tasks.get(held.taskName) as TaskSpec, key.node);
+  const spec = nodeNamed(tasks.get(held.taskName) as TaskSpec, job.node);
   const outcome = await code.runNode(held.taskName, spec, job, nodeServices(services, held, writer, signal));
   await writer.close();
   if (outcome.status === "stopped") throw new Error("The node was stopped.");
@@ -131,7 +138,7 @@ async function fetchJob(
       succeeded.map(({ node, outputIn }) => ({ runId: outputIn, node })),
     ),
     releaseId !== null && readsEvents ? payloadsOf(sql, releaseId) : [],
-    lease > 1 ? secretsInLoopItems(sql, job) : [],
+    lease > 1 || job.share !== undefined ? secretsInLoopItems(sql, job) : [],
   ]);
   return {
     ...job,
@@ -153,10 +160,11 @@ function nodeServices(services: Services, held: Held, writer: AttemptWriter, sig
   return {
     signal,
     takeSlot,
-    log: (level, message) => writer.log(level, message),
+    log: (level, message, item) => writer.log(level, message, item),
+    reportItems: async (reports) => writer.reportItems(reports),
     report: (statistics) => writer.report(statistics),
     finishItem: (index, output, secrets) => writer.finishItem(index, output, secrets),
-    finishedItems: (fromIndex) => retryingOutages(() => loopItems(sql, held, fromIndex ?? 0)),
+    finishedItems: (fromIndex) => retryingOutages(() => loopItems(sql, job, fromIndex ?? 0)),
     openCallback: () => retryingOutages(() => openCallback(services, held)),
     keepDirtyRows: (rows) =>
       retryingOutages(() =>

@@ -17,6 +17,7 @@ import { listDimensions, listMembers } from "../operations/queries/dimensions.ts
 import { eventDetail, listEvents, listOccurrences } from "../operations/queries/events.ts";
 import { taskGraph } from "../operations/queries/graph.ts";
 import { auditLog, listDeploys, taskDiff, taskVersions } from "../operations/queries/history.ts";
+import { runItems } from "../operations/queries/items.ts";
 import { partitionGrid } from "../operations/queries/partitions.ts";
 import { whyTask } from "../operations/queries/reasons.ts";
 import * as runs from "../operations/queries/runs.ts";
@@ -103,6 +104,7 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
     "GET /v1/runs/{id}": ({ scope, params }) => runs.runDetail(scope, params.id),
     "GET /v1/runs/{id}/logs": ({ scope, params, query }) => runs.runLogs(scope, params.id, query, closing),
     "GET /v1/runs/{id}/output": ({ scope, params, query }) => runs.nodeOutput(scope, params.id, query.node),
+    "GET /v1/runs/{id}/items": ({ scope, params, query }) => runItems(scope, params.id, query),
     "GET /v1/runs/{id}/dirty-rows": ({ scope, params, query }) => runs.runDirtyRows(scope, params.id, query),
     "POST /v1/runs/{id}/retry": onOneRun("retry"),
     "POST /v1/runs/{id}/terminate": onOneRun("terminate"),

@@ -181,6 +181,7 @@ export const routes = {
     paged.extend({
       limit: common.paging.limit.unwrap().default(common.MAX_ITEMS),
       node: givenName.optional(),
+      item: givenName.optional().describe("The id of a loop's item."),
       level: runs.logLevel.optional().describe("This level and above."),
       wait: z.int().min(0).max(30).default(0).describe("Seconds to wait for a line, if there is none yet."),
     }),
@@ -189,6 +190,11 @@ export const routes = {
     "What a node returned",
     z.object({ output: json }),
     z.strictObject({ node: givenName }),
+  ),
+  "GET /v1/runs/{id}/items": read(
+    "The items of a run's loops, with their states and attempts",
+    pageOf(runs.item),
+    paged.extend({ node: givenName.optional(), status: z.array(runs.itemStatus).optional() }),
   ),
   "GET /v1/runs/{id}/dirty-rows": read(
     "The rows that a run set aside",

@@ -59,6 +59,7 @@ export const COMMANDS: Record<string, Entry> = {
   show: among(runDetail, "show", "show a run: nodes, attempts, statistics and what released it"),
   logs: among(runDetail, "logs", "print a run's log"),
   output: among(runDetail, "output", "print what a node returned"),
+  items: among(runDetail, "items", "list the items of a run's loops"),
   "dirty-rows": among(runDetail, "dirtyRows", "list the rows that a run set aside"),
   plans: among(lists, "plans", "list plans, or show one"),
   schedules: among(lists, "schedules", "list schedules"),

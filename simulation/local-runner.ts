@@ -1,4 +1,5 @@
 // Runs real nodes with no server. It stands in for a run's workflow and its worker, on a ledger of its own.
+
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { NodeJob, NodeOutcome, NodeServices, RunOutputs } from "../activities/nodes/contract.ts";
@@ -17,6 +18,7 @@ import type { Dispatch, Step } from "../rules/nodes/dispatch.ts";
 import { nodeNamed } from "../rules/nodes/graph.ts";
 import { invokeTask } from "../rules/nodes/invoke.ts";
 import { jobFor } from "../rules/nodes/job.ts";
+import { declaredName } from "../rules/nodes/shares.ts";
 import { openNodes, readyNodes } from "../rules/nodes/step.ts";
 import { stopReasonFor } from "../rules/nodes/stop-reason.ts";
 import { Refusal } from "../rules/refusal.ts";
@@ -141,7 +143,7 @@ export class LocalRunner {
 
   async #attempt(run: Run, { node, suspended, delayMs, wait }: Dispatch): Promise<Step | undefined> {
     const { spec, name } = this.#ledger.taskOf(run);
-    const nodeSpec = nodeNamed(spec, node);
+    const nodeSpec = nodeNamed(spec, declaredName(node));
     if (suspended) await this.#awaitInvoked(run, node, nodeSpec.timeoutMs ?? MAX_TIMER_MS);
     if (wait) await this.#sitOut(run, this.#recordOf(run, node));
     // Delays between attempts are not waited for.
@@ -149,7 +151,7 @@ export class LocalRunner {
     const begun = this.transact((ledger) => beginAttempt(ledger, run, spec, node, { digest: null, hasNode: true }));
     if (begun.kind !== "go") return begun.kind === "done" ? begun.step : undefined;
     const job = this.#job(run, node, begun.lease);
-    const outcome: NodeOutcome = await this.#given.code.runNode(name, nodeSpec, job, this.#services(run, node));
+    const outcome: NodeOutcome = await this.#given.code.runNode(name, nodeSpec, job, this.#services(run, job.node));
     if (outcome.status === "stopped") return undefined;
     if (outcome.status === "succeeded" && outcome.output !== undefined)
       this.#executionOf(run).outputs[node] = outcome.output;

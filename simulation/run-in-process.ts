@@ -14,6 +14,7 @@ import { runId } from "../rules/ledger/ids.ts";
 import { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeStatus, Run, Status } from "../rules/ledger/records.ts";
 import type { Json, JsonObject, Reference } from "../rules/manifest.ts";
+import type { ItemReport, ItemStatus } from "../rules/nodes/items.ts";
 import { type PartitionValues, partitionField } from "../rules/partitions/partition.ts";
 import { type GivenPartition, partitionNamed, readPartition } from "../rules/partitions/select.ts";
 import { stopRun } from "../rules/runs/end.ts";
@@ -50,7 +51,7 @@ export interface LocalRun<Outputs = JsonObject> {
   reason: string | null;
   /** By node name. A node that did not succeed has none. */
   outputs: Partial<Outputs>;
-  nodes: Record<string, { status: NodeStatus; attempts: number; reason: string | null }>;
+  nodes: Record<string, { status: NodeStatus; attempts: number; reason: string | null; items?: LocalItem[] }>;
   /** Kept here, and not delivered. */
   sent: { event: string; period: string; partition?: GivenPartition; payload: Json }[];
   notified: { channel: string; title: string; text: string }[];
@@ -119,6 +120,20 @@ function oldestFirst<Item extends { period?: string | undefined }>(
   return items.map((item) => ({ ...item, period: item.period ?? key })).sort((a, b) => compareText(a.period, b.period));
 }
 
+/** One item of a `forEach`, as JSON, with the error of its last attempt. */
+export interface LocalItem {
+  item: string;
+  status: ItemStatus;
+  attempts: number;
+  error: string | null;
+}
+
+function localItem({ label = "", status, attempts }: ItemReport): LocalItem {
+  const made = Object.values(attempts);
+  const error = made.at(-1)?.error ?? null;
+  return { item: label, status: status === "waiting" ? "skipped" : status, attempts: made.length, error };
+}
+
 function resultOf(ledger: Ledger, runner: LocalRunner, run: Run): LocalRun {
   const { name, spec } = ledger.taskOf(run);
   const { id, period, status, reason, outputs } = runner.outputsOf(run);
@@ -126,7 +141,9 @@ function resultOf(ledger: Ledger, runner: LocalRunner, run: Run): LocalRun {
   const nodes = spec.nodes.map((node) => {
     const record = ledger.nodes.by.name.find(node.name, id);
     const { status = "waiting", attempts = [], reason = null } = record ?? {};
-    return [node.name, { status, attempts: attempts.length, reason }] as const;
+    const reports = [...(runner.executions.get(run)?.services.get(node.name)?.itemStates.values() ?? [])];
+    const items = reports.sort((a, b) => a.index - b.index).map(localItem);
+    return [node.name, { status, attempts: attempts.length, reason, ...(items.length > 0 && { items }) }] as const;
   });
   return {
     task: name,

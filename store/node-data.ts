@@ -15,6 +15,8 @@ export interface LogLine extends NodeKey {
   at: number;
   level: LogLevel;
   message: string;
+  /** The id of the loop's item that wrote it. */
+  item?: string | undefined;
 }
 
 export interface StoredDirtyRow extends NodeKey {
@@ -37,6 +39,7 @@ const LOGS = new Shape<LogLine>("logs", {
   at: "time",
   level: "text",
   message: "text",
+  item: "text",
 });
 const DIRTY_ROWS = new Shape<StoredDirtyRow>("dirty_rows", {
   runId: "text",
@@ -80,11 +83,11 @@ export async function appendDirtyRows(sql: Sql, rows: StoredDirtyRow[]): Promise
   await prepared(sql, DIRTY_ROWS.insertion(), DIRTY_ROWS.encode(rows));
 }
 
-/** Stores nothing if the node has been handed to another worker since `lease`. */
+/** Stores nothing if `holder`, the node or one of its shares, has been handed to another worker since its lease. */
 export async function saveLoopItems(
   sql: Sql,
   key: NodeKey,
-  lease: number,
+  holder: { node: string; lease: number },
   items: Map<number, StoredOutput>,
 ): Promise<void> {
   const rows = [...items].map(([index, item]) => ({ ...key, index, ...item }));
@@ -94,8 +97,8 @@ export async function saveLoopItems(
      on conflict (run_id, node, index) do update set output = excluded.output, secrets = excluded.secrets`,
     ITEMS.encode(rows),
     key.runId,
-    key.node,
-    lease,
+    holder.node,
+    holder.lease,
   );
 }
 

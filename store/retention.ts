@@ -8,7 +8,7 @@ const PERIODS_AT_ONCE = 100;
 const RUNS_AT_ONCE = 200;
 const ROWS_AT_ONCE = 5000;
 /** What is kept only as long as logs are. */
-const BULKY_TABLES = ["logs", "dirty_rows", "loop_items"];
+const BULKY_TABLES = ["logs", "dirty_rows", "loop_items", "item_states"];
 
 export interface OldPeriod {
   period: string;

@@ -1,5 +1,6 @@
 import { ActivityFailure, ApplicationFailure, scheduleActivity, scheduleLocalActivity } from "@temporalio/workflow";
 import { type Dispatch, LOWEST_PRIORITY, NODE_FAILED, type Step } from "../rules/nodes/dispatch.ts";
+import { parseShare } from "../rules/nodes/shares.ts";
 import type { RunInput } from "./inputs.ts";
 
 /** These retries are for lost workers and missing code. The rules count the user's attempts, and limit these. */
@@ -17,7 +18,8 @@ export async function runNode(input: RunInput, { node, quick, resourceGroup }: D
       ...(resourceGroup !== undefined && { taskQueue: `${project}/${resourceGroup}` }),
       priority: { priorityKey: priority },
       // An eager node skips the task queue, and so could pass nodes of higher priority that wait there.
-      allowEagerDispatch: priority < LOWEST_PRIORITY,
+      // It is also the queue that spreads a node's shares over the workers.
+      allowEagerDispatch: priority < LOWEST_PRIORITY && !parseShare(node),
       // The worker and the sweep enforce the user's timeouts, and record why.
       startToCloseTimeout: "3650d",
       heartbeatTimeout: heartbeatTimeoutMs,

@@ -1,15 +1,15 @@
-import { format } from "node:util";
-import type { Log, NodeContext, UpstreamRun } from "../../definitions/declare/context.ts";
+import type { NodeContext, UpstreamRun } from "../../definitions/declare/context.ts";
 import type { DeclaredTask } from "../../definitions/declare/declared.ts";
 import type { EventHandle, TaskHandle } from "../../definitions/declare/handles.ts";
 import { type ClientSource, type DatabaseClient, OPEN_CLIENT } from "../../extend/database-client.ts";
-import type { EdgeSpec, Json, JsonObject, LogLevel, NodeSpec, Reference } from "../../rules/manifest.ts";
+import type { EdgeSpec, Json, JsonObject, NodeSpec, Reference } from "../../rules/manifest.ts";
 import type { PartitionValues } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { runPeriod } from "../../rules/time/run-period.ts";
 import type { NodeJob, NodeResult, NodeServices } from "./contract.ts";
 import { fitted } from "./failure.ts";
 import { fingerprintOf, seriesNamer } from "./fingerprint.ts";
+import { logOf } from "./log.ts";
 import { toJson } from "./output.ts";
 import type { NodeCall } from "./runner.ts";
 import { readSecret } from "./secrets.ts";
@@ -119,12 +119,4 @@ function clientOpener(job: NodeJob, services: NodeServices): NodeContext["db"] {
     clients.set(connection, client);
     return client;
   };
-}
-
-function logOf(services: NodeServices): Log {
-  const at =
-    (level: LogLevel) =>
-    (...parts: unknown[]): void =>
-      services.log(level, format(...parts));
-  return Object.assign(at("info"), { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") });
 }

@@ -4,9 +4,12 @@ import type { WaitRequest } from "../../rules/ledger/wait-records.ts";
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
 import type { RetryAdvice } from "../../rules/nodes/attempt.ts";
 import type { CheckResult } from "../../rules/nodes/check-result.ts";
+import type { ItemReport } from "../../rules/nodes/items.ts";
 import type { JobFacts } from "../../rules/nodes/job.ts";
 import type { PartitionValues } from "../../rules/partitions/partition.ts";
 import type { GivenPartition } from "../../rules/partitions/select.ts";
+
+export type { ItemReport };
 
 export interface NodeError {
   message: string;
@@ -75,7 +78,10 @@ export interface Callback {
 export interface NodeServices {
   /** Aborted when the run is terminated or the work is given to another worker. */
   signal: AbortSignal;
-  log(level: LogLevel, message: string): void;
+  /** `item` is the id of the loop's item that the line is about. */
+  log(level: LogLevel, message: string, item?: string): void;
+  /** Shows how a loop's items stand. */
+  reportItems(reports: ItemReport[]): Promise<void>;
   /** Waits until under `limit` nodes of this worker hold a slot named `key`, and gives the function that frees it. */
   takeSlot(key: string, limit: number): Promise<() => void>;
   /** Cheap: call it as often as the figures change. */
@@ -117,5 +123,7 @@ export type NodeOutcome =
   | { status: "suspended" }
   /** It lost a process that it shared with other nodes. It runs again alone, and no attempt is used up. */
   | { status: "interrupted"; reason: string }
+  /** The node is called for each share, and again once they have ended. */
+  | { status: "spread"; shares: number }
   /** `signal` was aborted, and the node has stopped. */
   | { status: "stopped" };

@@ -11,6 +11,7 @@ import { NodeFailure } from "./node-failure.ts";
 import { toJson } from "./output.ts";
 import { GRACE_MS, type NodeCall, SUSPENDED } from "./runner.ts";
 import { hideEnvironment, learnSecrets, secretsIn } from "./secrets.ts";
+import { sharesAsked } from "./spread.ts";
 import { Stopper } from "./stopper.ts";
 import { requestOf } from "./waiting.ts";
 
@@ -105,6 +106,8 @@ function checkIsCase(result: unknown, cases: readonly string[] | undefined): voi
 
 function outcomeOf(result: unknown): NodeOutcome {
   if (result === SUSPENDED) return { status: "suspended" };
+  const shares = sharesAsked(result);
+  if (shares !== undefined) return { status: "spread", shares };
   if (result === undefined) return { status: "succeeded", output: undefined };
   const output = toJson(result, "output");
   return { status: "succeeded", output, secrets: secretsIn(output) };

@@ -1,12 +1,13 @@
 import type { JsonObject, LogLevel } from "../../rules/manifest.ts";
 import { MAX_SAMPLE_ROWS } from "../../rules/nodes/check-result.ts";
-import type { NodeServices, RunOutputs } from "./contract.ts";
+import type { ItemReport, NodeServices, RunOutputs } from "./contract.ts";
 import { mapText, storable } from "./output.ts";
 import { learnSecrets, redact, redactJson, secretsIn } from "./secrets.ts";
 
 const LOG_LEVELS: readonly LogLevel[] = ["debug", "info", "warn", "error"];
 /** The most characters that are kept of a line of a node's log. */
 export const LINE_LENGTH = 16_384;
+const ITEM_TEXT_LENGTH = 300;
 const CHECK_TEXT_LENGTH = 1000;
 
 /** Text that is safe to keep. It is redacted first, as a cut through a secret would leave its start in view. */
@@ -28,8 +29,9 @@ export function guarded(
   };
   const services: NodeServices = {
     signal,
-    log(level, message) {
-      if (!closed && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel)) given.log(level, recordable(message));
+    log(level, message, item) {
+      if (!closed && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel))
+        given.log(level, recordable(message), item);
     },
     takeSlot: async (key, limit) => slotUnlessAborted(open().takeSlot(key, limit), signal),
     report(statistics) {
@@ -50,6 +52,7 @@ export function guarded(
       return open().recordCheck({ status, value, summary: clip(summary), rows: sample });
     },
     recentCheckValues: async (periods) => open().recentCheckValues(periods),
+    reportItems: async (reports) => open().reportItems(reports.map(recordableReport)),
     finishedItems: async (fromIndex) => open().finishedItems(fromIndex),
     openCallback: async () => open().openCallback(),
     finishItem: async (index, output) => open().finishItem(index, output, secretsIn(output)),
@@ -70,6 +73,12 @@ export function guarded(
       closed = true;
     },
   };
+}
+
+function recordableReport({ label, attempts, ...report }: ItemReport): ItemReport {
+  const cut = (text: string): string => recordable(text, ITEM_TEXT_LENGTH);
+  const each = Object.entries(attempts).map(([key, one]) => [key, { ...one, error: one.error && cut(one.error) }]);
+  return { ...report, ...(label !== undefined && { label: cut(label) }), attempts: Object.fromEntries(each) };
 }
 
 function withoutSecretList({ secrets, ...run }: RunOutputs): RunOutputs {

@@ -1,7 +1,8 @@
 import type { Json, JsonObject, LogLevel, Reference } from "../../rules/manifest.ts";
 import type { CheckResult } from "../../rules/nodes/check-result.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { DirtyRow, NodeServices, NodeStatistics, RunOutputs } from "./contract.ts";
+import type { DirtyRow, ItemReport, NodeServices, NodeStatistics, RunOutputs } from "./contract.ts";
+import { mergeReports } from "./items.ts";
 import { takeSlot } from "./slots.ts";
 
 export interface MemoryServices extends NodeServices {
@@ -11,6 +12,7 @@ export interface MemoryServices extends NodeServices {
   dirtyRows: DirtyRow[];
   check?: CheckResult;
   items: Map<number, Json>;
+  itemStates: Map<string, ItemReport>;
   /** One for each key. */
   sent: ({ event: Reference } & Parameters<NodeServices["sendEvent"]>[1])[];
   invoked: { task: Reference; period?: string; params: JsonObject }[];
@@ -27,6 +29,8 @@ export function memoryServices(
     statistics: undefined,
     dirtyRows: [],
     items: new Map(),
+    itemStates: new Map(),
+    reportItems: async (reports) => mergeReports(services.itemStates, reports),
     sent: [],
     invoked: [],
     notified: [],

@@ -17,7 +17,7 @@ export function remoteServices(id: number, signal: AbortSignal, send: (message: 
   return {
     ...(calls as Pick<NodeServices, (typeof CALLS)[number]>),
     signal,
-    log: (level, message) => send({ type: "log", id, level, message }),
+    log: (level, message, item) => send({ type: "log", id, level, message, item }),
     report: (statistics) => send({ type: "report", id, statistics }),
     async takeSlot(key, limit) {
       lastSlotId += 1;

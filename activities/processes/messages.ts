@@ -26,6 +26,7 @@ export const CALLS = [
   "recentCheckValues",
   "finishedItems",
   "finishItem",
+  "reportItems",
   "sendEvent",
   "upstream",
   "invoke",
@@ -47,7 +48,7 @@ export type ToWorker =
   | { type: "not-loaded"; error: SentError }
   /** `hasLeftovers`: nodes that have ended left timers behind. */
   | { type: "pong"; hasLeftovers: boolean }
-  | { type: "log"; id: number; level: LogLevel; message: string }
+  | { type: "log"; id: number; level: LogLevel; message: string; item?: string | undefined }
   | { type: "report"; id: number; statistics: NodeStatistics }
   | { type: "call"; id: number; callId: number; name: Call; args: unknown[] }
   | ({ type: "done"; id: number } & Done)

@@ -140,7 +140,7 @@ export class NodeProcess {
         this.#options.onAnswer();
         break;
       case "log":
-        this.#runningNodes.get(message.id)?.services.log(message.level, message.message);
+        this.#runningNodes.get(message.id)?.services.log(message.level, message.message, message.item);
         break;
       case "report":
         this.#runningNodes.get(message.id)?.services.report(message.statistics);

@@ -1,6 +1,7 @@
 // The commands that look at one run.
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { LogPage, NodeRunView, RunDetail } from "../../operations/queries/shapes/runs.ts";
+import { ITEM_STATUSES, type ItemStatus } from "../../rules/nodes/items.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { followLog, logText } from "../client/follow.ts";
@@ -108,12 +109,18 @@ export function logs(command: Command, cli: Cli): void {
   command
     .option("-f, --follow", "go on until the run ends; with --json, one object a line")
     .option("--node <node>", "only this node's lines")
+    .option("--item <id>", "only the lines of this item of a loop; `tidegate items` lists the ids")
     .option("--level <level>", "only debug, info, warn or error, and above");
-  onOneRun(command, cli, async (api, of, { follow, node, level }: Partial<Line> & { follow?: boolean }) => {
-    if (follow) return followLog(cli, api, of, (line) => cli.printItem(line, () => logText(line)), { node, level });
-    const log = await api.list("GET /v1/runs/{id}/logs", { of, query: { node, level } });
-    cli.print(log, () => (log.items.length > 0 ? log.items.map(logText) : "Nothing was logged."));
-  });
+  onOneRun(
+    command,
+    cli,
+    async (api, of, { follow, node, item, level }: Partial<Line> & { follow?: boolean; item?: string }) => {
+      if (follow)
+        return followLog(cli, api, of, (line) => cli.printItem(line, () => logText(line)), { node, item, level });
+      const log = await api.list("GET /v1/runs/{id}/logs", { of, query: { node, item, level } });
+      cli.print(log, () => (log.items.length > 0 ? log.items.map(logText) : "Nothing was logged."));
+    },
+  );
 }
 
 export function output(command: Command, cli: Cli): void {
@@ -121,6 +128,24 @@ export function output(command: Command, cli: Cli): void {
   onOneRun(command, cli, async (api, of, { node }: { node: string }) => {
     const answer = await api.call("GET /v1/runs/{id}/output", { of, query: { node } });
     cli.print(answer, () => JSON.stringify(answer.output, null, 2));
+  });
+}
+
+export function items(command: Command, cli: Cli): void {
+  paged(command)
+    .option("--node <node>", "only this node's")
+    .addOption(new Option("--status <status>", "only those that stand so").choices(ITEM_STATUSES));
+  onOneRun(command, cli, async (api, of, options: Paging & { node?: string; status?: ItemStatus }) => {
+    const query = { node: options.node, status: options.status && [options.status] };
+    printPage(cli, await api.list("GET /v1/runs/{id}/items", { of, query }, options), {
+      Node: ({ node }) => node,
+      Index: ({ index }) => index,
+      Item: ({ item }) => brief(item),
+      Status: ({ status }) => painted(status),
+      Attempts: ({ attempts }) => attempts.length,
+      Error: ({ attempts }) => brief(attempts.at(-1)?.error ?? null),
+      Id: ({ id }) => id,
+    });
   });
 }
 

@@ -11,13 +11,13 @@ import { type Log, type LogFilter, useLog } from "./use-log.ts";
 const TONES = { debug: "quiet", info: undefined, warn: "wait", error: "bad" };
 const NEAR_END_PX = 24;
 
-export function Logs({ run }: { run: RunDetail }): ReactNode {
+export function Logs({ run, item }: { run: RunDetail; item?: { node: string; id: string; index: number } }): ReactNode {
   const { get } = useAddress();
   const [follows, setFollows] = useState(true);
-  const query = useLog(run.id, { node: get("node"), level: get("level") } as LogFilter);
+  const query = useLog(run.id, { node: item?.node ?? get("node"), item: item?.id, level: get("level") } as LogFilter);
   return (
     <Panel
-      title="Log"
+      title={item ? `Log of item ${item.index} of ${item.node}` : "Log"}
       badge={query.data && <small>{counted(query.data.count, "line")}</small>}
       tools={
         <>
@@ -26,7 +26,9 @@ export function Logs({ run }: { run: RunDetail }): ReactNode {
               <input type="checkbox" checked={follows} onChange={({ target }) => setFollows(target.checked)} /> Follow
             </label>
           )}
-          <SelectFilter name="node" label="Node" any="All nodes" choices={run.nodes.map(({ name }) => name)} />
+          {!item && (
+            <SelectFilter name="node" label="Node" any="All nodes" choices={run.nodes.map(({ name }) => name)} />
+          )}
           <SelectFilter name="level" label="Least level" any="All levels" choices={["info", "warn", "error"]} />
         </>
       }

@@ -1,4 +1,5 @@
 import { withPartition } from "../../rules/partitions/partition.ts";
+import { Items } from "./items.tsx";
 import "./run.css";
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
@@ -103,6 +104,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
       <Tabs
         of={{
           Logs: run.startedAt && <Logs run={run} />,
+          Items: run.startedAt && nodes.some(({ kind }) => kind === "forEach") && <Items run={run} />,
           Timeline: run.startedAt && <Timeline run={run} />,
           "Statistics and dirty rows": nodes.some(({ statistics }) => statistics) && <Statistics run={run} />,
           "Upstream and downstream": <Lineage run={run} />,

@@ -16,7 +16,7 @@ export interface Log {
   ended: boolean;
 }
 
-export type LogFilter = Pick<QueryOf<"GET /v1/runs/{id}/logs">, "node" | "level">;
+export type LogFilter = Pick<QueryOf<"GET /v1/runs/{id}/logs">, "node" | "item" | "level">;
 
 /** Reads on from where it got to, until the run ends. It keeps only the latest lines. */
 export function useLog(id: string, filter: LogFilter): UseQueryResult<Log> {

@@ -3,6 +3,7 @@ import { eventWithId } from "../../rules/catalog/lookup.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Backfill, NodeRun, Occurrence, Run } from "../../rules/ledger/records.ts";
 import type { Json, LogLevel, NodeSpec } from "../../rules/manifest.ts";
+import { awaitsShares, parseShare } from "../../rules/nodes/shares.ts";
 import type { GivenPartition } from "../../rules/partitions/select.ts";
 import { shownJson } from "../../rules/redaction.ts";
 import { Refusal } from "../../rules/refusal.ts";
@@ -87,7 +88,14 @@ export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
 export async function runLogs(
   scope: Scope,
   id: string,
-  { limit, cursor, node, level = "debug", wait }: OfNode & { level?: LogLevel | undefined; wait: number },
+  {
+    limit,
+    cursor,
+    node,
+    item,
+    level = "debug",
+    wait,
+  }: OfNode & { item?: string | undefined; level?: LogLevel | undefined; wait: number },
   signal: AbortSignal,
 ): Promise<LogPage> {
   const [after] = readCursor<[number]>(cursor, [0]) ?? [0];
@@ -97,7 +105,7 @@ export async function runLogs(
   for (;;) {
     // The status is read first: a run that had ended by then has no lines still to come.
     const ended = (await storedRun(scope, id)).stage === null;
-    const rows = await logLines(scope.services.store.sql, { runId: id, node, after, limit: limit + 1 }, levels);
+    const rows = await logLines(scope.services.store.sql, { runId: id, node, item, after, limit: limit + 1 }, levels);
     if (rows.length > 0 || ended || signal.aborted || performance.now() >= until) {
       const { items, next } = pageFrom(rows, limit, ({ seq }) => [seq]);
       const lines = items.map(({ seq: _seq, at, ...line }) => ({ at: iso(at), ...line }));
@@ -179,7 +187,7 @@ export function runWithId(ledger: Ledger, id: string): Run {
   throw noSuchRun(id);
 }
 
-function storedRun(scope: Scope, id: string): Promise<Run> {
+export function storedRun(scope: Scope, id: string): Promise<Run> {
   taskOfRun(scope, id);
   return inspect(scope.services, (ledger) => runWithId(ledger, id));
 }
@@ -196,7 +204,7 @@ function seenOccurrence(scope: Scope, ledger: Ledger, occurrence: Occurrence): O
 /** The first node that failed and was not optional, or else one that was stopped with the run. */
 function failedNode(run: Run, specs: NodeSpec[], nodes: NodeRun[]): string | null {
   const optional = new Set(specs.filter((spec) => spec.optional).map(({ name }) => name));
-  const inOrder = nodes.toSorted((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0));
+  const inOrder = nodes.filter(({ name }) => !parseShare(name)).sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0));
   const failed = inOrder.find(({ name, status }) => status === "failed" && !optional.has(name));
   const stopped = inOrder.filter(({ status }) => status === "terminated");
   const interrupted = stopped.find(({ attemptAt }) => attemptAt !== null) ?? stopped[0];
@@ -214,7 +222,7 @@ function nodeView(scope: Scope, run: Run, spec: NodeSpec, node?: NodeRun & { sta
   // An attempt is recorded when it gives a result, so one that is under way or was stopped is not among them.
   const startedAt = node?.endedAt === null || node?.status === "terminated" ? iso(node.attemptAt) : null;
   const endedAt = iso(node?.endedAt ?? null);
-  const status = node?.status ?? "waiting";
+  const status = node && awaitsShares(node) ? "running" : (node?.status ?? "waiting");
   return {
     ...{ name, kind, after },
     // A run that has ended never reaches the nodes that it had not reached.

@@ -11,6 +11,8 @@ import type { Step } from "./dispatch.ts";
 import { graphOf } from "./graph.ts";
 import { isStopping } from "./outcome.ts";
 import { endWaitForWorker, noteWork } from "./run-timeout.ts";
+import { awaitsShares, parseShare } from "./shares.ts";
+import { endShare, spreadNode } from "./spread.ts";
 import { dispatchOf, endCancelledNode, settleNode, stepOf, stopInvoked } from "./step.ts";
 import { beginCancel, beginWait, NO_WAIT, needsCancel, retryCancel, timeLeftAfterWait } from "./wait.ts";
 
@@ -53,6 +55,7 @@ export type AttemptEnd =
   | { status: "succeeded"; output: Json | undefined; secrets?: string[]; dirtyRows?: number }
   | { status: "failed"; error: { message: string; timedOut: boolean }; retry?: RetryAdvice; endsWait?: boolean }
   | { status: "waiting"; wait: WaitRequest }
+  | { status: "spread"; shares: number }
   | { status: "interrupted"; reason: string }
   | { status: "suspended" };
 
@@ -61,6 +64,7 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   const record = ledger.nodes.by.name.find(name, runId(run));
   if (
     !record ||
+    awaitsShares(record) ||
     run.stage !== "running" ||
     isStopping(run) ||
     (record.status !== "ready" && record.status !== "running")
@@ -166,6 +170,7 @@ export function endAttempt(
     return stepOf(run, [dispatchOf(ledger, run, node, record)]);
   }
   if (record.wait?.cancelling) return endCancel(ledger, run, spec, record);
+  if (end.status === "spread") return spreadNode(ledger, run, spec, record, end.shares);
   if (end.status === "waiting") {
     beginWait(ledger, node, record, end.wait);
     return stepOf(run, [dispatchOf(ledger, run, node, record)]);
@@ -193,7 +198,7 @@ export function endAttempt(
   const branches = graphOf(spec)
     .successors.get(name)
     ?.some(({ edge }) => edge.when !== null);
-  return settleNode(ledger, run, spec, record, {
+  return settle(ledger, run, spec, record, {
     status: "succeeded",
     attempts: attemptsWith(ledger, record, null),
     timedOut: false,
@@ -245,7 +250,7 @@ function recordFailure(
   const { retry } = node;
   const askedMs = typeof how === "object" && how.afterMs > 0 ? how.afterMs : 0;
   if (how === "final" || askedMs > MAX_RETRY_AFTER_MS || used >= retry.attempts || isStopping(run)) {
-    return settleNode(ledger, run, spec, record, { status: "failed", ...ended });
+    return settle(ledger, run, spec, record, { status: "failed", ...ended });
   }
   const backoffMs = Math.min(retry.delayMs * retry.backoff ** (used - 1), Math.max(retry.maxDelayMs, retry.delayMs));
   const delayMs = Math.round(Math.max(backoffMs, askedMs));
@@ -262,6 +267,9 @@ function recordFailure(
   notify(ledger, ledger.taskOf(run), ["retry"], run, "is being retried", text);
   return stepOf(run, [dispatchOf(ledger, run, node, record)]);
 }
+
+const settle: typeof settleNode = (ledger, run, spec, record, end) =>
+  (parseShare(record.name) ? endShare : settleNode)(ledger, run, spec, record, end);
 
 function attemptsWith(
   { now }: Ledger,

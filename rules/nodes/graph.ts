@@ -3,6 +3,7 @@ import type { Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
 import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
 import { Refusal } from "../refusal.ts";
+import { NodesByName, parseShare } from "./shares.ts";
 
 export interface Graph {
   nodes: Map<string, NodeSpec>;
@@ -16,7 +17,7 @@ const graphs = new WeakMap<TaskSpec, Graph>();
 export function graphOf(spec: TaskSpec): Graph {
   let graph = graphs.get(spec);
   if (graph) return graph;
-  graph = { nodes: new Map(), successors: new Map(), finallyNodes: spec.nodes.filter((node) => node.finally) };
+  graph = { nodes: new NodesByName(), successors: new Map(), finallyNodes: spec.nodes.filter((node) => node.finally) };
   for (const to of spec.nodes) {
     graph.nodes.set(to.name, to);
     graph.successors.set(to.name, []);
@@ -33,7 +34,7 @@ export function edgesAwaited({ nodes }: Graph, node: NodeSpec): EdgeSpec[] {
 
 export function nodeNamed(spec: TaskSpec, name: string): NodeSpec {
   const node = graphOf(spec).nodes.get(name);
-  if (node) return node;
+  if (node && !parseShare(name)) return node;
   const some = spec.nodes.slice(0, 10).map((each) => each.name);
   throw new Refusal("invalid", `Task "${spec.name}" has no node "${name}".`, {
     fix: `Its nodes include ${some.join(", ")}.`,

@@ -9,6 +9,7 @@ import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
 import type { Lease } from "./attempt.ts";
 import { nodeNamed } from "./graph.ts";
+import { parseShare, shareErrors } from "./shares.ts";
 
 /** What places a run on the clock. */
 export interface RunTimes {
@@ -59,6 +60,10 @@ export interface JobFacts extends RunTimes {
   outcome?: RunOutcome;
   /** Set on each call after the attempt has waited. */
   wait?: WaitFacts;
+  /** After `spreadOver`: which share this call is, from 0. */
+  share?: number;
+  /** Once the attempt's shares have ended: the error of each, or `null`. */
+  shareErrors?: (string | null)[];
   /** The ended nodes that its edges come from. `outputIn` is the run that holds the output. */
   predecessors: {
     node: string;
@@ -68,7 +73,9 @@ export interface JobFacts extends RunTimes {
   }[];
 }
 
-export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, lease: Lease): JobFacts {
+export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, name: string, lease: Lease): JobFacts {
+  const { node, index: share } = parseShare(name) ?? { node: name };
+  const errors = share === undefined && lease.lease > 1 ? shareErrors(ledger, runId(run), node, lease.attempt) : [];
   const task = ledger.taskOf(run);
   const id = runId(run);
   const predecessors = [...new Set(nodeNamed(spec, node).after.map((edge) => edge.node))].flatMap(
@@ -79,7 +86,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
       return [{ node: name, status, error, outputIn: keptFrom ?? id }];
     },
   );
-  const { wait, answer = null, attempts } = ledger.nodes.by.name.find(node, id) ?? {};
+  const { wait, answer = null, attempts } = ledger.nodes.by.name.find(name, id) ?? {};
   return {
     project: run.project,
     task: task.name,
@@ -103,6 +110,8 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, node: string, l
     ...(wait && {
       wait: { state: wait.state, waitedMs: ledger.now - wait.since, answer, isCancelling: !!wait.cancelling },
     }),
+    ...(share !== undefined && { share }),
+    ...(errors.length > 0 && { shareErrors: errors }),
     predecessors,
   };
 }

@@ -10,6 +10,7 @@ import { endRun, stopRun } from "../runs/end.ts";
 import { type Dispatch, MAX_DISPATCHES, type Step } from "./dispatch.ts";
 import { edgesAwaited, graphOf, nodesUntil } from "./graph.ts";
 import { endingOf, isStopping, outcomeOf } from "./outcome.ts";
+import { awaitsShares } from "./shares.ts";
 import { awaited, NO_WAIT, needsCancel } from "./wait.ts";
 
 const MAX_KEY_IN_ID = 80;
@@ -48,7 +49,7 @@ export function readyNodes(ledger: Ledger, run: Run, spec: TaskSpec, active: str
   return stepOf(
     run,
     records
-      .filter(({ name }) => !known.has(name))
+      .filter((record) => !known.has(record.name) && !awaitsShares(record))
       .map((record) => dispatchOf(ledger, run, nodes.get(record.name) as NodeSpec, record)),
   );
 }
@@ -226,7 +227,7 @@ class Stepper {
   }
 }
 
-function newNode(ledger: Ledger, run: Run, name: string): NodeRun {
+export function newNode(ledger: Ledger, run: Run, name: string): NodeRun {
   return ledger.nodes.insert({
     runId: runId(run),
     name,

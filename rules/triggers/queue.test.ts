@@ -74,3 +74,7 @@ test("a window over the minute runs once for all its occurrences", () => {
   const sim = start([batch], "09:00").send(order).send(order).advance("1h");
   expect(sim.runs(batch)).toMatchObject([{ status: "succeeded" }]);
 });
+test("why names the failed occurrence that a follower has not run for", () => {
+  const { sim, ship } = orders(1, [1]);
+  expect(sim.why(ship, MINUTE).rootCauses).toMatchObject([{ code: "failed", subject: { name: "charge" } }]);
+});

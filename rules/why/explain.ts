@@ -262,6 +262,13 @@ class Explainer {
     const own = task.triggers.filter(({ timeline }) => timeline.find(period.key));
     const trigger = own.find(({ inputs }) => inputs.length === 0) ?? own[0];
     if (!trigger) return ["no-trigger", "has not run: no trigger starts it.", `${run} --downstream waiting`];
+    const [source] = trigger.sources;
+    if (trigger.queue && source?.task) {
+      const { task: followed, name, input } = source;
+      const ended = input.on === "always" ? "ended" : input.on;
+      const cause = (): Reason => this.ofTask(followed, period, failedInQueue(this.#ledger, followed, period.key));
+      return ["inputs", `has not run: no run of ${name} for that minute has ${ended}.`, null, [cause]];
+    }
     if (trigger.queue)
       return ["event-missing", `has not run: event ${trigger.sources[0]?.name} did not come in that minute.`];
     return this.#ofTrigger(task, period, trigger, undefined);

@@ -73,6 +73,19 @@ create table tidegate.checks (
   primary key (run_id, node)
 );
 
+-- How each item of a loop stands, and which item wrote a line of the log.
+create table tidegate.item_states (
+  run_id text collate "C" not null,
+  node text collate "C" not null,
+  id text collate "C" not null,
+  index int not null,
+  label text,
+  status text not null,
+  attempts jsonb not null,
+  primary key (run_id, node, id)
+);
+alter table tidegate.logs add column item text;
+
 -- Workers whose slots are all taken, with the run of the node in each slot.
 create unlogged table tidegate.full_workers (
   id uuid primary key,

@@ -28,9 +28,14 @@ export function nodesOf(sql: Sql, runId: string): Promise<(NodeRun & { statistic
   );
 }
 
-export function logLines(sql: Sql, slice: Slice, levels: LogLevel[]): Promise<Numbered<LogLine>[]> {
+export function logLines(
+  sql: Sql,
+  slice: Slice & { item?: string | undefined },
+  levels: LogLevel[],
+): Promise<Numbered<LogLine>[]> {
   return sliceOf<LogLine>(`${millisOf("at")} as at, level, message from tidegate.logs`, slice)
     .where("level = any(?::text[])", levels)
+    .where("item = ?", slice.item)
     .rows(sql, "order by part.seq", slice.limit);
 }
 

@@ -17,15 +17,19 @@ import {
   type NoEdges,
   sourceOfOptions,
 } from "../../../extend.ts";
-import { LOOP_LIMIT } from "./limits.ts";
+import { LOOP_LIMIT, MAX_SPREAD } from "./limits.ts";
 
 const MAX_CONCURRENT = 100;
 const DEFAULT_ROUNDS = 1000;
 
 export interface ForEachSettings<Context = NodeContext, Item = unknown, Output = unknown> {
   items: Computed<readonly Item[], Context>;
-  /** How many items run at once. Default: 1. */
+  /** How many items run at once, in each share if the loop is spread. Default: 1. */
   concurrency?: number;
+  /** Whether the other items start after one has failed. Either way the node then fails. Default: `"stop"`. */
+  onFailure?: "stop" | "continue";
+  /** Deals the items into this many shares, each of which any worker may take. Default: 1. */
+  spread?: number;
   run(context: Context & { item: Item; index: number }): Output;
 }
 
@@ -41,14 +45,22 @@ export interface ForEachSignature extends NodeSignature {
   method: ForEachMethod<this["params"]>;
 }
 
-export const forEachKind: NodeKind<ForEachSettings & { concurrency: number }, ForEachSignature> = defineNodeKind({
+export const forEachKind: NodeKind<Required<ForEachSettings>, ForEachSignature> = defineNodeKind({
   name: "forEach",
   options: z.strictObject({
     items: computedSchema(z.array(z.unknown()), "a list"),
     concurrency: z.int().min(1).max(MAX_CONCURRENT).default(1),
+    onFailure: z.enum(["stop", "continue"]).default("stop"),
+    spread: z.int().min(1).max(MAX_SPREAD).default(1),
     run: codeSchema<ForEachSettings["run"]>(),
   }),
-  load: async () => ({ run: (await import("./run.ts")).runForEach }),
+  // Defaults that 0.1.0 lacked are left out, so that its loops do not show as changed.
+  source: ({ onFailure, spread, ...settings }, context) =>
+    sourceOfOptions(
+      { ...settings, ...(onFailure !== "stop" && { onFailure }), ...(spread > 1 && { spread }) },
+      context,
+    ),
+  load: async () => ({ run: (await import("./for-each.ts")).runForEach }),
 });
 
 export interface WhileSettings<Context = NodeContext, State = unknown> {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CAUSES, DOWNSTREAMS, STATUSES } from "../../../rules/ledger/records.ts";
+import { ITEM_STATUSES } from "../../../rules/nodes/items.ts";
 import { REASON_CODES } from "../../../rules/why/reason.ts";
 import { count, instant, json, jsonObject, pageOf, partition, reference } from "./common.ts";
 import { periodState, stateCounts } from "./partitions.ts";
@@ -167,6 +168,17 @@ export const logPage = pageOf(
   ended: z.boolean().describe("The run has ended, and there are no more lines."),
 });
 export type LogPage = z.infer<typeof logPage>;
+
+export const itemStatus = z.enum(ITEM_STATUSES);
+export const item = z.object({
+  node: z.string(),
+  id: z.string().describe("Pass it as `item` to get its log."),
+  index: count,
+  item: z.string().describe("As JSON, cut at 300 characters."),
+  status: itemStatus,
+  attempts: z.array(z.object({ startedAt: instant, endedAt: instant.nullable(), error: z.string().nullable() })),
+});
+export type ItemView = z.infer<typeof item>;
 
 export const dirtyRow = z.object({ node: z.string(), line: z.number(), reason: z.string(), row: json });
 export type DirtyRowView = z.infer<typeof dirtyRow>;
