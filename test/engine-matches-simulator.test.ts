@@ -137,7 +137,8 @@ test.for(Object.entries(TIMED_STORIES))("%s", async ([, story]) => {
   const behaviours = new Behaviours();
   const node = ({ runId }) =>
     new Promise<void>((resolve, reject) => {
-      const { takesMs, fails } = behaviours.of(parseRunId(runId) as never);
+      const run = parseRunId(runId);
+      const { takesMs, fails } = behaviours.of(services.store.knownCatalog.tasks.get(run.taskId), run as never);
       working.set(runId, { endsAt: now + takesMs, end: fails ? () => reject(new Error("As told.")) : resolve });
     });
   const { declarations, scenario: written, config } = story(node) as never as { declarations; scenario; config };
