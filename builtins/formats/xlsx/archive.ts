@@ -28,7 +28,10 @@ export interface Archive {
   parse(part: string, handler: XmlHandler): Promise<void>;
 }
 
-export async function openArchive(file: InputFile): Promise<Archive> {
+export type ArchiveFile = Pick<InputFile, "bytes" | "read">;
+
+/** `maxBytes` bounds all that is unzipped from it. */
+export async function openArchive(file: ArchiveFile, maxBytes = Number.POSITIVE_INFINITY): Promise<Archive> {
   await checkIsZip(file);
   const reader = new RangeReader(file);
   const rethrow = (error: unknown): never => {
@@ -43,9 +46,17 @@ export async function openArchive(file: InputFile): Promise<Archive> {
     rethrow(error);
   }
 
+  let unzippedBytes = 0;
   async function* stream(part: string, handler: XmlHandler): AsyncGenerator<number, void> {
     const entry = entries.get(part.toLowerCase());
     if (!entry) throw damaged(`it lacks ${part}`);
+    // Reading a part fails if it is larger than the archive says.
+    unzippedBytes += entry.uncompressedSize;
+    if (unzippedBytes > maxBytes) {
+      throw new Refusal("too-large", `The workbook is over ${maxBytes / 2 ** 20} MiB when unzipped.`, {
+        fix: "Copy the table into a new one, or save it as CSV.",
+      });
+    }
     const parser = new XmlParser(handler);
     let checksum = 0;
     try {
@@ -86,7 +97,7 @@ export function unescaped(xml: string): string {
   });
 }
 
-async function checkIsZip(file: InputFile): Promise<void> {
+async function checkIsZip(file: ArchiveFile): Promise<void> {
   const start = Buffer.from(await file.read(0, 4)).toString("hex");
   if (start === "504b0304") return;
   if (start === "d0cf11e0") {
@@ -141,9 +152,9 @@ class XmlParser {
 class RangeReader extends yauzl.RandomAccessReader {
   /** The storage's own error, which is not the workbook's fault. */
   failure: unknown;
-  readonly #file: InputFile;
+  readonly #file: ArchiveFile;
 
-  constructor(file: InputFile) {
+  constructor(file: ArchiveFile) {
     super();
     this.#file = file;
   }

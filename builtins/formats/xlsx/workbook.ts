@@ -1,7 +1,7 @@
 // What all of a workbook's sheets share: their names, their text and their formats.
 import { posix } from "node:path";
-import { type InputFile, Refusal } from "../../../extend.ts";
-import { type Archive, openArchive, unescaped, type XmlHandler } from "./archive.ts";
+import { Refusal } from "../../../extend.ts";
+import { type Archive, type ArchiveFile, openArchive, unescaped, type XmlHandler } from "./archive.ts";
 import { builtInFormat, formatOfCode, type NumberFormat } from "./number-formats.ts";
 
 export interface Sheet {
@@ -22,8 +22,8 @@ export interface Workbook {
 
 type Relations = Map<string, { type: string; part: string }>;
 
-export async function openWorkbook(file: InputFile): Promise<Workbook> {
-  const archive = await openArchive(file);
+export async function openWorkbook(file: ArchiveFile, maxBytes?: number): Promise<Workbook> {
+  const archive = await openArchive(file, maxBytes);
   const main = partOfType(await relationsOf(archive, ""), "officeDocument") ?? "xl/workbook.xml";
   if (!archive.has(main) || !/^xl\/|workbook/i.test(main) || main.endsWith(".bin")) {
     const kind = main.endsWith(".bin")
