@@ -65,6 +65,18 @@ test("the tarball, installed in an empty folder, runs a pipeline written in Type
   });
   expect((await stack.signal("SIGINT")).stderr).toContain("Stopping");
 
+  // An optional peer is not installed with Tidegate.
+  const needsPeer = join(cwd, "definitions/lake.ts");
+  writeFileSync(
+    needsPeer,
+    `import { task } from "tidegate";
+    import { s3 } from "tidegate/s3";
+    const to = { csv: "a.csv", storage: s3({ urlFrom: "LAKE_URL" }), mode: "replace" } as const;
+    export const lake = task("lake", { nodes: (node) => void node.sync("up", { from: { csv: "a.csv" }, to }) });`,
+  );
+  const checked = await run({ reject: false, all: true })`npx --no tidegate check`;
+  expect(checked.all).toContain("Run `npm install @aws-sdk/client-s3`");
+
   // The types that users' editors read, and the second entry point.
   writeFileSync(
     join(cwd, "entries.mts"),

@@ -6,12 +6,14 @@ import type { Plugin } from "esbuild";
 import * as extend from "../../extend.ts";
 // biome-ignore lint/style/noRestrictedImports: code that imports "tidegate" is handed its public names.
 import * as tidegate from "../../index.ts";
+import * as duckdb from "../../subpaths/duckdb.ts";
 import * as s3 from "../../subpaths/s3.ts";
 import * as sftp from "../../subpaths/sftp.ts";
 
 const ENTRY_POINTS: Record<string, object> = {
   tidegate,
   "tidegate/extend": extend,
+  "tidegate/duckdb": duckdb,
   "tidegate/s3": s3,
   "tidegate/sftp": sftp,
 };

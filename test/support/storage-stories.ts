@@ -3,6 +3,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import type { SyncSettings } from "../../builtins/nodes/sync/declare.ts";
 import { readSecret, type Storage, type StorageSession } from "../../extend.ts";
 import { type FileArrivedOptions, fileArrived } from "../../index.ts";
 import { storageConformance } from "../../testing.ts";
@@ -70,6 +71,23 @@ export function testStorage(storage: Storage): void {
     expect(services.dirtyRows).toMatchObject([{ line: 3, reason: expect.stringMatching(/^day=2\/orders.csv.gz: /) }]);
     const published = gunzipSync((await get(session, "out/orders.jsonl.gz")) ?? "").toString();
     expect(published).toBe('{"id":"1","name":"Ann"}\n{"name":"Bo","id":"2"}\n');
+  });
+
+  test("Parquet and workbooks, which are read in ranges, go there and back", async () => {
+    const session = await sessionOn(storage);
+    const text = bulkyCsv(200);
+    await put(session, "typed/in.csv.gz", gzipSync(text));
+    const ends = [
+      { csv: "typed/in.csv.gz" },
+      { parquet: "typed/a.parquet" },
+      { xlsx: "typed/a.xlsx" },
+      { csv: "typed/out.csv" },
+    ];
+    const steps = ends
+      .slice(1)
+      .map((to, at) => ({ from: { ...ends[at], storage }, to: { ...to, storage, mode: "replace" } }));
+    for (const step of steps) expect((await sync(step as SyncSettings)).error).toBeUndefined();
+    expect(String(await get(session, "typed/out.csv")) === text).toBe(true);
   });
 
   test("appends at once all keep their rows, and an upsert leaves nothing hidden behind", async () => {

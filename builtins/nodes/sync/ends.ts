@@ -54,10 +54,8 @@ export class Ends {
   constructor(sync: Sync, sessionFor: (index: number) => Session) {
     this.#sync = sync;
     this.#sessionFor = sessionFor;
-    this.spelling = new Spelling(
-      sync.call.job.timeZone,
-      isFile(sync.from) ? sync.from : {},
-      () => this.#source?.sample,
+    this.spelling = new Spelling(sync.call.job.timeZone, isFile(sync.from) ? sync.from : {}, () =>
+      this.#source?.sample?.(),
     );
   }
 

@@ -38,7 +38,7 @@ export interface Source {
   namesFiles?: boolean;
   copy?: { columns: Column[]; text: AsyncIterable<Buffer> } | undefined;
   /** Only a file has one. Of a pattern, it is that of the file that is being read. */
-  sample?: FileSample | undefined;
+  sample?(): FileSample | undefined;
   close?(): Promise<void>;
 }
 

@@ -39,9 +39,7 @@ export async function openFileSet(place: Place, pattern: Pattern, open: OpenFile
     copy: undefined,
     namesFiles: true,
     batches: batches(),
-    get sample() {
-      return current.sample;
-    },
+    sample: () => current.sample?.(),
     close: async () => current.close?.(),
   };
 }

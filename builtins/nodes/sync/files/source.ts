@@ -71,7 +71,7 @@ async function openOne(place: Place, from: SourceFile, steps: readonly Step[], c
     const names = columns && checkNames(columns.map(({ name }) => name));
     const allTyped = typed?.length === names?.length ? typed : undefined;
     const copy = allTyped && copyText && { columns: allTyped, text: copyText };
-    return { names, columns: allTyped, copy, batches: sampled(), sample, close };
+    return { names, columns: allTyped, copy, batches: sampled(), sample: () => sample, close };
   } catch (error) {
     await close();
     throw error;
