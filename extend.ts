@@ -3,7 +3,7 @@
 
 export { entriesOf, textOf } from "./activities/nodes/argument-text.ts";
 export { contextOfPart, payloadFor, referenceTo } from "./activities/nodes/context.ts";
-export type { Callback, DirtyRow, ItemReport, NodeJob, NodeServices } from "./activities/nodes/contract.ts";
+export type { Callback, DirtyRow, NodeJob, NodeServices } from "./activities/nodes/contract.ts";
 export { fitted, messageOf, partFailed, retryAdviceOf } from "./activities/nodes/failure.ts";
 export { fingerprintOf, seriesNamer } from "./activities/nodes/fingerprint.ts";
 export { LINE_LENGTH, recordable } from "./activities/nodes/guarded-services.ts";
@@ -109,6 +109,7 @@ export {
 export { type Duration, delaySchema, readDuration } from "./rules/manifest/duration.ts";
 export type { EventSpec, Grain, Json, JsonObject } from "./rules/manifest.ts";
 export { type CheckResult, MAX_SAMPLE_ROWS } from "./rules/nodes/check-result.ts";
+export type { ItemReport } from "./rules/nodes/items.ts";
 export { preferringTls } from "./rules/postgres-url.ts";
 export { Refusal } from "./rules/refusal.ts";
 export type { Period } from "./rules/time/period.ts";
