@@ -44,6 +44,8 @@ export { type ScheduleHandle, type ScheduleOptions, schedule } from "./definitio
 export { externalTask, type TaskDefaults, type TaskOptions, task } from "./definitions/declare/task.ts";
 export type { TriggerInput, TriggerOptions } from "./definitions/declare/trigger-options.ts";
 export type { DatabaseClient, SqlRunner } from "./extend/database-client.ts";
+export type { RunOutcome } from "./rules/ledger/records.ts";
 export type { Duration } from "./rules/manifest/duration.ts";
 export type { Json, JsonObject } from "./rules/manifest.ts";
+export type { StopReason } from "./rules/nodes/stop-reason.ts";
 export type { RunPeriod } from "./rules/time/run-period.ts";

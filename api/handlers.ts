@@ -11,6 +11,7 @@ import { tableText } from "../operations/actions/read-table.ts";
 import type { ActionName, ActionRequest, ActionResult } from "../operations/actions/shapes.ts";
 import { deployAs } from "../operations/deploy/deploy-as.ts";
 import { ChangeFeed } from "../operations/queries/changes.ts";
+import { taskChecks } from "../operations/queries/checks.ts";
 import { dashboard } from "../operations/queries/dashboard.ts";
 import * as declarations from "../operations/queries/declarations.ts";
 import { listDimensions, listMembers } from "../operations/queries/dimensions.ts";
@@ -93,6 +94,7 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
     "GET /v1/tasks/{name}/why": ({ scope, params, query }) => whyTask(scope, params.name, query),
     "GET /v1/tasks/{name}/periods": ({ scope, params, query }) => taskPeriods(scope, params.name, query),
     "GET /v1/tasks/{name}/grid": ({ scope, params, query }) => partitionGrid(scope, params.name, query),
+    "GET /v1/tasks/{name}/checks": ({ scope, params, query }) => taskChecks(scope, params.name, query),
     "GET /v1/tasks/{name}/versions": ({ scope, params, query }) => taskVersions(scope, params.name, query),
     "GET /v1/tasks/{name}/diff": ({ scope, params, query }) => taskDiff(scope, params.name, query),
     "POST /v1/tasks/{name}/runs": ({ scope, params, body, key }) =>

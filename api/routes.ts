@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { grant, type Right, right, token, tokenRequest } from "../operations/access/shapes.ts";
 import * as actions from "../operations/actions/shapes.ts";
+import { checkHistory } from "../operations/queries/shapes/checks.ts";
 import * as common from "../operations/queries/shapes/common.ts";
 import * as declared from "../operations/queries/shapes/declarations.ts";
 import { runFilter } from "../operations/queries/shapes/filters.ts";
@@ -154,6 +155,11 @@ export const routes = {
       through: givenPeriod.optional().describe("The last period. By default the current one."),
       periods: z.int().min(1).max(100).default(14),
     }),
+  ),
+  "GET /v1/tasks/{name}/checks": read(
+    "What a task's checks found, over its last periods",
+    checkHistory,
+    z.strictObject({ periods: z.int().min(1).max(400).default(60), partition: givenPartition }),
   ),
   "GET /v1/tasks/{name}/versions": read("A task's versions, newest first", pageOf(tasks.taskVersion), paged),
   "GET /v1/tasks/{name}/diff": read(

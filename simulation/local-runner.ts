@@ -48,6 +48,8 @@ export interface Surroundings extends LocalWaits {
   code: ProjectCode;
   occurrences: NodeJob["occurrences"];
   upstream(task: Reference): RunOutputs[];
+  /** What a check compares with, in place of its earlier periods. */
+  recentValues(task: string, node: string): number[];
   log(line: LogLine): void;
 }
 
@@ -224,6 +226,7 @@ export class LocalRunner {
       services.get(node) ??
       memoryServices({
         log: (level, message) => this.#given.log({ task, node, level, message }),
+        recentCheckValues: async (periods) => this.#given.recentValues(task, node).slice(0, periods),
         upstream: async (reference) => this.#given.upstream(reference),
         invoke: async (reference, request) => this.#invoke(run, node, reference, request),
       });

@@ -14,6 +14,7 @@ import { runId } from "../rules/ledger/ids.ts";
 import { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeStatus, Run, Status } from "../rules/ledger/records.ts";
 import type { Json, JsonObject, Reference } from "../rules/manifest.ts";
+import type { CheckResult } from "../rules/nodes/check-result.ts";
 import type { ItemReport, ItemStatus } from "../rules/nodes/items.ts";
 import { type PartitionValues, partitionField } from "../rules/partitions/partition.ts";
 import { type GivenPartition, partitionNamed, readPartition } from "../rules/partitions/select.ts";
@@ -38,6 +39,7 @@ export interface LocalRequest extends LocalWaits {
     partition?: PartitionValues | undefined;
     outputs: JsonObject;
   }[];
+  recentValues?: Record<string, number[]> | undefined;
   log(line: LogLine): void;
   /** Terminates the run. */
   signal?: AbortSignal | undefined;
@@ -52,6 +54,8 @@ export interface LocalRun<Outputs = JsonObject> {
   /** By node name. A node that did not succeed has none. */
   outputs: Partial<Outputs>;
   nodes: Record<string, { status: NodeStatus; attempts: number; reason: string | null; items?: LocalItem[] }>;
+  /** What its checks found, by node name. */
+  checks: Record<string, CheckResult>;
   /** Kept here, and not delivered. */
   sent: { event: string; period: string; partition?: GivenPartition; payload: Json }[];
   notified: { channel: string; title: string; text: string }[];
@@ -96,7 +100,18 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
         outputs,
       }));
   const { approvals, fastForward } = request;
-  const runner = new LocalRunner(ledger, { approvals, fastForward, code, occurrences, upstream: runsOf, log });
+  const given = new Map(Object.entries(request.recentValues ?? {}));
+  const recentValues = (owner: string, node: string): number[] =>
+    given.get(owner === task.name ? node : `${owner}/${node}`) ?? [];
+  const runner = new LocalRunner(ledger, {
+    recentValues,
+    approvals,
+    fastForward,
+    code,
+    occurrences,
+    upstream: runsOf,
+    log,
+  });
 
   signal?.throwIfAborted();
   const run = runner.transact(() => runTask(ledger, OPERATOR, task, period, { params, until, aside }));
@@ -153,6 +168,9 @@ function resultOf(ledger: Ledger, runner: LocalRunner, run: Run): LocalRun {
     reason,
     outputs,
     nodes: Object.fromEntries(nodes),
+    checks: Object.fromEntries(
+      [...(runner.executions.get(run)?.services ?? [])].flatMap(([node, { check }]) => (check ? [[node, check]] : [])),
+    ),
     sent: services.flatMap(({ sent }) =>
       sent.map((each) => ({
         event: each.event.name,

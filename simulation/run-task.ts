@@ -42,6 +42,8 @@ export interface RunTaskOptions<Params = JsonObject, Payloads = unknown[], Upstr
   };
   /** Functions to run in place of nodes of any kind, by node name. An invoked task's is named `task/node`. */
   replace?: Record<string, Replacement>;
+  /** For a check with `nearRecent`, named as in `replace`: its values in earlier periods, newest first. */
+  recentValues?: Record<string, number[]>;
   /** Runs this node and its ancestors only. */
   until?: string;
   /** As `run --aside`: neither it nor a task that it invokes sends an event. */

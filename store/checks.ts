@@ -3,6 +3,7 @@ import type { Sql } from "postgres";
 import { parseRunId } from "../rules/ledger/ids.ts";
 import type { CheckResult } from "../rules/nodes/check-result.ts";
 import type { NodeKey } from "./node-data.ts";
+import { isWhole } from "./queries/runs.ts";
 
 /** How far back earlier values are sought, so that a new check on an old task does not read all of its runs. */
 const MAX_RUNS_SEARCHED = 2000;
@@ -35,7 +36,7 @@ export async function recentCheckValues(sql: Sql, { runId, node }: NodeKey, peri
       select id, period, period_start, number,
         first_value(status) over (partition by period_start, period order by number desc) as state
       from (
-        select * from tidegate.runs where task_id = ${taskId} and period_start < (
+        select * from tidegate.runs where task_id = ${taskId} and ${sql.unsafe(isWhole("runs"))} and period_start < (
           select period_start from tidegate.runs where (task_id, period, number) = (${taskId}, ${period}, ${number})
         )
         order by period_start desc, period desc, number desc limit ${MAX_RUNS_SEARCHED}
@@ -65,7 +66,7 @@ export function checkHistory(sql: Sql, taskId: number, periods: number): Promise
   return sql<PeriodCheck[]>`
     select distinct on (node, period_start, period) node, period, id as "runId", checks.status, value, summary
     from tidegate.runs join tidegate.checks on run_id = id collate "C"
-    where task_id = ${taskId} and period_start >= (
+    where task_id = ${taskId} and ${sql.unsafe(isWhole("runs"))} and period_start >= (
       select min(period_start) from (
         select distinct period_start from tidegate.runs where task_id = ${taskId} and started_at is not null
         order by period_start desc limit ${periods}

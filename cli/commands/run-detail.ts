@@ -47,6 +47,8 @@ function runLines(run: RunDetail): string[] {
   const errors = run.nodes.flatMap(({ name, attempts }) =>
     attempts.flatMap(({ error, startedAt }, index) => (error ? { name, attempt: index + 1, startedAt, error } : [])),
   );
+  const checks = run.nodes.flatMap(({ name, check }) => (check ? { name, ...check } : []));
+  const samples = checks.flatMap(({ name, rows }) => rows.map((row) => ({ name, row })));
   const loads = run.nodes.flatMap(({ name, statistics }) => (statistics ? { name, ...statistics } : []));
   return [
     runInWords(run),
@@ -87,6 +89,12 @@ function runLines(run: RunDetail): string[] {
       Started: ({ startedAt }) => when(startedAt),
       Error: ({ error }) => brief(error),
     }),
+    ...section("Checks", checks, {
+      Check: ({ name }) => name,
+      Result: ({ status }) => status,
+      Found: ({ summary }) => summary,
+    }),
+    ...section("Sample rows", samples, { Check: ({ name }) => name, Row: ({ row }) => brief(JSON.stringify(row)) }),
     ...section("Statistics", loads, {
       Node: ({ name }) => name,
       Read: ({ read }) => read,

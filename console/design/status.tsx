@@ -13,6 +13,7 @@ import {
   type LucideIcon,
   SkipForward,
   Split,
+  TriangleAlert,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Run } from "../client/types.ts";
@@ -29,6 +30,9 @@ const LOOKS = {
   failed: [CircleX, "bad"],
   terminated: [Ban, "bad"],
   skipped: [SkipForward, "quiet"],
+  passed: [CircleCheck, "good"],
+  warned: [TriangleAlert, "wait"],
+  unjudged: [CircleDashed, "quiet"],
   "no run": [CircleDashed, "quiet"],
   late: [ClockAlert, "bad"],
   "at risk": [ClockAlert, "wait"],

@@ -17,6 +17,7 @@ import { Elapsed, Time } from "../design/time.tsx";
 import { fullName, pathOf, runPath, withQuery } from "../state/address.ts";
 import { inputsOf } from "../task/overview.tsx";
 import { Why } from "../why/why.tsx";
+import { Checks } from "./checks.tsx";
 import { Lineage } from "./lineage.tsx";
 import { Logs } from "./logs.tsx";
 import { NodeGraph } from "./node-graph.tsx";
@@ -101,6 +102,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
         </Panel>
       )}
       {nodes.length > 0 && <NodeGraph run={run} />}
+      <Checks run={run} />
       <Tabs
         of={{
           Logs: run.startedAt && <Logs run={run} />,

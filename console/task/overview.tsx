@@ -10,6 +10,7 @@ import { RunStatus, Status } from "../design/status.tsx";
 import { fullName, runPath, usePartition } from "../state/address.ts";
 import { Why } from "../why/why.tsx";
 import { About } from "./about.tsx";
+import { CheckHistory } from "./check-history.tsx";
 import { Durations } from "./durations.tsx";
 import { PartitionGrid } from "./partition-grid.tsx";
 import { PeriodGrid } from "./period-grid.tsx";
@@ -46,6 +47,7 @@ export function Overview({ task, period }: OverviewProps): ReactNode {
             )}
           </Loaded>
         </Panel>
+        {!isOfAll && <CheckHistory task={name} />}
         {!isOfAll && <Panel title="Durations">{periods.data && <Durations cells={periods.data.items} />}</Panel>}
       </div>
       <About task={task} />

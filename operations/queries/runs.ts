@@ -7,6 +7,7 @@ import { awaitsShares, parseShare } from "../../rules/nodes/shares.ts";
 import type { GivenPartition } from "../../rules/partitions/select.ts";
 import { shownJson } from "../../rules/redaction.ts";
 import { Refusal } from "../../rules/refusal.ts";
+import { checksOfRun } from "../../store/checks.ts";
 import { taskVersion } from "../../store/declarations.ts";
 import { outputsOf } from "../../store/node-data.ts";
 import { findBackfills } from "../../store/queries/records.ts";
@@ -59,13 +60,14 @@ export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
       releasedBy: { runs, occurrences: occurrences.flatMap((each) => seenOccurrence(scope, ledger, each)) },
     };
   });
-  const [spec, nodes, released, replaced] = await Promise.all([
+  const [spec, nodes, released, replaced, checks] = await Promise.all([
     (run.version ?? task.version) === task.version
       ? task.spec
       : taskVersion(sql, task.project, task.base.id, run.version as string),
     nodesOf(sql, id),
     runsReleasedBy(sql, [id], MAX_ITEMS),
     replacedAmong(sql, [run]),
+    checksOfRun(sql, id),
   ]);
   const byName = new Map(nodes.map((node) => [node.name, node]));
   const { params = {}, waived = [], until = null, backfill = null, retriedAs = null, invoker } = run.details;
@@ -79,7 +81,10 @@ export async function runDetail(scope: Scope, id: string): Promise<RunDetail> {
     periodEnd: iso(run.details.covers?.end ?? run.periodEnd),
     timeZone: task.cadence.timeZone,
     invoker: seenRunId(scope, invoker),
-    nodes: (spec ?? task.spec).nodes.map((node) => nodeView(scope, run, node, byName.get(node.name))),
+    nodes: (spec ?? task.spec).nodes.map((node) => ({
+      ...nodeView(scope, run, node, byName.get(node.name)),
+      check: checks.get(node.name),
+    })),
     releasedBy,
     released: runViews(scope, released),
   };

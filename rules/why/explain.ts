@@ -183,7 +183,10 @@ class Explainer {
 
   #ofRunning(run: Run): Answer {
     const ledger = this.#ledger;
-    if (run.details.stop) return ["running", `is stopping: ${run.details.stop.reason}`];
+    const { stop, cleanUp } = run.details;
+    if (stop && !cleanUp) return ["running", `is stopping: ${stop.reason}`];
+    if (cleanUp && cleanUp.startsAt > ledger.now)
+      return ["running", `cleans up at ${instant(cleanUp.startsAt)}, once its nodes have had time to stop.`];
     const nodes = ledger.nodes.by.unfinished.list(runId(run), "", 100);
     const waiting = chiefWait(nodes, ledger.now);
     if (waiting) {
@@ -216,6 +219,8 @@ class Explainer {
     if (first && nodes.every(({ status }) => status === "ready"))
       return ["running", `has started, and node "${first.name}" waits for a worker.`];
     const busy = nodes.filter(({ status }) => status === "running").map(({ name }) => `"${name}"`);
+    if (cleanUp && cleanUp.outcome.reason !== null)
+      return ["running", `is cleaning up with node ${busy.slice(0, 5).join(", ")}, after: ${cleanUp.outcome.reason}`];
     return [
       "running",
       `is running${busy.length > 0 ? ` node ${busy.slice(0, 5).join(", ")}` : ""}, since ${instant(run.startedAt as number)}.`,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CAUSES, DOWNSTREAMS, STATUSES } from "../../../rules/ledger/records.ts";
 import { ITEM_STATUSES } from "../../../rules/nodes/items.ts";
 import { REASON_CODES } from "../../../rules/why/reason.ts";
+import { checkResult } from "./checks.ts";
 import { count, instant, json, jsonObject, pageOf, partition, reference } from "./common.ts";
 import { periodState, stateCounts } from "./partitions.ts";
 
@@ -127,6 +128,7 @@ export const nodeRun = z.object({
   invoked: z.string().nullable().describe("The run that it invoked."),
   wait: wait.nullable().describe("What it waits for, without a worker. Its status is then `ready`."),
   decision: decision.nullable(),
+  check: checkResult.optional().describe("What it found, if it tests the data."),
   statistics: z
     .object({
       read: z.number(),
