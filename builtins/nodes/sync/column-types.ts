@@ -3,22 +3,11 @@ import type { z } from "zod";
 import type { Column, ColumnKind } from "../../../extend.ts";
 import type { Step } from "./declare-steps.ts";
 import type { Source } from "./items.ts";
+import { type Definition, formatOf } from "./schema-fields.ts";
 import { columnsAfter } from "./steps.ts";
 
 /** It has no `kind` if its values could be anything. */
 export type TypedColumn = Omit<Column, "kind"> & { kind: ColumnKind | undefined };
-
-interface Definition {
-  type: string;
-  format?: string;
-  local?: boolean;
-  checks?: z.core.$ZodType[];
-  shape?: Record<string, z.core.$ZodType>;
-  innerType?: z.core.$ZodType;
-  out?: z.core.$ZodType;
-  entries?: Record<string, unknown>;
-  values?: unknown[];
-}
 
 const KINDS: Record<string, ColumnKind> = {
   string: "text",
@@ -87,7 +76,7 @@ function kindOf(field: Definition): ColumnKind | undefined {
     const [type, other] = new Set(members.filter((member) => member !== null).map((member) => typeof member));
     return other ? undefined : KINDS[type ?? ""];
   }
-  const formatted = [field, ...(field.checks ?? []).map((check) => check._zod.def as Definition)].find((d) => d.format);
+  const formatted = formatOf(field);
   if (formatted?.format === "datetime" && formatted.local) return "timestamp";
   return KINDS[`${field.type} ${formatted?.format}`] ?? KINDS[field.type];
 }

@@ -21,7 +21,7 @@ import {
 import { type Connection, connectionInWords, connectionSchema } from "../../databases/connection.ts";
 import { checkQuery, sqlTextSchema } from "../sql/declare.ts";
 import { type CodeSource, type CodeTarget, codeSourceSchema, codeTargetSchema } from "./code/declare.ts";
-import { type CursorOption, cursorFaults, cursorSchema } from "./cursor/declare.ts";
+import { type CursorOption, cursorFaults, cursorOf, cursorSchema } from "./cursor/declare.ts";
 import type { Rows } from "./declare-steps.ts";
 import {
   checkFile,
@@ -223,7 +223,9 @@ export const syncKind: NodeKind<SyncSettings, SyncSignature> = defineNodeKind({
 
 function sourceOfEnd(name: string, end: SyncSource | SyncSettings["to"] | WrittenFile, context: KindContext): string {
   if (isFile(end)) return `${name}:\n${sourceOfFile(end, context).replace(/^/gm, "  ")}`;
-  const { connection, query, ...options } = end as { connection?: Connection; query?: string };
+  const { connection, query, ...options } = end as { connection?: Connection; query?: string; cursor?: object };
+  const cursor = cursorOf(end as SyncSource);
+  if (cursor?.keptIn) options.cursor = { ...cursor, keptIn: connectionInWords(cursor.keptIn) };
   const lines = [connection && `connection: ${connectionInWords(connection)}`, query && `query: ${query.trim()}`];
   return `${name}:\n${[...lines, sourceOfOptions(options, context)].filter(Boolean).join("\n").replace(/^/gm, "  ")}`;
 }

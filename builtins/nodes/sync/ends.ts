@@ -98,10 +98,10 @@ export class Ends {
     return keptIn && separateMarks(this.#sessionFor(1), keptIn, this.#markOwner, call.job.timeZone);
   }
 
-  async #openSource(): Promise<Source> {
+  async #openSource(targetColumns = this.#target?.names): Promise<Source> {
     if (this.#source) return this.#source;
     this.#cursor = await this.#openCursor();
-    const all = await this.#readSource();
+    const all = await this.#readSource(targetColumns);
     this.#source = this.#cursor?.newRowsOf(all) ?? all;
     return this.#source;
   }
@@ -116,7 +116,7 @@ export class Ends {
     return openCursor(options, marks, "connection" in declared ? selectionOf(declared, bindings) : undefined, call);
   }
 
-  async #readSource(): Promise<Source> {
+  async #readSource(targetColumns: string[] | undefined): Promise<Source> {
     const { call, from, to, steps, bindings } = this.#sync;
     if ("rows" in from) {
       const since = this.#cursor?.cursor.since;
@@ -124,7 +124,7 @@ export class Ends {
     }
     if (isFile(from)) {
       const written = [to, call.settings.dirtyRows].flatMap((end) => (end && isFile(end) ? [end] : []));
-      return openSourceFile(from, steps, { targetColumns: this.#target?.names, written }, call);
+      return openSourceFile(from, steps, { targetColumns, written }, call);
     }
     const options = { bindings, timeZone: call.job.timeZone, hasSteps: steps.length > 0, cursor: this.#cursor };
     const source = await openDatabase(this.#sessionFor(0), from, options);
@@ -146,7 +146,7 @@ export class Ends {
     return openTable(this.#sessionFor(1), to, {
       ...{ job: call.job, services: call.services, tally, bindings, hasCursor, ...reading },
       ...sourceColumns(() => this.#source, steps),
-      typedColumns: async () => typedColumns(await this.#openSource(), steps),
+      typedColumns: async (names) => typedColumns(await this.#openSource(names), steps),
     });
   }
 }

@@ -8,7 +8,8 @@ import { hasOffset, type Spelling, wholeNumber, withoutTime } from "./spelling.t
 
 const JSON_NUMBER = /^-?\d[\d.]*(e[-+]?\d+)?$/i;
 
-interface Definition {
+/** The parts of zod's definitions that a sync looks at. */
+export interface Definition {
   type: string;
   format?: string;
   local?: boolean;
@@ -17,6 +18,9 @@ interface Definition {
   innerType?: z.core.$ZodType;
   catchall?: z.core.$ZodType;
   in?: z.core.$ZodType;
+  out?: z.core.$ZodType;
+  entries?: Record<string, unknown>;
+  values?: unknown[];
 }
 
 interface Field {
@@ -80,8 +84,13 @@ export function isBlank(text: string): boolean {
   return !(text.charCodeAt(0) > 32) && text.trim() === "";
 }
 
+/** The schema itself or the check of it that names a format, such as "safeint" or "datetime". */
+export function formatOf(schema: Definition): Definition | undefined {
+  return [schema, ...(schema.checks ?? []).map((check) => check._zod.def as Definition)].find((d) => d.format);
+}
+
 function textReader(name: string, input: Definition, spelling: Spelling): Field["read"] {
-  const formatted = [input, ...(input.checks ?? []).map((check) => check._zod.def as Definition)].find((d) => d.format);
+  const formatted = formatOf(input);
   const inUtc = (iso: string): string => `${spelling.wallTime(iso, "UTC", name)}Z`;
   switch (input.type === "string" ? `${formatted?.format} text` : input.type) {
     case "number": {

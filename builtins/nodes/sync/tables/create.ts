@@ -13,8 +13,8 @@ const MAX_LOGGED_NAMES = 100;
 
 export interface Creation {
   services: NodeServices;
-  /** Opens the source, if it is not open yet. */
-  typedColumns(): Promise<TypedColumn[] | undefined>;
+  /** Opens the source, if it is not open yet. The table's `names` help to find a file's header. */
+  typedColumns(names?: string[]): Promise<TypedColumn[] | undefined>;
 }
 
 /** If another load has created it meanwhile, gives that one. */
@@ -40,7 +40,8 @@ export async function createTable(session: Session, to: Named<TableTarget>, load
 
 /** Adds those of the rows' columns that the table lacks, to the database and to `table`. It changes no other. */
 export async function addColumns(session: Session, table: Table, load: Creation): Promise<void> {
-  const wanted = (await load.typedColumns())?.filter(({ name }) => isNewColumn(table, name)) ?? [];
+  const typed = await load.typedColumns(table.columns.map(({ name }) => name));
+  const wanted = typed?.filter(({ name }) => isNewColumn(table, name)) ?? [];
   if (wanted.length === 0) return;
   await session.lock(`tidegate define ${table.name}`);
   const latest = await tableNamed(session, table.name);
