@@ -62,6 +62,16 @@ test.each(["rows", "bytes"])("values at the edges of each type go from PostgreSQ
   const all = (table: string): Promise<unknown> => query(database, `select t::text from ${table} t order by id`);
   expect(await all("back")).toEqual(await all("edges"));
 
+  const copy = at(`copy-${path}.parquet`);
+  expect((await sync({ from: { parquet }, ...steps, to: { parquet: copy, mode: "replace" } })).error).toBeUndefined();
+  expect(readFileSync(copy)).toEqual(readFileSync(parquet));
+  const texts = [];
+  for (const more of [{}, { steps: (rows: Rows) => rows.filter(() => true) }]) {
+    await sync({ from: { parquet }, ...more, to: { csv: at("edges.csv"), mode: "replace" } });
+    texts.push(readFileSync(at("edges.csv"), "utf8").replace("[1.5, null]", "[1.5,null]").replace('"": [', '"":['));
+  }
+  expect(texts[0]).toBe(texts[1]);
+
   const types = await duckRows(`select string_agg(column_type, ' ') from (describe from '${parquet}')`);
   expect(types[0]?.[0]).toBe(
     "INTEGER BIGINT DECIMAL(9,2) DECIMAL(38,10) VARCHAR FLOAT DOUBLE BOOLEAN DATE TIMESTAMP TIMESTAMP WITH TIME ZONE BLOB JSON VARCHAR VARCHAR VARCHAR",
@@ -141,6 +151,17 @@ test("a schema gives the types, and an upsert keeps them", async () => {
     ["BIGINT", "DATE", 5],
     ["BIGINT", "DATE", 6.5],
   ]);
+});
+
+test("a pattern loads every file, and a row that the table refuses is dirty", async () => {
+  for (const part of [1, 2])
+    await duckRows(`copy (select ${part} * unnest([1, 20000]) as n) to '${at(`part-${part}.parquet`)}'`);
+  await query(database, "create table parts (n smallint)");
+  const to = { connection: database, table: "parts", mode: "replace" } as const;
+  const load = async (name: string): Promise<unknown> =>
+    (await sync({ from: { parquet: at(name) }, to, tolerance: { rows: 1 } })).output;
+  expect(await load("part-2.parquet")).toMatchObject({ written: 1, dirty: 1 });
+  expect(await load("part-*.parquet")).toMatchObject({ written: 3, dirty: 1 });
 });
 
 test("rows that fill several pages and row groups keep their order", async () => {

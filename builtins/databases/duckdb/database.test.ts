@@ -87,6 +87,26 @@ test("rows that a table would refuse are dirty, each with its cause", async () =
   ]);
 });
 
+test("a table is created from a Parquet file's types, and a cursor reads only its new rows", async () => {
+  const row = "1::bigint as id, 1.25::decimal(9, 2) as price, timestamp '2025-03-01 10:00:00.000001' as changed";
+  await query(memory, `copy (select ${row}) to '${at("prices.parquet")}'; select 1 as done`);
+  const prices = { connection: lake, table: "prices" };
+  const load = await sync({
+    from: { parquet: at("prices.parquet") },
+    to: { ...prices, mode: "upsert", key: ["id"], create: true },
+  });
+  expect(load.error).toBeUndefined();
+  expect(await query(lake, "select typeof(price) as type, changed from prices")).toEqual([
+    ["DECIMAL(9,2)", "2025-03-01T10:00:00.000001"],
+  ]);
+  const from = { ...prices, cursor: "changed" };
+  const to = { connection: lake, table: "seen", mode: "upsert", key: ["id"] as string[], create: true } as const;
+  expect((await sync({ from, to })).error).toBeUndefined();
+  await query(lake, "insert into prices values (2, 2, '2025-03-02'), (3, 3, '2020-01-01'); select 1 as done");
+  expect((await sync({ from, to })).error).toBeUndefined();
+  expect(await query(lake, "select id from seen order by id")).toEqual([["1"], ["2"]]);
+});
+
 test("a query that fails after its first rows fails the sync", async () => {
   const late = "select case when n < 300000 then n::int else error('late') end as n from range(300001) t(n)";
   const load = await sync({ from: { connection: memory, query: late }, to: { csv: at("late.csv"), mode: "replace" } });

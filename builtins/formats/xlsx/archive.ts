@@ -1,4 +1,5 @@
 // A workbook is a zip archive of XML parts. This streams one part through a handler.
+/// <reference path="./saxen.d.ts" />
 import { Readable } from "node:stream";
 import { crc32 } from "node:zlib";
 import { Parser } from "saxen";
