@@ -1,9 +1,10 @@
-// Usage: npm run bench -- [NAME…] [--rounds N]
+// Usage: npm run bench -- [NAME…] [--rounds N] [--rows N]
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import type { Line } from "./measure.ts";
 import { accepting } from "./rows/accepting.ts";
 import { queries, sync } from "./rows/data.ts";
+import { databases } from "./rows/databases.ts";
 import { everyday } from "./rows/everyday.ts";
 import { parquet } from "./rows/parquet.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
@@ -13,7 +14,7 @@ import { waiting } from "./rows/waiting.ts";
 import { year } from "./rows/year.ts";
 import { type Servers, startServers } from "./servers.ts";
 
-const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line[]>>([
+const ROWS = new Map<string, (servers: Servers, rounds?: number, rows?: number) => Promise<Line[]>>([
   ["hand-over", handOver],
   ["event", eventToNode],
   ["burst", burstAndFanIn],
@@ -23,6 +24,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["waiting", waiting],
   ["accepting", accepting],
   ["sync", sync],
+  ["databases", databases],
   ["parquet", parquet],
   ["commands", commands],
   ["year", year],
@@ -32,12 +34,19 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number) => Promise<Line
   ["queries", queries],
 ]);
 
-const ONLY_BY_NAME = ["year", "everyday", "queries"];
+const ONLY_BY_NAME = ["databases", "year", "everyday", "queries"];
 
-const { positionals, values } = parseArgs({ allowPositionals: true, options: { rounds: { type: "string" } } });
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: "string" }, rows: { type: "string" } },
+});
 const rounds = values.rounds === undefined ? undefined : Number(values.rounds);
-if (positionals.some((name) => !ROWS.has(name)) || !/^[1-9]\d*$/.test(values.rounds ?? "1")) {
-  console.error(`Usage: npm run bench -- [NAME…] [--rounds N]\nThe names are ${[...ROWS.keys()].join(", ")}.`);
+const rows = values.rows === undefined ? undefined : Number(values.rows);
+const areCounts = [values.rounds, values.rows].every((text = "1") => /^[1-9]\d*$/.test(text));
+if (positionals.some((name) => !ROWS.has(name)) || !areCounts) {
+  console.error(
+    `Usage: npm run bench -- [NAME…] [--rounds N] [--rows N]\nThe names are ${[...ROWS.keys()].join(", ")}.`,
+  );
   process.exit(1);
 }
 
@@ -49,7 +58,7 @@ console.log("| Work | Tidegate | Against | Ratio | Target |\n| --- | --- | --- |
 for (const [name, row] of ROWS) {
   if (positionals.length > 0 ? !positionals.includes(name) : ONLY_BY_NAME.includes(name)) continue;
   const start = performance.now();
-  for (const { work, tidegate, against, ratio, target, met } of await row(servers, rounds)) {
+  for (const { work, tidegate, against, ratio, target, met } of await row(servers, rounds, rows)) {
     const verdict = met === undefined ? "" : met ? ": met" : ": **missed**";
     console.log(`| ${work} | ${tidegate} | ${against} | ${ratio} | ${target}${verdict} |`);
   }

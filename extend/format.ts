@@ -78,6 +78,11 @@ export interface FormatWriter {
   readonly types?: Column[] | undefined;
   /** Takes a row, or gives the reason why it is dirty and keeps nothing of it. To fail the load, throw. */
   add(row: Record<string, unknown>): RowFault | undefined;
+  /**
+   * For speed, takes a database's rows as whole lines of PostgreSQL's COPY text. What it gives writes the lines from
+   * `start` on, exactly as `add` would, and returns where it stopped. The line there goes to `add`.
+   */
+  copier?(columns: Column[]): ((text: Buffer, start: number) => number) | undefined;
   /** Called after each batch. Write what is ready, so that memory stays bounded. */
   flush(): Promise<void>;
   /** Writes the rest, such as a footer. It is not called if the load fails. */

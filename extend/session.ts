@@ -155,6 +155,10 @@ export interface DriverSession {
   watchSequences?(table: Table): Promise<(loaded: TableColumn[]) => Promise<void>>;
   /** Begins a COPY, which takes text in the format of `copyText`. */
   copyIn?: (table: Table, columns: TableColumn[]) => Promise<CopyStream>;
+  /** For an upsert of whole rows: an empty table for `copyIn`, and how to move its rows on. It must refuse a NULL key. */
+  stageUpsert?(table: Table, key: string[]): Promise<{ table: Table; merge(): Promise<void> } | undefined>;
+  /** Which of the rows given to `insert`, from 0, the error names, if that row would be refused by itself too. */
+  refusedIndex?(error: unknown): number | undefined;
   /** `undefined` if the error is not the fault of a row. */
   rowFault(error: unknown): RowFault | undefined;
 }

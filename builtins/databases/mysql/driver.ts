@@ -11,6 +11,7 @@ import {
   type Selection,
   type Statement,
 } from "../../../extend.ts";
+import { selectionOfCopyText } from "../postgres/copy-text.ts";
 import { insertRows } from "./insert.ts";
 import { baseTables, deleteRows, findReferences, hiddenReferences } from "./references.ts";
 import { bytesOfRow } from "./result-stream.ts";
@@ -70,14 +71,15 @@ export async function open(url: string): Promise<DriverSession> {
   /** A procedure may give several results, and ends with an OK packet. */
   async function result(
     statement: Statement,
-  ): Promise<ReturnType<typeof resultReader> & { items: AsyncIterable<Item> }> {
-    const items = await wire.start(statement, "exact");
+    purpose: Purpose = "exact",
+  ): Promise<ReturnType<typeof resultReader> & { items: AsyncIterable<Item | Buffer>; isCopyText: boolean }> {
+    const items = await wire.start(statement, purpose);
     let results = 0;
     items.on("fields", (fields) => {
       if (fields && ++results > 1) items.destroy(new Error("the statement gives more than one result"));
     });
-    const [fields = []] = await once(items, "fields");
-    return { ...resultReader(fields), items };
+    const [fields = [], isCopyText] = await once(items, "fields");
+    return { ...resultReader(fields), items, isCopyText };
   }
 
   async function count(statement: Statement, purpose: Purpose): Promise<number> {
@@ -104,7 +106,16 @@ export async function open(url: string): Promise<DriverSession> {
   }
 
   async function select(statement: Statement): Promise<Selection> {
-    const { columns, read, items } = await result(statement);
+    const { columns, read, items, isCopyText } = await result(statement, "bulk");
+    async function* copyText(): AsyncGenerator<Buffer> {
+      for await (const item of items) {
+        if (Array.isArray(item))
+          throw new Error("This version of mysql2 reads rows in a way that Tidegate does not know.");
+        if (item instanceof Buffer) yield item;
+      }
+      await reportWarnings();
+    }
+    if (isCopyText) return selectionOfCopyText(columns, copyText);
     async function* batches(): Selection["rows"] {
       let rows: unknown[][] = [];
       let bytes = 0;

@@ -55,6 +55,7 @@ function columnOf(field: mysql.FieldPacket): Column {
   // Its leading zeros are part of the value.
   if (kind === "integer" && (Number(field.flags) & ZEROFILL_FLAG) !== 0) return { name, kind: "text" };
   if (kind === "bigint" || (columnType === Types.LONG && isUnsigned)) return { name, kind, isUnsigned };
+  if (kind === "timestamp" || kind === "instant") return { name, kind, scale: Math.min(decimals, 6) };
   if (kind !== "decimal") return { name, kind };
   // The length counts a sign and a point.
   const precision = columnLength - Number(!isUnsigned) - Number(decimals > 0);

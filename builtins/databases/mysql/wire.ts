@@ -16,9 +16,10 @@ const NO_TLS_CODES = ["HANDSHAKE_NO_SSL_SUPPORT", "HANDSHAKE_SSL_ERROR"];
 
 /**
  * `exact` is prepared even without values, since the text protocol rounds a FLOAT to six digits. Only `repeated` stays
- * prepared: such a statement keeps the database that it was prepared in, whatever USE follows.
+ * prepared: such a statement keeps the database that it was prepared in, whatever USE follows. `bulk` is `exact`, with its
+ * rows as COPY text where that is possible.
  */
-export type Purpose = "plain" | "exact" | "repeated";
+export type Purpose = "plain" | "exact" | "bulk" | "repeated";
 
 function connect(options: mysql.ConnectionOptions): mysql.Connection {
   // A connection that breaks while idle is found out when it is next used.
@@ -75,13 +76,13 @@ export class MysqlWire {
     const text = statementText(statement, () => "?");
     const values = statement.values.map(parameterOf);
     this.#checkSize(text, values);
-    const needsPreparing = purpose === "exact" || (purpose === "plain" && values.length > 0);
+    const needsPreparing = purpose === "exact" || purpose === "bulk" || (purpose === "plain" && values.length > 0);
     const prepared = needsPreparing ? await this.#prepare(text, values.length) : undefined;
     if (this.#lost) throw this.#lost;
     const command =
       prepared?.execute(values) ??
       (values.length > 0 ? this.#connection.execute(text, values) : this.#connection.query(text));
-    const stream = resultStream(command, this.#connection);
+    const stream = resultStream(command, this.#connection, purpose === "bulk" && prepared !== undefined);
     this.#failRunning = (error) => stream.destroy(error);
     command.on("end", () => {
       this.#failRunning = undefined;

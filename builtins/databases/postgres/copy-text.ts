@@ -1,5 +1,6 @@
 // The text format of PostgreSQL's COPY: a line for each row, tabs between cells, and \N for NULL.
-import type { Cell } from "../../../extend.ts";
+import type { Cell, Column, Selection } from "../../../extend.ts";
+import { valueOfText } from "./types.ts";
 
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
 const CONTROLS: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
@@ -41,12 +42,25 @@ export function fromCopyText(text: Buffer): Cell[][] {
   return rows;
 }
 
+export function valuesOf(cells: Cell[], columns: Column[]): unknown[] {
+  return cells.map((cell, index) => valueOfText(cell, columns[index]?.kind));
+}
+
+export function selectionOfCopyText(columns: Column[], copyText: () => AsyncIterable<Buffer>): Selection {
+  async function* rows(): Selection["rows"] {
+    for await (const text of copyText()) {
+      yield { rows: fromCopyText(text).map((cells) => valuesOf(cells, columns)), bytes: text.length };
+    }
+  }
+  return { columns, rows: rows(), copyText: copyText() };
+}
+
 export function countLines(text: Buffer): number {
   let count = 0;
   for (let at = text.indexOf(10); at >= 0; at = text.indexOf(10, at + 1)) count++;
   return count;
 }
 
-function unescaped(cell: string): Cell {
+export function unescaped(cell: string): Cell {
   return cell === "\\N" ? null : cell.replace(/\\(.)/g, (_match, letter: string) => CONTROLS[letter] ?? letter);
 }

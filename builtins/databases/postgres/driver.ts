@@ -4,7 +4,6 @@ import postgres from "postgres";
 import {
   allRows,
   bound,
-  type Cell,
   type Column,
   type DriverSession,
   preferringTls,
@@ -16,15 +15,16 @@ import {
   stringifyJson,
 } from "../../../extend.ts";
 import { cancelCopy, inPieces } from "./copy-out.ts";
-import { fromCopyText, toCopyText } from "./copy-text.ts";
+import { selectionOfCopyText, toCopyText, valuesOf } from "./copy-text.ts";
 import { IDENTITY_DIFFERS, insertRows } from "./insert.ts";
 import { needsSession, readPoolMode, setCarriedSettings, watchBackend } from "./pooler.ts";
 import { findReferences } from "./references.ts";
 import { watchSequences } from "./sequences.ts";
 import { limitSilence } from "./silence.ts";
+import { stageUpsert } from "./stage.ts";
 import { columnList, findTable, quote, withLimits } from "./tables.ts";
 import { endMarked, inTransaction, mark, outcomeOf, transactionId } from "./transactions.ts";
-import { kindOfType, valueOfText } from "./types.ts";
+import { kindOfType } from "./types.ts";
 import { openWriters } from "./writers.ts";
 
 /** The server works out the type from where the value stands, and the driver leaves the text alone. */
@@ -118,12 +118,7 @@ export async function open(given: string): Promise<DriverSession> {
         explainRowSecurity(error);
       }
     }
-    async function* rows(): Selection["rows"] {
-      for await (const text of copyText()) {
-        yield { rows: fromCopyText(text).map((cells) => valuesOf(cells, columns)), bytes: text.length };
-      }
-    }
-    return { columns, rows: rows(), copyText: copyText() };
+    return selectionOfCopyText(columns, copyText);
   }
 
   const session: DriverSession = {
@@ -218,6 +213,8 @@ export async function open(given: string): Promise<DriverSession> {
     openWriters: () => openWriters(session),
     findReferences: (table) => findReferences(session, table),
     watchSequences: (table) => watchSequences(session, table),
+    stageUpsert: (table, key) => stageUpsert(session, table, key),
+    refusedIndex,
     // COPY FROM STDIN brings PGlite down.
     copyIn: isEmbedded
       ? undefined
@@ -235,10 +232,6 @@ function columnsOf(columns: readonly { name: string; type: number }[] | null): C
   return (columns ?? []).map(({ name, type }) => ({ name, kind: kindOfType(type) }));
 }
 
-function valuesOf(cells: Cell[], columns: Column[]): unknown[] {
-  return cells.map((cell, index) => valueOfText(cell, columns[index]?.kind));
-}
-
 function explainRowSecurity(error: unknown): never {
   if (!(error instanceof postgres.PostgresError) || error.routine !== "check_enable_rls") throw error;
   throw new Refusal("forbidden", `Row-level security would hide rows of the source: ${error.message}.`, {
@@ -253,6 +246,13 @@ function explain(error: unknown): Refusal | undefined {
       ? "Filter out the rows that the policy refuses, or load as an account with BYPASSRLS."
       : "Grant it SELECT on the source. On the target it needs SELECT and INSERT, with DELETE to replace or UPDATE to upsert.";
   return new Refusal("forbidden", `PostgreSQL refused the account: ${error.message}. Nothing was loaded.`, { fix });
+}
+
+function refusedIndex(error: unknown): number | undefined {
+  const { code = "", where = "" } = error as postgres.PostgresError;
+  // A bad value, a NULL or a failed CHECK. A duplicate or a missing parent depends on the rows before it.
+  const [, line] = /^(22...|23502|23514)$/.test(code) ? (/^COPY [^,]*, line (\d+)/.exec(where) ?? []) : [];
+  return line === undefined ? undefined : Number(line) - 1;
 }
 
 function rowFault(error: unknown): RowFault | undefined {

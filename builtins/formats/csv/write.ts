@@ -8,6 +8,7 @@ import {
 } from "../../../extend.ts";
 import { BadValue } from "../../nodes/sync/items.ts";
 import { MAX_ROW_CHARACTERS, prepareAppend } from "../text-file.ts";
+import { lineCopier } from "./copied-lines.ts";
 import type { CsvWriteOptions } from "./format.ts";
 import { isSentence, looksLikeTextValue, looksLikeValue } from "./header.ts";
 import { eachLineIsARow, headerMatcher } from "./lookalikes.ts";
@@ -40,7 +41,8 @@ export async function write(
   const separator = old?.separator ?? options.separator ?? ",";
   const lineEnd = old?.lineEnd ?? (options.forSpreadsheet ? "\r\n" : "\n");
   const names = old?.columns?.map(({ name }) => name) ?? given;
-  const cellOf = cellWriter(separator, options, context, old ? await columnsWithDecimalCommas(old) : []);
+  const withDecimalCommas = old ? await columnsWithDecimalCommas(old) : [];
+  const cellOf = cellWriter(separator, options, context, withDecimalCommas);
   const header = names.map((name) => headerCell(name, cellOf(name, name), names.length)).join(separator);
   const matchHeader = headerMatcher(header.split(separator));
   const lines: string[] = [];
@@ -49,13 +51,17 @@ export async function write(
   if (existing && isContinued) await prepareAppend(existing, output, lineEnd);
   else if (names.length > 0) lines.push((options.forSpreadsheet ? "\uFEFF" : "") + header + lineEnd);
 
+  function rowCell(value: NonNullable<unknown>, name: string): string {
+    const cell = cellOf(value, name);
+    // Unquoted, the column's own name would make a reader doubt that the header is one.
+    return cell === name ? quotedOnce(cell) : cell;
+  }
+
   function lineOf(row: Record<string, unknown>, finish?: (cell: string) => string): string {
     let text: string | undefined;
     for (const name of names) {
       const value = Object.hasOwn(row, name) ? row[name] : null;
-      let cell = value === null || value === undefined ? "" : cellOf(value, name);
-      // Unquoted, it would make a reader doubt that the header is one.
-      if (cell === name) cell = quotedOnce(cell);
+      let cell = value === null || value === undefined ? "" : rowCell(value, name);
       if (cell.charCodeAt(0) === QUOTE) hasQuotedCell = true;
       if (finish && cell !== "") cell = finish(cell);
       text = text === undefined ? cell : text + separator + cell;
@@ -81,6 +87,17 @@ export async function write(
       if (looksLikeNoSingleRow(row, text)) text = lineOf(row, quotedOnce);
       lines.push(text + lineEnd);
       return undefined;
+    },
+    copier(columns) {
+      const isInOrder = columns.length === names.length && columns.every(({ name }, at) => name === names[at]);
+      if (!isInOrder || names.length === 0 || withDecimalCommas.length > 0 || !/[,;|\t]/.test(separator))
+        return undefined;
+      return lineCopier({
+        ...{ columns, separator, lineEnd, cellOf: rowCell, headerBytes: Buffer.byteLength(header) },
+        isHeader: (line) => matchHeader(line.split(separator)) !== undefined,
+        // The next `flush` waits for these, and reports their failure.
+        write: (bytes) => void Promise.allSettled([flush(), output.write(bytes)]),
+      });
     },
     flush,
     end: flush,

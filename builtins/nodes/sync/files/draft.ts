@@ -32,6 +32,7 @@ export interface RowDraft {
   readonly bytes: number;
   /** Gives the reason if the row is dirty. */
   add(row: Row): RowFault | undefined;
+  copier: NonNullable<FormatWriter["copier"]>;
   flush(): Promise<void>;
   end(): Promise<void>;
   commit(): Promise<void>;
@@ -82,6 +83,7 @@ export async function openDraft(place: Place, options: DraftOptions): Promise<Ro
         throw inFile(place.path, error);
       }
     },
+    copier: (copied) => writer.copier?.(copied),
     flush: () => allWritten(writer.flush()).catch(fail),
     end: () => allWritten(writer.end()).catch(fail),
     commit: () => draft.commit().catch(fail),

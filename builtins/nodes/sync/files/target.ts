@@ -8,10 +8,11 @@ import { fileMarks } from "../cursor/file-marks.ts";
 import type { MarkOwner, Marks } from "../cursor/marks.ts";
 import type { FileTarget, SyncOutput } from "../declare.ts";
 import type { Row } from "../declare-steps.ts";
-import { BadValue, type Item, type Target } from "../items.ts";
+import { BadValue, type Item, type Source, type Target } from "../items.ts";
 import { roughBytes } from "../rough-bytes.ts";
 import type { Tally } from "../tally.ts";
 import { type FileAppend, readAppends, recordsPath, saveAppends } from "./appends.ts";
+import { copyInto } from "./copy-into.ts";
 import { declaredFile } from "./declare.ts";
 import { copyRows, noSuchColumn, openDraft, type RowDraft, rowsOfTarget } from "./draft.ts";
 import { openWhole } from "./open-whole.ts";
@@ -164,6 +165,14 @@ class FileLoad implements Target {
     this.#waiting = [];
     this.#measured = { rows: 0, bytes: 0 };
     await draft.flush();
+  }
+
+  async copy(source: NonNullable<Source["copy"]>): Promise<boolean> {
+    if (this.#to.mode === "upsert") return false;
+    const draft = await this.#begin();
+    const isCopied = await copyInto(draft, source, this.#load.tally, this.#place.signal);
+    if (isCopied) for (const { name } of source.columns) this.#unseen.delete(name);
+    return isCopied;
   }
 
   async flush(): Promise<void> {

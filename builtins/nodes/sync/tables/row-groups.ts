@@ -1,5 +1,6 @@
 // Groups rows into the few statements that have the effect of writing them one by one, if none is refused.
 import type { Cell, TableColumn } from "../../../../extend.ts";
+import { BadValue } from "../items.ts";
 
 /** The columns that a row has. */
 export interface Layout {
@@ -21,6 +22,11 @@ export class TableRow {
     this.cells = cells;
     this.key = key;
   }
+}
+
+/** NULL equals nothing, so such a row would be added again by every load. */
+export function nullInKey(column: string): BadValue {
+  return new BadValue(column, "is part of the key, and has no value");
 }
 
 /** Rows that one statement can write. */

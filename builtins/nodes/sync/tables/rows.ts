@@ -6,7 +6,7 @@ import { type CellMaker, type CellOptions, cellMaker } from "../cells.ts";
 import type { SourceColumns } from "../columns.ts";
 import type { Row } from "../declare-steps.ts";
 import { BadValue, type Item } from "../items.ts";
-import { type Layout, TableRow } from "./row-groups.ts";
+import { type Layout, nullInKey, TableRow } from "./row-groups.ts";
 
 interface Shape extends Layout {
   /** The row's properties that have a value. */
@@ -127,9 +127,7 @@ export class TableRows {
 
   #keyOf({ keyIndexes }: Shape, cells: Cell[]): string {
     const values = keyIndexes.map((index) => cells[index] ?? null);
-    // NULL equals nothing, so such a row would be added again by every load.
-    if (values.includes(null))
-      throw new BadValue(this.#key?.[values.indexOf(null)] ?? "", "is part of the key, and has no value");
+    if (values.includes(null)) throw nullInKey(this.#key?.[values.indexOf(null)] ?? "");
     return values.join("\0");
   }
 

@@ -99,7 +99,7 @@ export async function openTable(session: Session, to: Named<TableTarget>, load: 
       if (kept(names).length < names.length) return false;
       const columns = columnsNamed(table, names);
       const isAlike = columns.every((column, index) => readsAlike(source.columns[index] as Column, column));
-      if (!writer.canCopy || !isAlike) return false;
+      if (!isAlike || !(await writer.takesCopyOf(columns))) return false;
       for (const column of columns) rows.given.add(column);
       await beginWriting();
       for await (const text of source.text) {
@@ -140,6 +140,8 @@ export async function openTable(session: Session, to: Named<TableTarget>, load: 
 /** Whether the source's text needs no reading on the way, and no check that it fits. */
 function readsAlike(source: Column, target: TableColumn): boolean {
   if (target.isGenerated || (target.alters && target.alters !== source.alters)) return false;
+  // As MySQL keeps them. Any number but 0 and 1 is refused either way.
+  if (source.kind === "integer" && target.kind === "boolean") return true;
   if (/integer|bigint/.test(source.kind)) return /integer|bigint|decimal/.test(target.kind) && (target.scale ?? 0) >= 0;
   if (target.kind === "text" && target.hasNoBlank && !source.hasNoBlank) return false;
   const keepsDigits = (source.scale ?? Number.POSITIVE_INFINITY) <= (target.scale ?? Number.POSITIVE_INFINITY);

@@ -1,13 +1,23 @@
 // Writes rows inside the load's transaction. What the table refuses is undone, and halved until its dirty rows are found.
 import { finished } from "node:stream/promises";
-import type { CopyStream, RowFault, Session, Table, TableColumn } from "../../../../extend.ts";
+import type { Cell, CopyStream, RowFault, Session, Table, TableColumn } from "../../../../extend.ts";
 import { fromCopyText, toCopyText } from "../../../databases/postgres/copy-text.ts";
 import { rowOf } from "../items.ts";
 import type { Tally } from "../tally.ts";
-import { groupsOf, TableRow, withoutOverwritten } from "./row-groups.ts";
+import { groupsOf, type Layout, nullInKey, TableRow, withoutOverwritten } from "./row-groups.ts";
 
 /** One COPY's text is held until the server accepts it, so this bounds memory. */
 const COPY_BYTES = 8 * 1024 * 1024;
+/** After a refused row, the next are sent in batches of this many, since each attempt sends its whole batch. */
+const RETRIED_ROWS = 128;
+
+type Stage = Awaited<ReturnType<NonNullable<Session["stageUpsert"]>>>;
+
+interface Refused {
+  fault: RowFault;
+  /** Which row, if the database says. */
+  index: number | undefined;
+}
 
 export interface CopyPiece {
   text: Buffer;
@@ -30,6 +40,7 @@ export class TableWriter {
   /** How many rows the table's triggers kept out. */
   dropped = 0;
   #copy: Copy | undefined;
+  #staging: Promise<Stage> | undefined;
   #inserting: Promise<void> = Promise.resolve();
   readonly #session: Session;
   readonly #table: Table;
@@ -44,12 +55,20 @@ export class TableWriter {
     this.#tally = tally;
   }
 
+  /** Whether `copy` takes rows with these columns. An upsert's must be whole, and go through a table of their own. */
+  async takesCopyOf(columns: TableColumn[]): Promise<boolean> {
+    if (!this.#key || !this.#session.copyIn) return this.canCopy;
+    if (!this.#table.columns.every((column) => column.isGenerated || columns.includes(column))) return false;
+    this.#staging ??= this.#session.stageUpsert?.(this.#table, this.#key);
+    return (await this.#staging) !== undefined;
+  }
+
   /** Returns before the database is done, so that the next rows are read while it works. */
   async write(rows: TableRow[]): Promise<void> {
     await this.#inserting;
     const layout = rows[0]?.layout;
     if (!layout) return;
-    if (this.canCopy && rows.every((row) => row.layout.id === layout.id)) {
+    if (rows.every((row) => row.layout.id === layout.id) && (await this.takesCopyOf(layout.columns))) {
       const text = toCopyText(rows.map(({ cells }) => cells));
       return this.copy(layout.columns, {
         text,
@@ -88,7 +107,7 @@ export class TableWriter {
 
   async #beginCopy(columns: TableColumn[]): Promise<Copy> {
     await this.#session.run("savepoint batch");
-    const stream = (await this.#session.copyIn?.(this.#table, columns)) as CopyStream;
+    const stream = (await this.#session.copyIn?.((await this.#staging)?.table ?? this.#table, columns)) as CopyStream;
     this.#copy = { columns, stream, ended: finished(stream), pieces: [], bytes: 0 };
     this.#copy.ended.catch(() => undefined);
     return this.#copy;
@@ -99,16 +118,36 @@ export class TableWriter {
     const { columns, stream, ended, pieces } = this.#copy;
     this.#copy = undefined;
     stream.end();
-    const fault = await this.#settle(ended);
-    if (!fault) {
+    const stage = await this.#staging;
+    if (!(await this.#settle(ended.then(() => stage?.merge())))) {
       const sent = pieces.reduce((sum, { count }) => sum + count, 0);
       return this.#count(sent, sent - (stream.count ?? sent));
     }
     const layout = { id: "", columns };
     for (const { text, lines } of pieces) {
       const lineOf = (at: number): number => (typeof lines === "number" ? lines + at : (lines[at] as number));
-      await this.#insert(fromCopyText(text).map((cells, at) => new TableRow(layout, lineOf(at), cells)));
+      await this.#insert(fromCopyText(text).flatMap((cells, at) => this.#rowOfCopy(layout, lineOf(at), cells) ?? []));
     }
+  }
+
+  #rowOfCopy(layout: Layout, line: number, cells: Cell[]): TableRow | undefined {
+    const key = this.#key?.map((name) => cells[layout.columns.findIndex((column) => column.name === name)]);
+    const row = new TableRow(layout, line, cells, key?.join("\0"));
+    if (!key?.includes(null)) return row;
+    this.#refuse(row, nullInKey(this.#key?.[key.indexOf(null)] ?? ""));
+    return undefined;
+  }
+
+  #refuse({ layout, line, cells }: TableRow, fault: RowFault): void {
+    this.#tally.refuse(
+      line,
+      fault,
+      rowOf(
+        layout.columns.map(({ name }) => name),
+        cells,
+      ),
+    );
+    this.#tally.checkTolerance();
   }
 
   #count(sent: number, dropped: number): void {
@@ -120,20 +159,30 @@ export class TableWriter {
   /** Halving keeps the rows' order, so a row is dirty only if the table refuses it after all those before it. */
   async #insert(rows: TableRow[]): Promise<void> {
     if (this.#session.insertAccepted) return this.#insertAccepted(rows);
+    for (let start = 0, size = rows.length; start < rows.length; size = RETRIED_ROWS) {
+      start += await this.#insertSome(rows.slice(start, start + size));
+    }
+  }
+
+  /** Gives how many of the rows, from the first, are now written or refused. */
+  async #insertSome(rows: TableRow[]): Promise<number> {
     await this.#session.run("savepoint batch");
     const inserting = this.#insertAll(rows);
-    const fault = await this.#settle(inserting);
-    if (!fault) {
+    const refused = await this.#settle(inserting);
+    if (!refused) {
       this.#count(rows.length, await inserting);
-    } else if (rows.length === 1) {
-      const { layout, line, cells } = rows[0] as TableRow;
-      const names = layout.columns.map(({ name }) => name);
-      this.#tally.refuse(line, fault, rowOf(names, cells));
-      this.#tally.checkTolerance();
-    } else {
+      return rows.length;
+    }
+    const isOneStatement = this.canCopy && rows.every(({ layout }) => layout.id === rows[0]?.layout.id);
+    const index = rows.length === 1 ? 0 : isOneStatement && this.#table.hasNoTriggers ? refused.index : undefined;
+    if (index === undefined || index >= rows.length) {
       await this.#insert(rows.slice(0, rows.length >> 1));
       await this.#insert(rows.slice(rows.length >> 1));
+      return rows.length;
     }
+    await this.#insert(rows.slice(0, index));
+    this.#refuse(rows[index] as TableRow, refused.fault);
+    return index + 1;
   }
 
   async #insertAccepted(given: TableRow[]): Promise<void> {
@@ -162,16 +211,17 @@ export class TableWriter {
   }
 
   /** Keeps what was written since the savepoint, or undoes it if a row was at fault. */
-  async #settle(writing: Promise<unknown>): Promise<RowFault | undefined> {
-    let fault: RowFault | undefined;
+  async #settle(writing: Promise<unknown>): Promise<Refused | undefined> {
+    let refused: Refused | undefined;
     try {
       await writing;
     } catch (error) {
-      fault = this.#session.rowFault(error);
+      const fault = this.#session.rowFault(error);
       if (!fault) throw error;
+      refused = { fault, index: this.#session.refusedIndex?.(error) };
       await this.#session.run("rollback to savepoint batch");
     }
     await this.#session.run("release savepoint batch");
-    return fault;
+    return refused;
   }
 }

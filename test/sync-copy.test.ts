@@ -1,0 +1,119 @@
+// A sync without steps passes rows on as bytes. It must give what it gives when it reads each row.
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import postgres from "postgres";
+import { beforeAll, expect, test } from "vitest";
+import { connectionTo, query, sync } from "./support/data-nodes.ts";
+import { createDatabase, startMariaDb } from "./support/servers.ts";
+
+let warehouse: ReturnType<typeof connectionTo>;
+let shop: ReturnType<typeof connectionTo>;
+let sql: postgres.Sql;
+let folder: string;
+
+beforeAll(async () => {
+  const [url, maria] = await Promise.all([createDatabase(), startMariaDb()]);
+  [warehouse, shop, sql] = [connectionTo(url), connectionTo(maria.url), postgres(url, { onnotice() {} })];
+  folder = await mkdtemp(join(tmpdir(), "copy-"));
+  return () => Promise.all([sql.end(), maria.stop(), rm(folder, { recursive: true })]);
+});
+
+const readingEachRow = (rows) => rows.filter(() => true);
+const tolerance = { percent: 100 };
+
+async function expectSameCsv(from, options = {}) {
+  const results = [];
+  for (const steps of [undefined, readingEachRow]) {
+    const csv = join(folder, `${results.length}.csv`);
+    const { error, output, services } = await sync({
+      from,
+      steps,
+      tolerance,
+      to: { csv, mode: "replace", ...options },
+    });
+    expect(error).toBeUndefined();
+    results.push([output, services.dirtyRows, await readFile(csv, "utf8")]);
+  }
+  expect(results[0]).toEqual(results[1]);
+}
+
+test.each([{}, { separator: "\t" }, { separator: ";", forSpreadsheet: true }])(
+  "any text in CSV: %j",
+  async (options) => {
+    const unit = fc.constantFrom(...'abAB1 ",;|\t\n\r\\N=-@é\u00a0\u3000\u2028\ufeff＝中😀\b\v');
+    const cell = fc.option(fc.string({ unit, maxLength: 3 }));
+    const rows = fc.sample(fc.record({ a: cell, b: cell }), { seed: 1, numRuns: 3000 });
+    await sql`drop table if exists texts`;
+    await sql`create table texts (a text, b text)`;
+    await sql`insert into texts ${sql([...rows, { a: "A", b: "B" }, { a: "b", b: "a" }, { a: "1\n2,3", b: "4" }])}`;
+    await expectSameCsv({ connection: warehouse, table: "texts" }, options);
+  },
+);
+
+test("values of each type in CSV", async () => {
+  await sql`create table typed as select * from (values
+    (-1, -9007199254740993, -1.50, 1e20::float8, true, false, '2027-03-01'::date, '2027-03-01 10:00:00.5'::timestamp,
+      '2027-03-01 10:00Z'::timestamptz, '{"a":"b,c"}'::json, '\\x00ff'::bytea, '{1,2}'::int[], '-1 day'::interval),
+    (0, 0, 'NaN', '-0', false, true, '0044-03-15 BC', '10000-01-01', 'infinity', '"x"', '', '{}', '1 second'),
+    (null, 1, '-Infinity', '-Infinity', null, null, '-infinity', '0044-03-15 10:00 BC', null, 'null', null, null, null)
+  ) as t (a, b, c, d, e, "true", f, g, h, i, j, k, l)`;
+  await expectSameCsv({ connection: warehouse, table: "typed" });
+});
+
+test("MariaDB's values reach PostgreSQL as the driver reads them", async () => {
+  await query(
+    shop,
+    String.raw`create table edges (a tinyint, b int unsigned, c bigint, d bigint unsigned, e decimal(9, 2), f double, g date,
+      h datetime(3), i timestamp(6) null, j longtext, k blob, l json, m boolean, n mediumint);
+    insert into edges values
+      (-128, 4294967295, -9223372036854775808, 18446744073709551615, -0.5, 1e300, '0001-01-01', '2027-03-01 00:00:00',
+        '2027-03-01 10:20:30.000001', 'a\tb\nc\\N\r😀', x'00ff5c', '{"a":"\\n"}', true, -8388608),
+      (0, 0, 4294967296, 0, 0, 0.1, '9999-12-31', '2027-03-01 10:20:30.12', null, repeat('\t', 70000), '', '1', false, null),
+      (null, null, null, null, null, null, null, '2027-03-01 10:20:30', null, repeat('x', 300), null, null, null, 1)`,
+  );
+  await sql`create table edges (a int, b bigint, c bigint, d numeric, e numeric(9, 2), f float8, g date, h timestamp,
+    i timestamptz, j text, k bytea, l json, m boolean, n int)`;
+  const to = { connection: warehouse, table: "edges", mode: "replace" };
+  const loaded = [];
+  // Only the driver reads a FLOAT, and so the rows that have one.
+  const byDriver = {
+    from: { connection: shop, query: "select *, cast(1 as float) as z from edges" },
+    steps: (rows) => rows.map(({ z: _z, ...row }) => row),
+  };
+  const from = { connection: shop, table: "edges" };
+  for (const settings of [byDriver, { from }, { from, steps: readingEachRow }]) {
+    expect((await sync({ ...settings, to })).output).toMatchObject({ written: 3 });
+    loaded.push(await query(warehouse, "select edges::text from edges"));
+  }
+  expect(loaded.slice(1)).toEqual([loaded[0], loaded[0]]);
+  await expectSameCsv(from);
+});
+
+test("a copied upsert takes a key's last row, and refuses the rows that the table would not keep", async () => {
+  await sql`create table keyed (id int unique, n int check (n > 0))`;
+  const to = { connection: warehouse, table: "keyed", mode: "upsert", key: ["id"] };
+  const upsert = (rows) =>
+    sync({ from: { connection: warehouse, query: `select * from (values ${rows}) t (id, n)` }, to, tolerance });
+  await upsert("(1, 1), (2, 1)");
+  expect((await upsert("(2, 2), (3, 2)")).output).toMatchObject({ written: 2 });
+  expect((await upsert("(null, 3), (4, 3)")).services.dirtyRows).toMatchObject([
+    { line: 1, reason: expect.stringContaining("part of the key") },
+  ]);
+  expect((await upsert("(5, 4), (1, 0), (5, 5)")).services.dirtyRows).toMatchObject([{ line: 2 }]);
+  expect((await query(warehouse, "select * from keyed order by id")).join(" ")).toBe("1,1 2,2 3,2 4,3 5,5");
+});
+
+test("a copy finds each refused row, whatever refuses it", async () => {
+  await sql`create table picky (id int primary key, n int not null check (n % 97 <> 0), code varchar(3))`;
+  const rows = `select case n when 300 then 299 when 98 then 97 else n end as id, nullif(n, 5) as n, repeat('x', 3 + (n = 301)::int) as code
+    from generate_series(1, 400) n`;
+  const { output, services } = await sync({
+    from: { connection: warehouse, query: rows },
+    to: { connection: warehouse, table: "picky", mode: "append" },
+    tolerance,
+  });
+  expect(services.dirtyRows.map(({ line }) => line)).toEqual([5, 97, 194, 291, 300, 301, 388]);
+  expect([output.written, await query(warehouse, "select count(*)::int from picky")]).toEqual([393, [[393]]]);
+});
