@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { copyFile, rename, writeFile } from "node:fs/promises";
+import { copyFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import which from "which";
@@ -29,9 +29,7 @@ export function fromCondaForge(
     }
     console.error(`No ${process.arch} build is served: the x86-64 one will run under emulation, slowly`);
     const build = await fetchBuild(join(scratch, "x86_64"), ["--platform", "linux-64"]);
-    if (!which.sync(EMULATOR, { nothrow: true }) || !existsSync(join(X86_LIBRARIES, "lib/libc.so.6"))) {
-      await installDebianPackages(["qemu-user-static", "libc6-amd64-cross"]);
-    }
+    await installEmulator();
     await rename(build, join(cache, `${program}-x86_64`));
     const wrapper = join(scratch, "wrapper");
     // `exec` keeps the process id, so signals reach the server itself.
@@ -39,4 +37,34 @@ export function fromCondaForge(
     await writeFile(wrapper, script, { mode: 0o755 });
     return wrapper;
   };
+}
+
+/** For a program that needs other packages. They stay in the cache, and it gives a script in `scratch` that runs it. */
+export async function withDependencies(
+  condaPackage: string,
+  program: string,
+  scratch: string,
+  cache: string,
+): Promise<string> {
+  const prefix = join(cache, condaPackage);
+  async function create(flags: string[]): Promise<void> {
+    await rm(prefix, { recursive: true, force: true });
+    await execa`micromamba create --yes --quiet --prefix ${prefix} ${flags} -c conda-forge ${condaPackage}`;
+  }
+  let launcher = "";
+  try {
+    await create([]);
+  } catch (error) {
+    if (process.platform !== "linux" || process.arch === "x64") throw error;
+    await Promise.all([create(["--platform", "linux-64"]), installEmulator()]);
+    launcher = `${EMULATOR} -L ${X86_LIBRARIES}`;
+  }
+  const wrapper = join(scratch, "wrapper");
+  await writeFile(wrapper, `#!/bin/sh\nexec ${launcher} "${join(prefix, "bin", program)}" "$@"\n`, { mode: 0o755 });
+  return wrapper;
+}
+
+async function installEmulator(): Promise<void> {
+  if (which.sync(EMULATOR, { nothrow: true }) && existsSync(join(X86_LIBRARIES, "lib/libc.so.6"))) return;
+  await installDebianPackages(["qemu-user-static", "libc6-amd64-cross"]);
 }

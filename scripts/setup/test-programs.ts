@@ -4,6 +4,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import { CONDA_PROGRAMS, findProgram, TEST_PROGRAMS, type TestProgram } from "../../test/support/programs.ts";
 import { fromCondaForge } from "./conda.ts";
 import { installDebianPackages } from "./debian.ts";
+import { installMysql } from "./mysql.ts";
 
 export async function installTestPrograms(): Promise<void> {
   const fromDebian = missingOf(TEST_PROGRAMS).map(([, debianPackage]) => debianPackage);
@@ -15,7 +16,7 @@ export async function installTestPrograms(): Promise<void> {
       });
     }
     console.error(`Installing conda-forge's ${condaPackage}`);
-    await fillCache(program, fromCondaForge(condaPackage, program));
+    await fillCache(program, program === "mysql-itself" ? installMysql : fromCondaForge(condaPackage, program));
   }
 }
 

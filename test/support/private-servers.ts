@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -7,7 +8,7 @@ import getPort, { portNumbers } from "get-port";
 import postgres from "postgres";
 import { type ServerProcess, spawnServer } from "../../cli/dev/server-process.ts";
 import { spawnTemporal } from "../../cli/dev/temporal-server.ts";
-import { programPath } from "./programs.ts";
+import { MYSQL_FLAGS, mysqlTemplate, programPath } from "./programs.ts";
 
 const HOST = "127.0.0.1";
 const NOBODY = 65534;
@@ -147,7 +148,13 @@ export async function runStatement(postgresUrl: string, statement: string): Prom
 /** The URL is that of an empty database, `test`. */
 export async function startMariaDb(flags: string[] = []): Promise<PrivateServer & { url: string }> {
   const port = await steadyPort();
-  const common = (folder: string): string[] => ["--no-defaults", `--datadir=${folder}`, "--innodb-log-file-size=16M"];
+  // A server that starts deletes the temporary tables in its `tmpdir`, also those of another.
+  const common = (folder: string): string[] => [
+    "--no-defaults",
+    `--datadir=${folder}`,
+    `--tmpdir=${folder}`,
+    "--innodb-log-file-size=16M",
+  ];
   const server = await privateServer(
     "mariadb",
     (cwd) =>
@@ -163,8 +170,7 @@ export async function startMariaDb(flags: string[] = []): Promise<PrivateServer 
           ...flags,
         ],
         spawn: { ...unprivileged, cwd },
-        probe: () =>
-          execa`${programPath("mariadb")} --no-defaults -u root -S ${cwd}/socket -e ${"create database if not exists test"}`,
+        probe: () => createTestDatabase(cwd),
       }),
     (cwd) =>
       execa({
@@ -173,4 +179,33 @@ export async function startMariaDb(flags: string[] = []): Promise<PrivateServer 
       })`${programPath("mariadb-install-db")} ${common(cwd)} --skip-test-db --auth-root-authentication-method=normal`,
   );
   return { ...server, url: `mysql://root@${HOST}:${port}/test` };
+}
+
+/** MySQL itself, with an empty database `test`. */
+export async function startMysql(): Promise<PrivateServer & { url: string }> {
+  const port = await steadyPort();
+  const server = await privateServer(
+    "mysql",
+    (cwd) =>
+      spawnServer({
+        name: "MySQL",
+        program: programPath("mysql-itself"),
+        args: [
+          ...MYSQL_FLAGS,
+          `--datadir=${cwd}/data`,
+          `--socket=${cwd}/socket`,
+          `--bind-address=${HOST}`,
+          `--port=${port}`,
+          "--mysqlx=0",
+        ],
+        stopSignal: "SIGKILL",
+        probe: () => createTestDatabase(cwd),
+      }),
+    (cwd) => cp(mysqlTemplate(), join(cwd, "data"), { recursive: true }),
+  );
+  return { ...server, url: `mysql://root@${HOST}:${port}/test` };
+}
+
+function createTestDatabase(folder: string): Promise<unknown> {
+  return execa`${programPath("mariadb")} --no-defaults -u root -S ${folder}/socket -e ${"create database if not exists test"}`;
 }

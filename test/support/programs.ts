@@ -1,4 +1,5 @@
 import { existsSync, readdirSync } from "node:fs";
+import { userInfo } from "node:os";
 import { delimiter, join } from "node:path";
 import which from "which";
 import { cacheDirectory } from "../../cli/dev/program-cache.ts";
@@ -21,7 +22,18 @@ export const TEST_PROGRAMS = {
 } as const;
 
 /** Those that Debian lacks, each with its package on conda-forge. */
-export const CONDA_PROGRAMS = { minio: "minio-server" } as const;
+export const CONDA_PROGRAMS = { minio: "minio-server", "mysql-itself": "mysql-server" } as const;
+
+/** Debian's `mysqld` is MariaDB, so MySQL's has another name here. It runs as whoever owns the cache. */
+export const MYSQL_FLAGS = [
+  ...["--no-defaults", `--user=${userInfo().username}`, "--skip-log-bin", "--performance-schema=0"],
+  ...["--innodb-use-native-aio=0", "--innodb-redo-log-capacity=8M"],
+];
+
+/** An empty data folder of MySQL, which set-up makes. */
+export function mysqlTemplate(): string {
+  return join(cacheDirectory(), "mysql-data");
+}
 
 export type TestProgram = keyof typeof TEST_PROGRAMS | keyof typeof CONDA_PROGRAMS;
 

@@ -2,7 +2,14 @@ import { randomBytes } from "node:crypto";
 import { runStatement } from "./private-servers.ts";
 
 export { startEmbeddedDatabase } from "../../cli/dev/database.ts";
-export { type PrivateServer, startMariaDb, startPgBouncer, startPostgres, startTemporal } from "./private-servers.ts";
+export {
+  type PrivateServer,
+  startMariaDb,
+  startMysql,
+  startPgBouncer,
+  startPostgres,
+  startTemporal,
+} from "./private-servers.ts";
 export { programPath } from "./programs.ts";
 
 function sharedServer(variable: string): string {

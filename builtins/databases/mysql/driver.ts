@@ -39,8 +39,8 @@ const ROW_FAULT_NUMBERS = new Set([OTHER_KEY_TAKEN, PACKET_TOO_LARGE, 1265, 1364
 // Either end of a sync may keep the other waiting for long.
 const SESSION_SETTINGS = `set names utf8mb4, time_zone = '+00:00', autocommit = 1,
   sql_mode = concat_ws(',', nullif(@@sql_mode, ''), 'STRICT_ALL_TABLES'), sql_select_limit = 18446744073709551615,
-  net_write_timeout = greatest(@@net_write_timeout, 3600), wait_timeout = ${SILENCE_SECONDS},
-  group_concat_max_len = greatest(@@group_concat_max_len, 1073741824)`;
+  net_write_timeout = cast(greatest(@@net_write_timeout, 3600) as unsigned), wait_timeout = ${SILENCE_SECONDS},
+  group_concat_max_len = cast(greatest(@@group_concat_max_len, 1073741824) as unsigned)`;
 // Or a 0 in an AUTO_INCREMENT column becomes the next number, and on some MariaDB servers empty text becomes NULL.
 const LOAD_SETTINGS = `set sql_mode = concat(
   replace(@@sql_mode, 'EMPTY_STRING_IS_NULL', 'STRICT_ALL_TABLES'), ',NO_AUTO_VALUE_ON_ZERO')`;
