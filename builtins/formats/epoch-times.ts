@@ -8,6 +8,9 @@ const DAY_MS = DAY_SECONDS * 1000;
 const ERA = { years: 400, days: 146_097 };
 const MAX_REMEMBERED_DAYS = 50_000;
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, "0"));
+const MINUTES_AND_SECONDS = TWO_DIGITS.flatMap((minutes) =>
+  TWO_DIGITS.map((seconds) => ["", minutes, seconds].join(":")),
+);
 const ISO =
   /^(\d{4,7}-\d\d-\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(Z|[+-]\d\d(?::\d\d(?::\d\d)?)?)?)?( BC)?$/;
 
@@ -34,18 +37,25 @@ export function dateText(days: number): string {
 
 /** `fraction` counts units of `digits` decimal places. Its zeros at the end are left out. */
 export function clockText(seconds: number, fraction: number, digits: number): string {
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const clock = `${TWO_DIGITS[hours] ?? hours}:${TWO_DIGITS[minutes]}:${TWO_DIGITS[seconds % 60]}`;
+  const hours = Math.floor(seconds / 3600);
+  const clock = `${TWO_DIGITS[hours] ?? hours}${MINUTES_AND_SECONDS[seconds % 3600]}`;
   if (fraction === 0) return clock;
-  let [rest, places] = [fraction, digits];
+  let rest = fraction;
+  let places = digits;
   for (; rest % 10 === 0; places--) rest /= 10;
   return `${clock}.${String(rest).padStart(places, "0")}`;
 }
 
-export function timestampText(seconds: number, fraction: number, digits: number, offset: "" | "Z"): string {
+export function timestampText(
+  seconds: number,
+  fraction: number,
+  digits: number,
+  offset: "" | "Z",
+  separator = "T",
+): string {
   const days = Math.floor(seconds / DAY_SECONDS);
   const date = dateText(days);
-  const time = `T${clockText(seconds - days * DAY_SECONDS, fraction, digits)}${offset}`;
+  const time = `${separator}${clockText(seconds - days * DAY_SECONDS, fraction, digits)}${offset}`;
   return days < 0 && date.endsWith(" BC") ? `${date.slice(0, -3)}${time} BC` : date + time;
 }
 
@@ -54,19 +64,19 @@ export function storedDateText(days: number): string {
 }
 
 /** For times that are counted in units of `digits` decimal places of a second. */
-export function ticksReader(digits: number, isInstant: boolean): (ticks: bigint) => string {
+export function ticksReader(digits: number, isInstant: boolean, separator = "T"): (ticks: bigint) => string {
   const perSecond = 10 ** digits;
   const offset = isInstant ? "Z" : "";
   return (ticks) => {
     const number = Number(ticks);
     if (Number.isSafeInteger(number)) {
       const fraction = ((number % perSecond) + perSecond) % perSecond;
-      return timestampText(Math.round((number - fraction) / perSecond), fraction, digits, offset);
+      return timestampText(Math.round((number - fraction) / perSecond), fraction, digits, offset, separator);
     }
     if (ticks === INFINITE.ticks || ticks === -INFINITE.ticks) return infinityText(ticks);
     const unit = BigInt(perSecond);
     const fraction = ((ticks % unit) + unit) % unit;
-    return timestampText(Number((ticks - fraction) / unit), Number(fraction), digits, offset);
+    return timestampText(Number((ticks - fraction) / unit), Number(fraction), digits, offset, separator);
   };
 }
 

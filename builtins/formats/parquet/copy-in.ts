@@ -154,7 +154,8 @@ function dayParser(): Parser {
   const known = new Map<number, number>();
   return (text, start) => {
     if (text[start + 4] !== MINUS || text[start + 7] !== MINUS) return Number.NaN;
-    const [year, month] = [digitsAt(text, start, start + 4), digitsAt(text, start + 5, start + 7)];
+    const year = digitsAt(text, start, start + 4);
+    const month = digitsAt(text, start + 5, start + 7);
     const key = (year * 100 + month) * 100 + digitsAt(text, start + 8, start + DATE_LENGTH);
     let days = known.get(key);
     if (days === undefined) {
@@ -171,7 +172,8 @@ function microsParser(isInstant: boolean): Parser {
   const days = dayParser();
   return (text, start, end) => {
     const offsetLength = !isInstant ? 0 : text[end - 1] === UTC ? 1 : 3;
-    const [clockEnd, point] = [end - offsetLength, start + TIMESTAMP_LENGTH];
+    const clockEnd = end - offsetLength;
+    const point = start + TIMESTAMP_LENGTH;
     if (clockEnd < point || text[start + DATE_LENGTH] !== SPACE || text[point - 3] !== COLON) return Number.NaN;
     const places = Math.max(clockEnd - point - 1, 0);
     if (places > MICRO_DIGITS || (clockEnd > point && text[point] !== POINT)) return Number.NaN;

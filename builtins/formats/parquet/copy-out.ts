@@ -1,6 +1,7 @@
 // Parquet's values as the text of PostgreSQL's COPY, without a row or a string in between where that can be avoided.
 import { isUtf8 } from "node:buffer";
 import { Refusal } from "../../../extend.ts";
+import { ticksReader } from "../epoch-times.ts";
 import type { Leaf } from "./pages.ts";
 
 const [TAB, LINE_FEED, RETURN, BACKSLASH] = [9, 10, 13, 92];
@@ -25,13 +26,19 @@ export function copyLeaf(leaf: Leaf): Leaf {
       return { ...leaf, decode: (stored) => `\\\\x${(decode(stored) as Buffer).toString("hex")}` };
     case "integer":
     case "float":
-      return { ...leaf, decode: (stored) => (Object.is(decode(stored), -0) ? "-0" : `${decode(stored)}`) };
+      return { ...leaf, decode: (stored) => numberText(decode(stored) as number) };
     case "timestamp":
     case "instant":
+      // Only INT96 has no scale.
+      if (column.scale) return { ...leaf, decode: ticksReader(column.scale, column.kind === "instant", " ") };
       return { ...leaf, decode: (stored) => (decode(stored) as string).replace("T", " ") };
     default:
       return leaf;
   }
+}
+
+function numberText(value: number): string {
+  return Object.is(value, -0) ? "-0" : `${value}`;
 }
 
 export class CopyText {
