@@ -1,4 +1,6 @@
 // Usage: npm run bench -- [NAME…] [--rounds N] [--rows N]
+// Usage: npm run bench -- [NAME…] [--rounds N]
+
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import type { Line } from "./measure.ts";
@@ -7,6 +9,7 @@ import { queries, sync } from "./rows/data.ts";
 import { databases } from "./rows/databases.ts";
 import { everyday } from "./rows/everyday.ts";
 import { parquet } from "./rows/parquet.ts";
+import { partitions } from "./rows/partitions.ts";
 import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
 import { pool } from "./rows/pool.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
@@ -26,6 +29,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number, rows?: number) 
   ["sync", sync],
   ["databases", databases],
   ["parquet", parquet],
+  ["partitions", partitions],
   ["commands", commands],
   ["year", year],
   ["one-change", oneChange],

@@ -38,7 +38,11 @@ test.each([
 
 test("the checker misses the runs of an accepted event, and allows a lost node to start again", () => {
   const journal = [...sent, start("a"), start("b", { pid: 2 }), end("b"), reads("b"), end("after b")];
-  expect(check(journal)).toMatchObject({ broken: [], missing: [`extract-b ${period}`], repeats: 1 });
+  expect(check(journal)).toMatchObject({
+    broken: [],
+    missing: [`extract-b/north ${period}`, `extract-b/south ${period}`],
+    repeats: 1,
+  });
 });
 
 test.each([

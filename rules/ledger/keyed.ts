@@ -1,4 +1,4 @@
-export type PartitionKey = string | number;
+export type BucketKey = string | number;
 
 /** With fewer ids, or ids that lie further apart, an array would be mostly gaps. */
 const MANY = 256;
@@ -6,16 +6,16 @@ const WIDEST_SPACING = 32;
 
 /** Values by key. Once it has many ids they go in an array, which is smaller than a map and faster to read. */
 export class Keyed<Value> {
-  readonly #byKey = new Map<PartitionKey, Value | undefined>();
+  readonly #byKey = new Map<BucketKey, Value | undefined>();
   #byId: (Value | undefined)[] | undefined;
 
-  get(key: PartitionKey): Value | undefined {
+  get(key: BucketKey): Value | undefined {
     const byId = this.#byId;
     if (!byId || !isId(key)) return this.#byKey.get(key);
     return key < byId.length ? byId[key] : undefined;
   }
 
-  set(key: PartitionKey, value: Value | undefined): void {
+  set(key: BucketKey, value: Value | undefined): void {
     const { size } = this.#byKey;
     if (!this.#byId && isId(key) && size >= MANY && key < size * WIDEST_SPACING) this.#moveIds();
     const byId = this.#byId;
@@ -36,6 +36,6 @@ export class Keyed<Value> {
 }
 
 /** Placeholders for other projects' tasks have negative ids. */
-function isId(key: PartitionKey): key is number {
+function isId(key: BucketKey): key is number {
   return typeof key === "number" && key >= 0;
 }

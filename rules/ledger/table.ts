@@ -1,24 +1,24 @@
-// Rows kept in ordered, partitioned indexes. A simulation holds every row. The engine holds only those that it has
+// Rows kept in indexes, in ordered buckets. A simulation holds every row. The engine holds only those that it has
 // loaded: reading past them records a gap, which the store fills before the transition is run again.
-import { Keyed, type PartitionKey } from "./keyed.ts";
+import { type BucketKey, Keyed } from "./keyed.ts";
 import { SortedRows, type Test } from "./sorted-rows.ts";
 
 export interface IndexDefinition<Row> {
-  /** The partition's key, or `null` to leave the row out of the index. */
-  key(row: Row): PartitionKey | null;
+  /** The bucket's key, or `null` to leave the row out of the index. */
+  key(row: Row): BucketKey | null;
   /** The second part of the key, if it has one. */
   subkey?(row: Row): string;
-  /** Negative if `a` is read first. It must tell all rows of a partition apart. */
+  /** Negative if `a` is read first. It must tell all rows of a bucket apart. */
   order?(a: Row, b: Row): number;
   /** The fields that can change and that the above depend on. */
   follows?: (keyof Row)[];
 }
 
-/** Rows that were read but are not loaded: the first `limit` of a partition. */
+/** Rows that were read but are not loaded: the first `limit` of a bucket. */
 export interface MissingRange {
   table: string;
   index: string;
-  key: PartitionKey;
+  key: BucketKey;
   subkey: string;
   limit: number;
 }
@@ -34,7 +34,7 @@ export interface Change {
 
 /** What a partly loaded ledger notes while a transition runs. */
 export interface Journal {
-  /** At most one for each partition. */
+  /** At most one for each bucket. */
   gaps: Map<object, MissingRange>;
   changes: Change[];
 }
@@ -42,14 +42,14 @@ export interface Journal {
 const FIRST_LIMIT = 4;
 const NO_ROWS: never[] = [];
 
-/** Most partitions hold one row, which is stored bare to save a container. */
-type Partition<Row> = Row | SortedRows<Row> | undefined;
+/** Most buckets hold one row, which is stored bare to save a container. */
+type Bucket<Row> = Row | SortedRows<Row> | undefined;
 
-/** How much of a partition is loaded. */
+/** How much of a bucket is loaded. */
 interface LoadedRange<Row> {
   /** 0 until it is loaded. */
   limit: number;
-  /** The last row loaded, or `null` if the partition is loaded whole. */
+  /** The last row loaded, or `null` if the bucket is loaded whole. */
   last?: Row | null;
 }
 
@@ -59,8 +59,8 @@ export class Index<Row extends object> {
   readonly #definition: IndexDefinition<Row>;
   readonly #order: (a: Row, b: Row) => number;
   readonly #journal: Journal | null;
-  readonly #partitions = new Map<string, Keyed<Partition<Row>>>();
-  readonly #loadedRanges = new Map<PartitionKey, Map<string, LoadedRange<Row>>>();
+  readonly #buckets = new Map<string, Keyed<Bucket<Row>>>();
+  readonly #loadedRanges = new Map<BucketKey, Map<string, LoadedRange<Row>>>();
   #build: (() => void) | null;
 
   constructor(
@@ -78,11 +78,11 @@ export class Index<Row extends object> {
   }
 
   /**
-   * The first row of a partition, or the first that passes `test`. `given` is passed to `test`, so that frequent
+   * The first row of a bucket, or the first that passes `test`. `given` is passed to `test`, so that frequent
    * callers need not allocate a closure.
    */
-  find<Given>(key: PartitionKey, subkey = "", test?: Test<Row, Given>, given?: Given): Row | undefined {
-    const row = firstOf(this.#partition(key, subkey), test, given as Given);
+  find<Given>(key: BucketKey, subkey = "", test?: Test<Row, Given>, given?: Given): Row | undefined {
+    const row = firstOf(this.#bucket(key, subkey), test, given as Given);
     if (!this.#journal) return row;
     const range = this.#loadedRange(key, subkey);
     if (range.last === null || (row && this.#isLoaded(row, range))) return row;
@@ -90,8 +90,8 @@ export class Index<Row extends object> {
     return undefined;
   }
 
-  list(key: PartitionKey, subkey = "", limit = Number.POSITIVE_INFINITY): Row[] {
-    const rows = rowsOf(this.#partition(key, subkey), limit);
+  list(key: BucketKey, subkey = "", limit = Number.POSITIVE_INFINITY): Row[] {
+    const rows = rowsOf(this.#bucket(key, subkey), limit);
     if (!this.#journal) return rows;
     const range = this.#loadedRange(key, subkey);
     if (range.last === null) return rows;
@@ -101,8 +101,8 @@ export class Index<Row extends object> {
   }
 
   *rows(): Generator<Row> {
-    for (const partitions of this.#partitions.values()) {
-      for (const rows of partitions.values()) {
+    for (const buckets of this.#buckets.values()) {
+      for (const rows of buckets.values()) {
         if (rows instanceof SortedRows) yield* rows.first(Number.POSITIVE_INFINITY);
         else if (rows) yield rows;
       }
@@ -114,28 +114,28 @@ export class Index<Row extends object> {
     const key = this.#definition.key(row);
     if (key === null) return undefined;
     const subkey = this.#definition.subkey?.(row) ?? "";
-    let partitions = this.#partitions.get(subkey);
-    if (!partitions) {
-      partitions = new Keyed();
-      this.#partitions.set(subkey, partitions);
+    let buckets = this.#buckets.get(subkey);
+    if (!buckets) {
+      buckets = new Keyed();
+      this.#buckets.set(subkey, buckets);
     }
-    const rows = partitions.get(key);
-    if (!rows) return void partitions.set(key, row);
+    const rows = buckets.get(key);
+    if (!rows) return void buckets.set(key, row);
     if (rows instanceof SortedRows) return rows.add(row);
     if (this.#order(rows, row) === 0) return rows;
     const sorted = new SortedRows(this.#order, rows);
-    partitions.set(key, sorted);
+    buckets.set(key, sorted);
     return sorted.add(row);
   }
 
   remove(row: Row): void {
     const key = this.#definition.key(row);
     if (key === null) return;
-    const partitions = this.#partitions.get(this.#definition.subkey?.(row) ?? "");
-    const rows = partitions?.get(key);
+    const buckets = this.#buckets.get(this.#definition.subkey?.(row) ?? "");
+    const rows = buckets?.get(key);
     if (rows instanceof SortedRows) rows.remove(row);
     // Keep the key. Most are used again, and a map that keeps losing and gaining keys keeps being rebuilt.
-    if (rows === row || (rows instanceof SortedRows && rows.isEmpty)) partitions?.set(key, undefined);
+    if (rows === row || (rows instanceof SortedRows && rows.isEmpty)) buckets?.set(key, undefined);
   }
 
   markLoaded({ key, subkey, limit }: MissingRange, rows: Row[]): void {
@@ -144,16 +144,16 @@ export class Index<Row extends object> {
     range.last = rows.length < limit ? null : { ...(rows.at(-1) as Row) };
   }
 
-  #partition(key: PartitionKey, subkey: string): Partition<Row> {
+  #bucket(key: BucketKey, subkey: string): Bucket<Row> {
     if (this.#build) {
       const build = this.#build;
       this.#build = null;
       build();
     }
-    return this.#partitions.get(subkey)?.get(key);
+    return this.#buckets.get(subkey)?.get(key);
   }
 
-  #loadedRange(key: PartitionKey, subkey: string): LoadedRange<Row> {
+  #loadedRange(key: BucketKey, subkey: string): LoadedRange<Row> {
     let ranges = this.#loadedRanges.get(key);
     if (!ranges) {
       ranges = new Map();
@@ -166,12 +166,12 @@ export class Index<Row extends object> {
     return range;
   }
 
-  /** In a partly loaded partition, rows that sort after the last one loaded may have unloaded rows before them. */
+  /** In a partly loaded bucket, rows that sort after the last one loaded may have unloaded rows before them. */
   #isLoaded(row: Row, { last }: LoadedRange<Row>): boolean {
     return last !== undefined && this.#order(row, last as Row) <= 0;
   }
 
-  #noteGap(range: LoadedRange<Row>, key: PartitionKey, subkey: string, wanted: number): void {
+  #noteGap(range: LoadedRange<Row>, key: BucketKey, subkey: string, wanted: number): void {
     const { gaps } = this.#journal as Journal;
     const { table, index } = this.#name;
     const limit = Math.max(wanted, FIRST_LIMIT, range.limit * 8, gaps.get(range)?.limit ?? 0);
@@ -179,12 +179,12 @@ export class Index<Row extends object> {
   }
 }
 
-function firstOf<Row, Given>(rows: Partition<Row>, test: Test<Row, Given> | undefined, given: Given): Row | undefined {
+function firstOf<Row, Given>(rows: Bucket<Row>, test: Test<Row, Given> | undefined, given: Given): Row | undefined {
   if (rows instanceof SortedRows) return rows.find(test, given);
   return rows && (!test || test(rows, given)) ? rows : undefined;
 }
 
-function rowsOf<Row>(rows: Partition<Row>, limit: number): Row[] {
+function rowsOf<Row>(rows: Bucket<Row>, limit: number): Row[] {
   if (rows instanceof SortedRows) return rows.first(limit);
   return rows && limit > 0 ? [rows] : NO_ROWS;
 }

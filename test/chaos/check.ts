@@ -7,11 +7,17 @@ export function hourAfter(period: string, hours: number): string {
   return new Date(Date.parse(`${period}:00Z`) + hours * HOUR).toISOString().slice(0, 13);
 }
 
-/** What a run for a period waits for, as "NAME PERIOD". Upstream comes first. */
+/** What a run for a period waits for, as "NAME PERIOD" or "NAME/MEMBER PERIOD". Upstream comes first. */
 const INPUTS: Record<string, (period: string) => string[]> = {
   "extract-a": (period) => [`left ${period}`],
-  "extract-b": (period) => [`left ${period}`],
-  merge: (period) => [`extract-a ${period}`, `extract-b ${period}`, `right ${period}`],
+  "extract-b/north": (period) => [`left ${period}`],
+  "extract-b/south": (period) => [`left ${period}`],
+  merge: (period) => [
+    `extract-a ${period}`,
+    `extract-b/north ${period}`,
+    `extract-b/south ${period}`,
+    `right ${period}`,
+  ],
   publish: (period) => [`merge ${period}`, `merge ${hourAfter(period, -1)}`],
   clock: () => [],
   report: (period) => [`clock ${period}`],
@@ -51,6 +57,7 @@ export function check(journal: Entry[]): Findings {
   const start = (attempt: Attempt): void => {
     const { task, run, pid } = attempt;
     const subject = subjectOf(attempt);
+    if (!INPUTS[task]) return void broken.push(`${subject} ran, though its member does not count.`);
     const runs = runsOf.get(subject) ?? new Set();
     if (runs.size > 0 && !runs.has(run)) broken.push(`${subject} has a second run, ${run}.`);
     runsOf.set(subject, runs.add(run));
@@ -74,7 +81,8 @@ export function check(journal: Entry[]): Findings {
     else if (entry.kind === "frozen") frozen.add(entry.pid);
     else if (entry.kind === "thawed") frozen.delete(entry.pid);
     else if (entry.kind === "end") {
-      const attempt = attempts.get(entry.token) as Attempt;
+      const attempt = attempts.get(entry.token);
+      if (!attempt) continue;
       open.delete(attempt);
       if (attempt.node === "last") met.add(subjectOf(attempt));
     }

@@ -26,7 +26,8 @@ export const FAULTS: Record<string, [count: number, inject: (scene: Scene) => Pr
   "freeze a worker": [1, freezeWorker],
   "two deploys at once": [2, deployTwice],
   "kill a deploy halfway": [2, killDeploy],
-  "repeat events": [3, repeatEvents],
+  "change members": [1, ({ traffic }) => traffic.addDepartedShop()],
+  "repeat events": [2, repeatEvents],
   "reorder events": [3, reorderEvents],
 };
 

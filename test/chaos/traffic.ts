@@ -35,6 +35,12 @@ export class Traffic {
     return sending;
   }
 
+  /** It left before the first period, so it must get no run and hold up none. But every gather's inputs are renumbered. */
+  async addDepartedShop(): Promise<void> {
+    const body = { value: `closed-${this.sent.length}`, from: "2025-01-01", through: "2025-06-30" };
+    await this.#post(`Shop ${body.value}`, "/v1/dimensions/shop/members", body, {}, this.sent.length);
+  }
+
   async idle(): Promise<void> {
     await Promise.all(this.#sendings);
   }
@@ -43,16 +49,22 @@ export class Traffic {
     const [body, headers] =
       event === "orders" ? [{ payload: subject }, { "idempotency-key": subject }] : [{ period: subject }, {}];
     this.#cluster.note({ kind: "sending", event, subject });
+    if (await this.#post(`${event} ${subject}`, `/v1/events/${event}`, body, headers, firstApi))
+      this.#cluster.note({ kind: "accepted", event, subject });
+  }
+
+  async #post(what: string, path: string, body: object, headers: object, firstApi: number): Promise<boolean> {
     for (let tries = 0; tries < MAX_TRIES; tries++) {
-      const answer = await this.#cluster
-        .request(firstApi + tries, `/v1/events/${event}`, body, headers)
-        .catch(() => {});
+      const answer = await this.#cluster.request(firstApi + tries, path, body, headers).catch(() => {});
       const text = await answer?.text().catch(String);
-      if (answer?.status === 202) return this.#cluster.note({ kind: "accepted", event, subject });
-      if (answer && !answer.headers.has("retry-after"))
-        return void this.surprises.push(`${event} ${subject} was answered with ${answer.status}: ${text}`);
+      if (answer?.ok) return true;
+      if (answer && !answer.headers.has("retry-after")) {
+        this.surprises.push(`${what} was answered with ${answer.status}: ${text}`);
+        return false;
+      }
       await setTimeout(RETRY_MS);
     }
-    this.surprises.push(`${event} ${subject} was never accepted.`);
+    this.surprises.push(`${what} was never accepted.`);
+    return false;
   }
 }

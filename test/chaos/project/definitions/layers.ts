@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { event, type NodeContext, plan, schedule, type TaskHandle, task } from "tidegate";
+import { dimension, event, type NodeContext, plan, schedule, type TaskHandle, task } from "tidegate";
 import { note } from "../journal.ts";
 
 const { CHAOS_JOURNAL = "", CHAOS_VARIANT = "0" } = process.env;
@@ -16,7 +16,13 @@ function witness(name: string, node: string, upstream: TaskHandle[] = []) {
     const read = [context.input, ...runs.map(({ outputs }) => outputs)].flatMap(Object.values);
     const order = name === "ship" ? String(context.event(orders)) : undefined;
     const token = randomUUID();
-    const where = { task: name, period: context.period.key, run: context.runId, node, pid: process.ppid };
+    const where = {
+      task: [name, ...Object.values(context.partition)].join("/"),
+      period: context.period.key,
+      run: context.runId,
+      node,
+      pid: process.ppid,
+    };
     note(CHAOS_JOURNAL, { kind: "start", ...where, token, read, order });
     if (node === "slow") await setTimeout(SLOW_MS);
     note(CHAOS_JOURNAL, { kind: "end", token });
@@ -36,7 +42,7 @@ const extractA = task("extract-a", {
     node("last", { after: { slow }, run: witness("extract-a", "last") });
   },
 });
-const extractB = oneNode("extract-b", []);
+const extractB = oneNode("extract-b", [], { per: dimension("shop", { list: () => ["north", "south"] }) });
 const merge = oneNode("merge", [extractA, extractB]);
 const publish = oneNode("publish", [merge]);
 
