@@ -1,9 +1,12 @@
 // The API without a socket: for each route, authenticate, authorise, parse, then call its handler.
+
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { isDeepStrictEqual } from "node:util";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import { Caller, demandRight, type Principal } from "../operations/access/caller.ts";
 import { authenticator } from "../operations/access/tokens.ts";
 import { callbackBody, callbackFor } from "../operations/engine/callbacks.ts";
 import { givenName } from "../operations/queries/shapes/common.ts";
@@ -64,9 +67,9 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     const querySchema = (route.query ?? z.strictObject({})).extend({ project: givenName.optional() });
 
     const answer = async (context: Context<Env>): Promise<Response> => {
-      const caller = await signIn(context);
-      if (typeof caller === "string") return problem(401, caller, { fix: TOKEN_FIX });
-      if (route.right) caller.demand(route.right);
+      const principal = await signIn(context);
+      if (typeof principal === "string") return problem(401, principal, { fix: TOKEN_FIX });
+      if (route.right) demandRight(principal, route.right);
       const { project, ...query } = parsed(querySchema, queryOf(context.req.url, querySchema), "The query");
       const body = await bodyOf(context, route);
       const catalog = key === HOT_PATH ? services.store.knownCatalog : await services.store.catalog();
@@ -75,8 +78,8 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
         body,
         params: context.req.param(),
         key: idempotencyKey(context),
-        scope: { services, catalog, caller, project },
-        isStillValid: async () => typeof (await signIn(context)) !== "string",
+        scope: { services, catalog, caller: new Caller(principal, catalog, route.right ?? "read"), project },
+        isStillValid: async () => isSame(principal, await signIn(context)),
       });
       if (result instanceof Response) return result;
       const status = (result as { preview?: boolean }).preview ? 200 : route.status;
@@ -105,10 +108,10 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     return problem(503, "Nothing is deployed yet.", { fix: "Run `tidegate deploy`." });
   });
   app.get("/metrics", async (context) => {
-    const caller = await signIn(context);
-    if (typeof caller === "string") return problem(401, caller, { fix: TOKEN_FIX });
-    caller.demand("read");
-    if (caller.limited)
+    const principal = await signIn(context);
+    if (typeof principal === "string") return problem(401, principal, { fix: TOKEN_FIX });
+    demandRight(principal, "read");
+    if (new Caller(principal, services.store.knownCatalog, "read").limited)
       return problem(403, "Metrics cover every task.", { fix: "Use a token that is not limited to some." });
     const { metrics } = await import("../operations/maintenance/metrics.ts");
     const { text, contentType } = await metrics(services);
@@ -136,6 +139,11 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     return problem(500, "Tidegate could not answer.", { fix: "The server's log has the cause." });
   });
   return app;
+}
+
+/** A stream ends when its listener's grants change, so that the next one is filtered by the new ones. */
+function isSame(before: Principal, now: Principal | string): boolean {
+  return typeof now !== "string" && isDeepStrictEqual(before.permits, now.permits);
 }
 
 function noSuchRoute({ req }: Context): Response {

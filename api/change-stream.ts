@@ -14,7 +14,7 @@ const MAX_UNREAD = 100;
 export interface Listening {
   scope: Scope;
   faults(): Fault[];
-  /** False once the token is revoked or expired, or the server is closing. */
+  /** False once the token or session has ended, its grants have changed, or the server is closing. */
   mayGoOn(): Promise<boolean>;
 }
 
@@ -37,9 +37,10 @@ export function changeStreams(feed: ChangeFeed): (listening: Listening) => Promi
         const [changed, isAllowed] = await Promise.all([feed.next(), mayGoOn()]);
         if (cancelled || !isAllowed) return;
         const own = changed.runs.filter(({ project }) => (scope.project ?? project) === project);
-        const items = runViews({ ...scope, catalog: changed.catalog }, own);
+        const caller = scope.caller.at(changed.catalog);
+        const items = runViews({ ...scope, catalog: changed.catalog, caller }, own);
         const events = changed.events.filter(
-          (event) => (scope.project ?? event.project) === event.project && scope.caller.seesEvent(event),
+          (event) => (scope.project ?? event.project) === event.project && caller.seesEvent(event),
         );
         if (changed.deploy) send("deploy", {});
         if (changed.audit) send("audit", {});

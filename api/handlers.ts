@@ -1,7 +1,7 @@
 // What each route does: one operation or query.
 
 import type { Fault } from "../definitions/options/faults.ts";
-import { RIGHTS } from "../operations/access/caller.ts";
+import { describeCaller } from "../operations/access/me.ts";
 import { type Scope, tasksNamed } from "../operations/access/scope.ts";
 import { createToken, listTokens, revokeToken } from "../operations/access/tokens.ts";
 import { act } from "../operations/actions/act.ts";
@@ -63,13 +63,11 @@ const TASK_COLUMNS = [
 export function handlersFor(services: Services, { temporalUiUrl, faults, closing }: Installation): Handlers {
   const streamChanges = changeStreams(new ChangeFeed(services));
   // A fault can be in any file, and name any task.
-  const faultsFor = ({ caller }: Scope): Fault[] =>
-    caller.limited || caller.grant.role === "sender" ? [] : (faults?.() ?? []);
+  const faultsFor = ({ caller }: Scope): Fault[] => (caller.limited ? [] : (faults?.() ?? []));
 
   return {
     "GET /v1/me": ({ scope }) => ({
-      ...scope.caller.grant,
-      rights: RIGHTS[scope.caller.grant.role],
+      ...describeCaller(scope.caller),
       temporal: { uiUrl: temporalUiUrl ?? null, namespace: services.temporal.settings.namespace },
       faults: faultsFor(scope),
     }),

@@ -2,7 +2,7 @@
 // come from this table. Every route also takes `?project=`, which tells apart names that several projects use.
 
 import { z } from "zod";
-import { grant, type Right, right, token, tokenRequest } from "../operations/access/shapes.ts";
+import { me, type Right, token, tokenRequest } from "../operations/access/shapes.ts";
 import * as actions from "../operations/actions/shapes.ts";
 import { checkHistory } from "../operations/queries/shapes/checks.ts";
 import * as common from "../operations/queries/shapes/common.ts";
@@ -65,10 +65,9 @@ function action<Name extends actions.ActionName>(
 
 export const routes = {
   "GET /v1/me": {
-    summary: "Who the token is, what it may do, and where it is",
+    summary: "Who is asking, what they may do, and where they are",
     right: null,
-    answer: grant.extend({
-      rights: z.array(right),
+    answer: me.extend({
       temporal: z.object({ uiUrl: z.string().nullable(), namespace: z.string() }),
       faults: z.array(fault).describe("In `dev`: what is wrong with the definitions as last saved."),
     }),

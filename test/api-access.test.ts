@@ -122,7 +122,8 @@ describe("a token that is limited to a folder", () => {
     const subjects = { tasks: "orders", runs: id, events: "landed", plans: "mixed" };
     const urls = (await operations())
       .filter(
-        ({ method, path, right }) => method === "GET" && right === "read" && !/changes|output|backfills\//.test(path),
+        ({ method, path, right }) =>
+          method === "GET" && right === "read" && !/changes|output|grid|members|backfills\//.test(path),
       )
       .map(({ path }) => path.replace(/(\w+)\/\{\w+\}/, (_, kind) => `${kind}/${subjects[kind]}`));
     const more = [

@@ -35,7 +35,7 @@ test("waits hold no slot, and a terminated job is cancelled", async () => {
   const workflow = engine.workflow((await engine.runs())[0].workflow_id);
   const { currentDetails } = await workflow.query("__temporal_workflow_metadata");
   expect(currentDetails).toContain("`sign waits for an approval`, since 20");
-  const ann = { name: "ann", owner: "ann" };
+  const ann = { kind: "token", name: "ann", owner: "ann", groups: [] };
   await engine.act("spark", (ledger) => decide(ledger, ledger.run(id), ann, { approved: true }));
   await expect.poll(async () => (await engine.nodes(id)).sign.output).toMatchObject({ by: "ann" });
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Grant, Role, TokenView } from "../../operations/access/shapes.ts";
+import type { Role, TokenTerms, TokenView } from "../../operations/access/shapes.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
@@ -17,7 +17,7 @@ interface Creating {
   expiresIn?: string;
 }
 
-const GRANT_COLUMNS: Columns<Grant> = {
+const TERMS_COLUMNS: Columns<TokenTerms> = {
   Token: ({ name }) => name,
   Role: ({ role }) => role,
   Owner: ({ owner }) => owner,
@@ -26,7 +26,7 @@ const GRANT_COLUMNS: Columns<Grant> = {
   Events: ({ events }) => events?.join(", ") ?? "all",
   Expires: ({ expiresAt }) => when(expiresAt),
 };
-const COLUMNS: Columns<TokenView> = { ...GRANT_COLUMNS, Revoked: ({ revokedAt }) => when(revokedAt) };
+const COLUMNS: Columns<TokenView> = { ...TERMS_COLUMNS, Revoked: ({ revokedAt }) => when(revokedAt) };
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -60,7 +60,8 @@ export function define(command: Command, cli: Cli): void {
     .command("show")
     .description("say what the token in use may do")
     .action(async () => {
-      const grant = await new Api(cli).call("GET /v1/me");
-      cli.print(grant, () => tableOf([grant], GRANT_COLUMNS));
+      const me = await new Api(cli).call("GET /v1/me");
+      const rows = me.permits.map((permit) => ({ ...me, ...permit }));
+      cli.print(me, () => tableOf(rows, TERMS_COLUMNS));
     });
 }

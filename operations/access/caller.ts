@@ -1,9 +1,11 @@
-// What one token may see and do.
+// What one token or person may see and do.
 import type { Actor } from "../../rules/actions/actor.ts";
 import type { Catalog, Event, Task } from "../../rules/catalog/catalog.ts";
+import { plansOf } from "../../rules/catalog/plans.ts";
 import type { TaskSpec } from "../../rules/manifest.ts";
+import { type Identity, titleOf } from "../../rules/people.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Grant, Right, Role } from "./shapes.ts";
+import type { Permit, Right, Role } from "./shapes.ts";
 
 export const RIGHTS: Record<Role, Right[]> = {
   viewer: ["read"],
@@ -12,6 +14,14 @@ export const RIGHTS: Record<Role, Right[]> = {
   admin: ["read", "operate", "send", "deploy", "admin"],
   sender: ["send"],
 };
+
+export const NO_LIMITS = { projects: null, folders: null, plans: null, tasks: null, events: null };
+
+/** Whoever a request's token or session stands for. A token has one permit, and a person one for each grant. */
+export interface Principal extends Identity {
+  permits: Permit[];
+  expiresAt: string | null;
+}
 
 /** A folder as manifests name it, however it was typed. */
 export function folderPath(typed: string): string {
@@ -25,54 +35,109 @@ export function isInFolder(folder: string, parent: string): boolean {
   return parent === "" || folder === parent || folder.startsWith(`${parent}/`);
 }
 
-/** A token's limits are the same for reading and for acting. Its role says which of those it may do. */
-export class Caller implements Actor {
-  readonly grant: Grant;
-  readonly name: string;
-  /** It sees only some tasks. */
-  readonly limited: boolean;
+export function rightsOf({ permits }: Principal): Right[] {
+  return [...new Set(permits.flatMap(({ role }) => RIGHTS[role]))];
+}
 
-  constructor(grant: Grant) {
-    this.grant = grant;
-    this.name = grant.name;
-    this.limited = grant.projects !== null || grant.folders !== null;
+export function demandRight(principal: Principal, right: Right): void {
+  if (rightsOf(principal).includes(right)) return;
+  const roles = Object.entries(RIGHTS).flatMap(([role, rights]) => (rights.includes(right) ? role : []));
+  const held = [...new Set(principal.permits.map(({ role }) => role))].join(" and ");
+  const cause = held === "" ? "has no grant" : `has the role ${held}, which may not do this`;
+  const remedy = principal.kind === "token" ? "Use a token with" : "Ask an admin to grant";
+  throw new Refusal("forbidden", `${titleOf(principal)} ${cause}.`, {
+    fix: `${remedy} the role ${roles.join(" or ")}.`,
+  });
+}
+
+/**
+ * A principal as it uses one right: only the permits that give that right count. Say Ann reads everything and operates
+ * finance. On a route that operates, `may` is true only of finance, so no action can reach further by mistake.
+ */
+export class Caller implements Actor {
+  readonly principal: Principal;
+  readonly name: string;
+  /** For the start of a sentence. */
+  readonly title: string;
+  /** It reaches only some tasks. */
+  readonly limited: boolean;
+  readonly #catalog: Catalog;
+  readonly #rights: Right[];
+  readonly #permits: Permit[];
+
+  /** The catalog says which tasks are in a plan. A permit counts if it gives any of `rights`. */
+  constructor(principal: Principal, catalog: Catalog, ...rights: Right[]) {
+    this.principal = principal;
+    this.name = principal.name;
+    this.title = titleOf(principal);
+    this.#catalog = catalog;
+    this.#rights = rights;
+    this.#permits = principal.permits.filter(({ role }) => rights.some((right) => RIGHTS[role].includes(right)));
+    this.limited = !this.#permits.some((permit) => permit.projects === null && takesAllTasks(permit));
   }
 
-  demand(right: Right): void {
-    if (RIGHTS[this.grant.role].includes(right)) return;
-    const roles = Object.entries(RIGHTS).flatMap(([role, rights]) => (rights.includes(right) ? role : []));
-    throw new Refusal("forbidden", `Token "${this.name}" has the role ${this.grant.role}, which may not do this.`, {
-      fix: `Use a token with the role ${roles.join(" or ")}.`,
-    });
+  /** The same principal, as it uses another right. */
+  using(right: Right): Caller {
+    return new Caller(this.principal, this.#catalog, right);
+  }
+
+  /** With all that it may read too: for what an answer shows, and to tell "may not" from "does not exist". */
+  seeing(): Caller {
+    return new Caller(this.principal, this.#catalog, "read", ...this.#rights);
+  }
+
+  /** After a deploy, which may have changed the plans. */
+  at(catalog: Catalog): Caller {
+    return catalog === this.#catalog ? this : new Caller(this.principal, catalog, ...this.#rights);
   }
 
   mayEnter(project: string): boolean {
-    return this.grant.projects?.includes(project) ?? true;
+    return this.#permits.some((permit) => enters(permit, project));
+  }
+
+  /** Whether it reaches every task of the project, and so also what belongs to no task. */
+  hasAllOf(project: string): boolean {
+    return this.#permits.some((permit) => enters(permit, project) && takesAllTasks(permit));
   }
 
   // A property, because rules pass it on by itself.
   readonly may = ({ project, spec }: { project: string; spec: TaskSpec }): boolean =>
-    this.mayEnter(project) && (this.grant.folders?.some((folder) => isInFolder(spec.folder, folder)) ?? true);
+    this.#permits.some(
+      (permit) =>
+        enters(permit, project) &&
+        (permit.folders?.some((folder) => isInFolder(spec.folder, folder)) ?? true) &&
+        (permit.tasks?.includes(spec.name) ?? true) &&
+        (permit.plans?.some((plan) => plansOf(this.#catalog, { project, name: spec.name }).includes(plan)) ?? true),
+    );
 
-  /** Events are in no folder, so a token that is limited to folders goes by the tasks that wait for them. */
+  /** Events are in no folder or plan, so whoever is limited to some tasks goes by the tasks that wait for them. */
   maySend(event: Event): boolean {
-    const { events, folders } = this.grant;
-    if (!this.mayEnter(event.project)) return false;
-    if (events) return events.includes(event.name) || events.includes(event.base.id);
-    return folders === null || (event.declaredDependants.length > 0 && consumersOf(event).every(this.may));
+    return this.#permits.some((permit) => {
+      if (!enters(permit, event.project)) return false;
+      if (permit.events) return permit.events.includes(event.name) || permit.events.includes(event.base.id);
+      return takesAllTasks(permit) || (event.declaredDependants.length > 0 && consumersOf(event).every(this.may));
+    });
   }
 
   seesEvent(event: Event): boolean {
-    if (this.maySend(event)) return true;
-    return this.mayEnter(event.project) && (this.grant.folders === null || consumersOf(event).some(this.may));
+    if (this.maySend(event) || this.hasAllOf(event.project)) return true;
+    return this.mayEnter(event.project) && consumersOf(event).some(this.may);
   }
 
-  /** The tasks that it sees, in one project or all. Removed ones are included: their runs are still on record. */
+  /** The tasks that it reaches, in one project or all. Removed ones are included: their runs are still on record. */
   tasks(catalog: Catalog, project?: string): Task[] {
     return [...catalog.tasks.values()].filter(
       (task) => !task.absent && (project ?? task.project) === task.project && this.may(task),
     );
   }
+}
+
+function enters({ projects }: Permit, project: string): boolean {
+  return projects?.includes(project) ?? true;
+}
+
+function takesAllTasks({ folders, plans, tasks }: Permit): boolean {
+  return folders === null && plans === null && tasks === null;
 }
 
 export function consumersOf(event: Event): Task[] {

@@ -1,4 +1,4 @@
-// Finds things by name for one request. What the token may not see is answered as if it did not exist.
+// Finds things by name for one request. What the caller may not see is answered as if it did not exist.
 import { didYouMean } from "../../definitions/options/suggest.ts";
 import type { Catalog, Event, Project, Task } from "../../rules/catalog/catalog.ts";
 import { parseRunId } from "../../rules/ledger/ids.ts";
@@ -19,6 +19,8 @@ export function projectsIn({ catalog, caller }: Scope, name: string | undefined)
   const visible = [...catalog.projects.values()].filter((project) => caller.mayEnter(project.name));
   const named = visible.filter((project) => (name ?? project.name) === project.name);
   if (name === undefined || named.length > 0) return named;
+  if (catalog.projects.has(name) && caller.seeing().mayEnter(name))
+    throw new Refusal("forbidden", `${caller.title} may see project "${name}", but may not do this in it.`);
   const names = visible.map((project) => project.name);
   throw new Refusal("not-found", `There is no project "${name}".${didYouMean(name, names)}`, {
     field: "project",
@@ -69,8 +71,23 @@ export function liveTasks(scope: Scope): Task[] {
   return projectsIn(scope, scope.project).flatMap((project) => [...project.tasks.values()].filter(scope.caller.may));
 }
 
+/** The same request, reaching all that its caller may read too. */
+export function seeing(scope: Scope): Scope {
+  return { ...scope, caller: scope.caller.seeing() };
+}
+
+/** For a task that the caller may not act on: it says so if the caller can see the task. */
+export function refuseIfOnlySeen({ caller }: Scope, task: Task | undefined): void {
+  if (!task || !caller.seeing().may(task)) return;
+  throw new Refusal("forbidden", `${caller.title} may see task "${task.name}", but may not do this to it.`, {
+    fix: "Ask an admin for a grant that covers it.",
+  });
+}
+
 export function findTask(scope: Scope, text: string): Task {
-  return onlyOne("task", text, tasksNamed(scope, text), () => liveTasks(scope).map(({ name }) => name));
+  const found = tasksNamed(scope, text);
+  if (found.length === 0) refuseIfOnlySeen(scope, tasksNamed(seeing(scope), text)[0]);
+  return onlyOne("task", text, found, () => liveTasks(scope).map(({ name }) => name));
 }
 
 export function visibleEvents(scope: Scope): Event[] {
@@ -82,14 +99,17 @@ export function visibleEvents(scope: Scope): Event[] {
 /** To `change` an event is to send it, revoke it or override it. */
 export function findEvent(scope: Scope, text: string, purpose: "read" | "change"): Event {
   const { caller } = scope;
-  const seen = allNamed(scope, text, (project, name) => project.events.get(name)).filter((event) =>
-    caller.seesEvent(event),
+  const wider = seeing(scope);
+  const seen = allNamed(wider, text, (project, name) => project.events.get(name)).filter((event) =>
+    wider.caller.seesEvent(event),
   );
   const usable = purpose === "read" ? seen : seen.filter((event) => caller.maySend(event));
   if (usable.length === 0 && seen.length > 0) {
-    const { events } = caller.grant;
-    throw new Refusal("forbidden", `Token "${caller.name}" may not send or change the event "${text}".`, {
-      fix: events ? `It is limited to ${events.join(", ")}.` : "Tasks outside its folders wait for that event.",
+    const events = caller.principal.permits[0]?.events;
+    throw new Refusal("forbidden", `${caller.title} may not send or change the event "${text}".`, {
+      fix: events
+        ? `It is limited to ${events.join(", ")}.`
+        : "That takes the right to operate every task that waits for it.",
     });
   }
   return onlyOne("event", text, usable, () =>
@@ -97,9 +117,10 @@ export function findEvent(scope: Scope, text: string, purpose: "read" | "change"
   );
 }
 
-export function taskOfRun({ catalog, caller }: Scope, id: string): Task {
-  const task = catalog.tasks.get(parseRunId(id)?.taskId ?? Number.NaN);
-  if (task && caller.may(task)) return task;
+export function taskOfRun(scope: Scope, id: string): Task {
+  const task = scope.catalog.tasks.get(parseRunId(id)?.taskId ?? Number.NaN);
+  if (task && scope.caller.may(task)) return task;
+  refuseIfOnlySeen(scope, task);
   throw noSuchRun(id);
 }
 

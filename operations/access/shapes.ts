@@ -21,7 +21,7 @@ export const tokenRequest = z.strictObject({
 });
 export type TokenRequest = z.infer<typeof tokenRequest>;
 
-export const grant = z.object({
+export const tokenTerms = z.object({
   name: z.string(),
   role,
   owner: z.string(),
@@ -30,7 +30,21 @@ export const grant = z.object({
   events: z.array(z.string()).nullable(),
   expiresAt: instant.nullable(),
 });
-export type Grant = z.infer<typeof grant>;
+export type TokenTerms = z.infer<typeof tokenTerms>;
 
-export const token = grant.extend({ createdBy: z.string(), createdAt: instant, revokedAt: instant.nullable() });
+/** A role, and where it holds: a token's terms, or one grant. */
+export const permit = tokenTerms.pick({ role: true, projects: true, folders: true, events: true }).extend({
+  plans: z.array(z.string()).nullable(),
+  tasks: z.array(z.string()).nullable(),
+});
+export type Permit = z.infer<typeof permit>;
+
+export const me = tokenTerms.partial({ role: true, projects: true, folders: true, events: true }).extend({
+  kind: z.enum(["token", "person"]).describe("Only a token has `role`, `projects`, `folders` and `events`."),
+  groups: z.array(z.string()),
+  permits: z.array(permit).describe("Each role that it holds, and where. They add up."),
+  rights: z.array(right).describe("Those that it has anywhere."),
+});
+
+export const token = tokenTerms.extend({ createdBy: z.string(), createdAt: instant, revokedAt: instant.nullable() });
 export type TokenView = z.infer<typeof token>;

@@ -8,24 +8,23 @@ import { mapPage, sortedPage } from "../queries/paging.ts";
 import type { Page, Paging } from "../queries/shapes/common.ts";
 import { iso } from "../queries/views.ts";
 import type { Services } from "../runtime/services.ts";
-import { Caller, folderPath } from "./caller.ts";
-import type { Grant, Role, TokenRequest, TokenView } from "./shapes.ts";
+import { folderPath, NO_LIMITS, type Principal } from "./caller.ts";
+import type { Role, TokenRequest, TokenTerms, TokenView } from "./shapes.ts";
 
 /** How long a revoked token can go on working. */
 const REMEMBERED_MS = 1000;
 const MAX_REMEMBERED = 10_000;
 
-/** The caller, or a sentence that says why there is none. */
-export type Authenticate = (secret: string) => Promise<Caller | string>;
+/** Who it stands for, or a sentence that says why it stands for nobody. */
+export type Authenticate = (secret: string) => Promise<Principal | string>;
 
 // Secrets are 256 random bits, so a fast hash is enough.
 const hashOf = (secret: string): string => hashOnce("sha256", secret, "hex");
 
 export function authenticator({ store }: Services, adminToken: string | undefined): Authenticate {
   const adminHash = adminToken ? hashOf(adminToken) : undefined;
-  const unlimited = { projects: null, folders: null, events: null, expiresAt: null };
-  const admin = new Caller({ name: "admin", owner: "admin", role: "admin", ...unlimited });
-  const remembered = new Map<string, Promise<Caller | string>>();
+  const admin = holding({ name: "admin", owner: "admin", role: "admin", expiresAt: null, ...NO_LIMITS });
+  const remembered = new Map<string, Promise<Principal | string>>();
   let since = 0;
   return async (secret) => {
     const hash = hashOf(secret);
@@ -34,18 +33,22 @@ export function authenticator({ store }: Services, adminToken: string | undefine
       remembered.clear();
       since = performance.now();
     }
-    const caller = remembered.get(hash) ?? tokenWithHash(store.sql, hash).then(callerOf);
+    const caller = remembered.get(hash) ?? tokenWithHash(store.sql, hash).then(principalOf);
     remembered.set(hash, caller);
     return caller;
   };
 }
 
-function callerOf(token: StoredToken | undefined): Caller | string {
+function principalOf(token: StoredToken | undefined): Principal | string {
   if (!token) return "The token is not known.";
   if (token.revokedAt !== null) return `Token "${token.name}" was revoked at ${iso(token.revokedAt)}.`;
   if (token.expiresAt !== null && token.expiresAt <= Date.now())
     return `Token "${token.name}" expired at ${iso(token.expiresAt)}.`;
-  return new Caller(grantOf(token));
+  return holding(termsOf(token));
+}
+
+function holding({ name, owner, expiresAt, ...permit }: TokenTerms): Principal {
+  return { kind: "token", name, owner, groups: [], expiresAt, permits: [{ ...NO_LIMITS, ...permit }] };
 }
 
 export async function createToken(
@@ -63,7 +66,7 @@ export async function createToken(
     ...{ hash: hashOf(secret), name, role, owner, projects, folders, events },
     ...{ expiresAt, createdBy: actor, createdAt, revokedAt: null },
   };
-  if (await insertToken(store.sql, token, entry(actor, "create-token", name, grantOf(token))))
+  if (await insertToken(store.sql, token, entry(actor, "create-token", name, termsOf(token))))
     return { ...tokenView(token), secret };
   throw new Refusal("conflict", `There is a token "${name}" already.`, {
     field: "name",
@@ -108,11 +111,11 @@ function entry(actor: string, action: string, subject: string, details: JsonObje
   return { at: Date.now(), project: "", actor, action, taskId: null, subject, details };
 }
 
-function grantOf({ name, role, owner, projects, folders, events, expiresAt }: StoredToken): Grant {
+function termsOf({ name, role, owner, projects, folders, events, expiresAt }: StoredToken): TokenTerms {
   return { name, role: role as Role, owner, projects, folders, events, expiresAt: iso(expiresAt) };
 }
 
 function tokenView(token: StoredToken): TokenView {
   const { createdBy, createdAt, revokedAt } = token;
-  return { ...grantOf(token), createdBy, createdAt: iso(createdAt), revokedAt: iso(revokedAt) };
+  return { ...termsOf(token), createdBy, createdAt: iso(createdAt), revokedAt: iso(revokedAt) };
 }

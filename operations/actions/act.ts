@@ -251,7 +251,7 @@ function decisionSteps(scope: Scope, request: ActionRequest<"approve">, approved
           fix: `Give the id of one: ${running.slice(0, 10).map(runId).join(", ")}.`,
         });
       const run = running[0] ?? existing(task, period, found);
-      const node = decide(ledger, run, scope.caller.grant, { approved, node: request.node, note: request.note });
+      const node = decide(ledger, run, scope.caller.principal, { approved, node: request.node, note: request.note });
       return { run, decided: { node, run: runId(run) } };
     },
     { concerns: CONCERNS.decide },

@@ -3,7 +3,7 @@ import { projectNamed } from "../../rules/catalog/lookup.ts";
 import { type MemberChange, memberValue } from "../../rules/partitions/members.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { readKey } from "../../rules/time/period.ts";
-import type { Scope } from "../access/scope.ts";
+import { type Scope, seeing } from "../access/scope.ts";
 import { updateMembers } from "../deploy/members.ts";
 import { findDimension, memberView } from "../queries/dimensions.ts";
 import { atField } from "../queries/match-runs.ts";
@@ -15,7 +15,7 @@ export async function changeMembers(
   { members, ...one }: MembersRequest,
 ): Promise<{ changed: MemberView[] }> {
   const { caller, services } = scope;
-  const { project, name: dimension } = findDimension(scope, name);
+  const { project, name: dimension } = findDimension(seeing(scope), name);
   if (members ? Object.keys(one).length > 0 : one.value === undefined)
     throw new Refusal("invalid", 'Give either "value", or "members".', { field: "value" });
   const changes = (members ?? [one]).map(
@@ -27,9 +27,10 @@ export async function changeMembers(
   );
   // A member starts and stops the runs of every task that has its dimension.
   const check = ({ tasks }: Project): void => {
-    if ([...tasks.values()].every((task) => !task.spec.per?.includes(dimension) || caller.may(task))) return;
-    throw new Refusal("forbidden", `Token "${caller.name}" may not change the members of "${dimension}".`, {
-      fix: "Tasks outside its folders have that dimension.",
+    const having = [...tasks.values()].filter((task) => task.spec.per?.includes(dimension));
+    if (caller.hasAllOf(project) || (having.length > 0 && having.every(caller.may))) return;
+    throw new Refusal("forbidden", `${caller.title} may not change the members of "${dimension}".`, {
+      fix: "That takes the right to operate every task that has the dimension.",
     });
   };
   const changed = await updateMembers(services, { project, actor: caller.name, dimension, changes }, check);

@@ -7,7 +7,7 @@ import type { Change } from "../../rules/ledger/table.ts";
 import type { JsonObject } from "../../rules/manifest.ts";
 import { partitionField } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Scope } from "../access/scope.ts";
+import { type Scope, seeing } from "../access/scope.ts";
 import { MAX_ITEMS } from "../queries/shapes/common.ts";
 import { backfillView, runView, seesTaskId } from "../queries/views.ts";
 import { type OnceKey, once } from "../runtime/idempotency.ts";
@@ -37,7 +37,7 @@ type Refused = ActionResult["refused"][number];
 
 export async function perform(scope: Scope, action: Action): Promise<ActionResult> {
   const work = (ledger: Ledger, changes: () => Change[]): Pausable<ActionResult> =>
-    applyAction({ ...scope, catalog: ledger.catalog }, action, ledger, changes);
+    applyAction(seeing({ ...scope, catalog: ledger.catalog }), action, ledger, changes);
   if (action.preview) return scope.services.store.inspect((ledger, changes) => finishInSlices(work(ledger, changes)));
   // Linked projects share a lock. A batch that goes beyond them takes the lock of all.
   const locks = new Set(action.steps.map(({ project }) => lockOf(scope.catalog, project)));

@@ -1,12 +1,13 @@
 import { manifestSchema } from "../../rules/manifest/schema.ts";
 import { Refusal } from "../../rules/refusal.ts";
-import type { Scope } from "../access/scope.ts";
+import { RIGHTS } from "../access/caller.ts";
+import { type Scope, seeing } from "../access/scope.ts";
 import { type Deployed, deploy } from "./deploy.ts";
 import { redactDeployed, redactRefusal } from "./redact-deploy.ts";
 
 const FAULTS_SHOWN = 20;
 
-/** Deploys a manifest that came from outside, within the limits of the token that sent it. */
+/** Deploys a manifest that came from outside, within the limits of whoever sent it. */
 export async function deployAs(
   scope: Scope,
   {
@@ -27,18 +28,19 @@ export async function deployAs(
     });
   }
   if (!caller.mayEnter(manifest.project)) {
-    throw new Refusal("forbidden", `Token "${caller.name}" may not deploy project "${manifest.project}".`, {
-      fix: `It is limited to ${caller.grant.projects?.join(", ")}.`,
+    const permits = caller.principal.permits.filter(({ role }) => RIGHTS[role].includes("deploy"));
+    throw new Refusal("forbidden", `${caller.title} may not deploy project "${manifest.project}".`, {
+      fix: `Its deploys are limited to ${[...new Set(permits.flatMap(({ projects }) => projects))].join(", ")}.`,
     });
   }
   // A deploy to a `dev` stack that has its schedules off leaves them off.
   const schedules = !isDev || (catalog.projects.get(manifest.project)?.deployment.firing ?? true);
-  const may = caller.grant.folders === null ? undefined : caller.may;
+  const may = caller.hasAllOf(manifest.project) ? undefined : caller.may;
   const deployed = deploy(services, { manifest, actor: caller.name, commit, schedules, dryRun: preview, may });
-  if (!caller.limited) return deployed;
+  if (!caller.seeing().limited) return deployed;
   try {
-    return redactDeployed(scope, manifest, await deployed);
+    return redactDeployed(seeing(scope), manifest, await deployed);
   } catch (error) {
-    throw redactRefusal(scope, manifest, error);
+    throw redactRefusal(seeing(scope), manifest, error);
   }
 }

@@ -41,7 +41,7 @@ export function listProjects(scope: Scope, paging: Paging): Page<ProjectView> {
     tasks: [...tasks.values()].filter(scope.caller.may).length,
     schedulesFire: deployment.firing,
   }));
-  const seen = projects.filter(({ tasks }) => tasks > 0 || scope.caller.grant.folders === null);
+  const seen = projects.filter(({ name, tasks }) => tasks > 0 || scope.caller.hasAllOf(name));
   return sortedPage(seen, paging, ({ name }) => [name]);
 }
 
@@ -111,7 +111,7 @@ export function listCalendars(scope: Scope, paging: Paging): Page<CalendarView> 
       ),
     ]);
     return project.deployment.calendars
-      .filter(({ name }) => scope.caller.grant.folders === null || used.has(name))
+      .filter(({ name }) => scope.caller.hasAllOf(project.name) || used.has(name))
       .map((calendar) => ({ project: project.name, ...calendar }));
   });
   return sortedPage(calendars, paging, byName);

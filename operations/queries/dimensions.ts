@@ -42,11 +42,10 @@ function visibleDimensions(scope: Scope): Dimension[] {
   return projectsIn(scope, scope.project).flatMap((project) => seenIn(scope, project));
 }
 
-/** Dimensions are in no folder, so a token that is limited to folders goes by the tasks that have them. */
+/** Dimensions are in no folder, so whoever is limited to some tasks goes by the tasks that have them. */
 function seenIn({ caller }: Scope, { name: project, deployment, tasks }: Project): Dimension[] {
   const isSeen = (name: string): boolean =>
-    caller.grant.folders === null ||
-    [...tasks.values()].some((task) => task.spec.per?.includes(name) && caller.may(task));
+    caller.hasAllOf(project) || [...tasks.values()].some((task) => task.spec.per?.includes(name) && caller.may(task));
   return (deployment.dimensions ?? []).flatMap((spec) => (isSeen(spec.name) ? { ...spec, project } : []));
 }
 

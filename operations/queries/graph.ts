@@ -1,5 +1,6 @@
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { periodNamed } from "../../rules/catalog/lookup.ts";
+import { plansOf } from "../../rules/catalog/plans.ts";
 import { settingsOf } from "../../rules/catalog/settings.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import { isTask, readLimit, standingOver } from "../../rules/why/needed-periods.ts";
@@ -7,7 +8,7 @@ import { findTask, type Scope } from "../access/scope.ts";
 import { inspect } from "../runtime/transact.ts";
 import { type Hop, type Side, type Subject, spreadPeriods } from "./graph-periods.ts";
 import type { Graph } from "./shapes/tasks.ts";
-import { frequencyOfTask, plansOf } from "./task-facts.ts";
+import { frequencyOfTask } from "./task-facts.ts";
 import { standingView } from "./views.ts";
 
 const MAX_VERTICES = 2000;

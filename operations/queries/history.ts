@@ -8,6 +8,7 @@ import { partitionField } from "../../rules/partitions/partition.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import type { DeployRecord } from "../../store/declarations.ts";
 import { auditEntries, deploysOf, type StoredVersion, versionsOf } from "../../store/queries/history.ts";
+import { rightsOf } from "../access/caller.ts";
 import { findTask, projectsIn, type Scope } from "../access/scope.ts";
 import { taskIdsIn } from "./match-runs.ts";
 import { mapPage, pageFrom, readCursor, sortedPage } from "./paging.ts";
@@ -28,12 +29,17 @@ export async function auditLog(
   scope: Scope,
   { limit, cursor, task, actor, action }: Paging & Optional<"task" | "actor" | "action", string>,
 ): Promise<Page<AuditView>> {
-  const { role, folders } = scope.caller.grant;
+  const { caller } = scope;
+  const projects = projectsIn(scope, scope.project).map(({ name }) => name);
+  const whole = task === undefined ? projects.filter((name) => caller.hasAllOf(name)) : [];
   const where = {
     ...{ actor, action, before: readCursor<[number]>(cursor, [0])?.[0] },
-    // Entries about tokens are in no project, and those about events and deploys are on no task.
-    projects: role === "admin" && !scope.project ? undefined : projectsIn(scope, scope.project).map(({ name }) => name),
-    taskIds: task === undefined && folders === null ? undefined : taskIdsIn(scope, task),
+    // Entries about tokens and grants are in no project, and those about events and deploys are on no task.
+    projects: rightsOf(caller.principal).includes("admin") && !scope.project ? undefined : projects,
+    within:
+      task === undefined && whole.length === projects.length
+        ? undefined
+        : { projects: whole, taskIds: taskIdsIn(scope, task) ?? [] },
   };
   return mapPage(
     pageFrom(await auditEntries(scope.services.store.sql, where, limit + 1), limit, ({ seq }) => [seq]),

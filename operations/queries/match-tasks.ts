@@ -1,11 +1,12 @@
 import { distance } from "fastest-levenshtein";
 import type { Task } from "../../rules/catalog/catalog.ts";
+import { plansOf } from "../../rules/catalog/plans.ts";
 import { withOverride } from "../../rules/catalog/settings.ts";
 import type { TaskOverride } from "../../rules/ledger/records.ts";
 import { folderPath } from "../access/caller.ts";
 import type { Scope } from "../access/scope.ts";
 import type { TaskFilter } from "./shapes/filters.ts";
-import { frequencyOfTask, kindsOf, plansOf } from "./task-facts.ts";
+import { frequencyOfTask, kindsOf } from "./task-facts.ts";
 import { millis } from "./views.ts";
 
 export type Overrides = Map<number, TaskOverride>;
@@ -51,7 +52,7 @@ export function matchTasks(scope: Scope, tasks: Task[], filter: TaskFilter, over
     const settings = withOverride(task.spec, overrides.get(task.id));
     return (
       (filter.project ?? task.project) === task.project &&
-      (filter.mine === undefined || filter.mine === (settings.owner === caller.grant.owner)) &&
+      (filter.mine === undefined || filter.mine === (settings.owner === caller.principal.owner)) &&
       task.updatedAt >= from &&
       task.updatedAt <= to &&
       has(folders, () => foldersAround(task.spec.folder)) &&

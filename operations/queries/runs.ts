@@ -13,7 +13,7 @@ import { outputsOf } from "../../store/node-data.ts";
 import { findBackfills } from "../../store/queries/records.ts";
 import { dirtyRows, logLines, nodesOf } from "../../store/queries/run-parts.ts";
 import { findRuns, type RunKey, replacedAmong, runKey, runsReleasedBy } from "../../store/queries/runs.ts";
-import { noSuchRun, type Scope, taskOfRun } from "../access/scope.ts";
+import { noSuchRun, refuseIfOnlySeen, type Scope, taskOfRun } from "../access/scope.ts";
 import { inspect } from "../runtime/transact.ts";
 import { runConditions, taskIdsIn } from "./match-runs.ts";
 import { mapPage, pageFrom, readCursor, writeCursor } from "./paging.ts";
@@ -183,6 +183,7 @@ export async function listBackfills(
 export function backfillWithId(scope: Scope, ledger: Ledger, id: string): Backfill {
   const backfill = ledger.backfills.by.id.find(id);
   if (backfill && seesTaskId(scope, backfill.taskId)) return backfill;
+  refuseIfOnlySeen(scope, backfill && scope.catalog.tasks.get(backfill.taskId));
   throw new Refusal("not-found", `There is no backfill "${id}".`, { fix: "GET /v1/backfills lists them." });
 }
 

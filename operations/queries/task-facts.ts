@@ -1,6 +1,5 @@
 // What lists, filters and graphs say about a task, worked out from its declaration.
-import type { Catalog, Project, Task } from "../../rules/catalog/catalog.ts";
-import { projectNamed } from "../../rules/catalog/lookup.ts";
+import type { Catalog, Task } from "../../rules/catalog/catalog.ts";
 import type { Timeline } from "../../rules/periods/expected.ts";
 import { nearestPeriod, nextDue } from "../../rules/periods/windows.ts";
 import { type Period, periodAt } from "../../rules/time/period.ts";
@@ -12,7 +11,6 @@ type Frequency = TaskView["frequency"];
 const FINEST_FIRST = frequency.options;
 
 const frequencies = new WeakMap<Catalog, Map<string, Frequency>>();
-const plans = new WeakMap<Project, Map<string, string[]>>();
 
 export function frequencyOfTask(catalog: Catalog, task: Task): Frequency {
   return task.triggers.length === 0 ? "none" : frequencyOfCadence(catalog, task.cadence.id);
@@ -34,20 +32,6 @@ function frequencyOfCadence(catalog: Catalog, id: string): Frequency {
   }
   known.set(id, found ?? "none");
   return found ?? "none";
-}
-
-export function plansOf(catalog: Catalog, task: Task): string[] {
-  const project = projectNamed(catalog, task.project);
-  let byTask = plans.get(project);
-  if (!byTask) {
-    byTask = new Map();
-    for (const plan of project.deployment.plans) {
-      for (const name of new Set(plan.groups.flatMap((group) => group.tasks)))
-        byTask.set(name, [...(byTask.get(name) ?? []), plan.name]);
-    }
-    plans.set(project, byTask);
-  }
-  return byTask.get(task.name) ?? [];
 }
 
 export function kindsOf(task: Task): string[] {

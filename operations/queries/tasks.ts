@@ -1,6 +1,7 @@
 import { setOptionsOf } from "../../definitions/diff/facts.ts";
 import type { Task } from "../../rules/catalog/catalog.ts";
 import { periodNamed } from "../../rules/catalog/lookup.ts";
+import { plansOf } from "../../rules/catalog/plans.ts";
 import { withOverride } from "../../rules/catalog/settings.ts";
 import type { Run, TaskOverride } from "../../rules/ledger/records.ts";
 import { PRIORITIES } from "../../rules/manifest.ts";
@@ -22,7 +23,7 @@ import type { Page, Paging } from "./shapes/common.ts";
 import { frequency } from "./shapes/filters.ts";
 import type { TaskPage, TaskSearch, TaskView } from "./shapes/tasks.ts";
 import { type PeriodCell, settings, type TaskDetail, type TaskFacets } from "./shapes/tasks.ts";
-import { currentPeriod, frequencyOfTask, kindsOf, plansOf } from "./task-facts.ts";
+import { currentPeriod, frequencyOfTask, kindsOf } from "./task-facts.ts";
 import { firingView, iso, runView, settingsView, triggerView } from "./views.ts";
 
 const MAX_FAILURES_READ = 10_000;

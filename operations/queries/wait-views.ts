@@ -1,14 +1,14 @@
+import { parseRunId } from "../../rules/ledger/ids.ts";
 import type { NodeRun } from "../../rules/ledger/records.ts";
 import type { NodeSpec } from "../../rules/manifest.ts";
 import { isAsking, mayDecide } from "../../rules/nodes/answer.ts";
 import { awaited, openWait, timeoutAt } from "../../rules/nodes/wait.ts";
-import { RIGHTS } from "../access/caller.ts";
 import type { Scope } from "../access/scope.ts";
 import type { NodeRunView } from "./shapes/runs.ts";
-import { iso } from "./views.ts";
+import { iso, seesTaskId } from "./views.ts";
 
 /** The wait's state is left out: it may hold secrets, and only its kind can read it. */
-export function waitView({ caller: { grant } }: Scope, spec: NodeSpec, node: NodeRun): NodeRunView["wait"] {
+export function waitView(scope: Scope, spec: NodeSpec, node: NodeRun): NodeRunView["wait"] {
   const wait = openWait(node);
   if (!wait || (node.answer && !wait.cancelling)) return null;
   const question = isAsking(node) ? wait.question : undefined;
@@ -22,10 +22,14 @@ export function waitView({ caller: { grant } }: Scope, spec: NodeSpec, node: Nod
       ? {
           text: question.text,
           approvers: question.approvers?.slice() ?? null,
-          mayDecide: RIGHTS[grant.role].includes("operate") && mayDecide(question, grant),
+          mayDecide: mayOperate(scope, node) && mayDecide(question, scope.caller.principal),
         }
       : null,
   };
+}
+
+function mayOperate(scope: Scope, { runId }: NodeRun): boolean {
+  return seesTaskId({ ...scope, caller: scope.caller.using("operate") }, parseRunId(runId)?.taskId ?? Number.NaN);
 }
 
 export function decisionView({ answer, wait }: NodeRun): NodeRunView["decision"] {

@@ -1,10 +1,12 @@
 // Ending a wait from outside: a person's decision, or a job's callback.
+
 import { runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { NodeRun, Run } from "../ledger/records.ts";
 import type { Answer, Question } from "../ledger/wait-records.ts";
 import type { Json } from "../manifest.ts";
 import { labelOf } from "../partitions/partition.ts";
+import { type Identity, isNamedBy, titleOf } from "../people.ts";
 import { Refusal } from "../refusal.ts";
 import { isStopping } from "./outcome.ts";
 import { openWait } from "./wait.ts";
@@ -18,8 +20,8 @@ export interface Decision {
 
 export type CallbackResult = { output: Json } | { error: string };
 
-export function mayDecide({ approvers }: Question, decider: { name: string; owner: string }): boolean {
-  return approvers === null || approvers.includes(decider.name) || approvers.includes(decider.owner);
+export function mayDecide({ approvers }: Question, decider: Identity): boolean {
+  return approvers === null || approvers.some((entry) => isNamedBy(entry, decider));
 }
 
 /** Whether the node is asking a person, and nobody has answered yet. */
@@ -28,18 +30,13 @@ export function isAsking(record: NodeRun): boolean {
 }
 
 /** Gives the name of the node that was decided. It refuses before it writes anything. */
-export function decide(
-  ledger: Ledger,
-  run: Run,
-  decider: { name: string; owner: string },
-  { approved, note, node }: Decision,
-): string {
+export function decide(ledger: Ledger, run: Run, decider: Identity, { approved, note, node }: Decision): string {
   const subject = `${labelOf(ledger.taskOf(run))} ${run.period}`;
   const record = askingNode(ledger, run, subject, node);
   const question = record.wait?.question as Question;
   if (!mayDecide(question, decider)) {
     const fix = `Ask ${question.approvers?.join(" or ")}.`;
-    throw new Refusal("forbidden", `Token "${decider.name}" may not decide node "${record.name}" of ${subject}.`, {
+    throw new Refusal("forbidden", `${titleOf(decider)} may not decide node "${record.name}" of ${subject}.`, {
       fix,
     });
   }

@@ -7,7 +7,8 @@ import { millisOf, Select } from "./select.ts";
 
 export interface AuditConditions {
   projects?: string[] | undefined;
-  taskIds?: number[] | undefined;
+  /** Only entries that are on one of these tasks, or in one of these projects. */
+  within?: { taskIds: number[]; projects: string[] } | undefined;
   actor?: string | undefined;
   action?: string | undefined;
   before?: number | undefined;
@@ -20,11 +21,13 @@ export function auditEntries(
   where: AuditConditions,
   limit: number,
 ): Promise<(AuditEntry & { seq: number })[]> {
+  const { taskIds, projects = [] } = where.within ?? {};
   return new Select<AuditEntry & { seq: number }>(
     `select id::float8 as seq, ${APPENDED.audit.selection()} from tidegate.audit`,
   )
     .where("project = any(?::text[])", where.projects)
-    .where("task_id = any(?::int[])", where.taskIds)
+    .where("task_id = any(?::int[])", projects.length === 0 ? taskIds : undefined)
+    .where("(project = any(?::text[]) or task_id = any(?::int[]))", projects.length > 0 ? projects : undefined, taskIds)
     .where("actor = ?", where.actor)
     .where("action = ?", where.action)
     .where("id < ?::bigint", where.before)

@@ -24,7 +24,9 @@ test("a job's checks go on in a new history, and so does an approval beside it",
   await expect.poll(hasContinued, { timeout: 1_200_000, interval: 1000 }).toBe(true);
 
   isDone = true;
-  await engine.act("spark", (ledger) => decide(ledger, ledger.run(id), { name: "a", owner: "a" }, { approved: true }));
+  await engine.act("spark", (ledger) =>
+    decide(ledger, ledger.run(id), { kind: "token", name: "a", owner: "a", groups: [] }, { approved: true }),
+  );
   await engine.reaches("spark", ["succeeded"]);
   expect([submits, (await engine.nodes(id)).job.attempts.length]).toEqual([1, 1]);
 }, 1_500_000);
