@@ -6,18 +6,19 @@ import fc from "fast-check";
 import postgres from "postgres";
 import { beforeAll, expect, test } from "vitest";
 import { connectionTo, query, sync } from "./support/data-nodes.ts";
-import { createDatabase, startMariaDb } from "./support/servers.ts";
+import { createDatabase, startMariaDb, startMysql } from "./support/servers.ts";
 
 let warehouse: ReturnType<typeof connectionTo>;
-let shop: ReturnType<typeof connectionTo>;
+const shops = {};
 let sql: postgres.Sql;
 let folder: string;
 
 beforeAll(async () => {
-  const [url, maria] = await Promise.all([createDatabase(), startMariaDb()]);
-  [warehouse, shop, sql] = [connectionTo(url), connectionTo(maria.url), postgres(url, { onnotice() {} })];
+  const [url, maria, mysql] = await Promise.all([createDatabase(), startMariaDb(), startMysql()]);
+  Object.assign(shops, { MariaDB: connectionTo(maria.url), MySQL: connectionTo(mysql.url) });
+  [warehouse, sql] = [connectionTo(url), postgres(url, { onnotice() {} })];
   folder = await mkdtemp(join(tmpdir(), "copy-"));
-  return () => Promise.all([sql.end(), maria.stop(), rm(folder, { recursive: true })]);
+  return () => Promise.all([sql.end(), maria.stop(), mysql.stop(), rm(folder, { recursive: true })]);
 });
 
 const readingEachRow = (rows) => rows.filter(() => true);
@@ -62,34 +63,50 @@ test("values of each type in CSV", async () => {
   await expectSameCsv({ connection: warehouse, table: "typed" });
 });
 
-test("MariaDB's values reach PostgreSQL as the driver reads them", async () => {
-  await query(
-    shop,
-    String.raw`create table edges (a tinyint, b int unsigned, c bigint, d bigint unsigned, e decimal(9, 2), f double, g date,
+test.each(["MariaDB", "MySQL"])(
+  "the values of %s reach PostgreSQL as the driver reads them, and come back",
+  async (server) => {
+    const shop = shops[server];
+    await query(
+      shop,
+      String.raw`create table edges (a tinyint, b int unsigned, c bigint, d bigint unsigned, e decimal(9, 2), f double, g date,
       h datetime(3), i timestamp(6) null, j longtext, k blob, l json, m boolean, n mediumint);
     insert into edges values
       (-128, 4294967295, -9223372036854775808, 18446744073709551615, -0.5, 1e300, '0001-01-01', '2027-03-01 00:00:00',
-        '2027-03-01 10:20:30.000001', 'a\tb\nc\\N\r😀', x'00ff5c', '{"a":"\\n"}', true, -8388608),
+        '2027-03-01 10:20:30.000001', 'a\tb\nc\\N\r😀', x'00ff5c', '["\\n"]', true, -8388608),
       (0, 0, 4294967296, 0, 0, 0.1, '9999-12-31', '2027-03-01 10:20:30.12', null, repeat('\t', 70000), '', '1', false, null),
       (null, null, null, null, null, null, null, '2027-03-01 10:20:30', null, repeat('x', 300), null, null, null, 1)`,
-  );
-  await sql`create table edges (a int, b bigint, c bigint, d numeric, e numeric(9, 2), f float8, g date, h timestamp,
+    );
+    await sql`create table if not exists edges (a int, b bigint, c bigint, d numeric, e numeric(9, 2), f float8, g date, h timestamp,
     i timestamptz, j text, k bytea, l json, m boolean, n int)`;
-  const to = { connection: warehouse, table: "edges", mode: "replace" };
-  const loaded = [];
-  // Only the driver reads a FLOAT, and so the rows that have one.
-  const byDriver = {
-    from: { connection: shop, query: "select *, cast(1 as float) as z from edges" },
-    steps: (rows) => rows.map(({ z: _z, ...row }) => row),
-  };
-  const from = { connection: shop, table: "edges" };
-  for (const settings of [byDriver, { from }, { from, steps: readingEachRow }]) {
-    expect((await sync({ ...settings, to })).output).toMatchObject({ written: 3 });
-    loaded.push(await query(warehouse, "select edges::text from edges"));
-  }
-  expect(loaded.slice(1)).toEqual([loaded[0], loaded[0]]);
-  await expectSameCsv(from);
-});
+    const to = { connection: warehouse, table: "edges", mode: "replace" };
+    const loaded = [];
+    // Only the driver reads a FLOAT, and so the rows that have one.
+    const byDriver = {
+      from: { connection: shop, query: "select *, cast(1 as float) as z from edges" },
+      steps: (rows) => rows.map(({ z: _z, ...row }) => row),
+    };
+    const from = { connection: shop, table: "edges" };
+    for (const settings of [byDriver, { from }, { from, steps: readingEachRow }]) {
+      expect((await sync({ ...settings, to })).output).toMatchObject({ written: 3 });
+      loaded.push(await query(warehouse, "select edges::text from edges"));
+    }
+    expect(loaded.slice(1)).toEqual([loaded[0], loaded[0]]);
+    await expectSameCsv(from);
+
+    await query(shop, "create table back like edges; alter table back add primary key (h)");
+    for (const mode of [{ mode: "append" }, { mode: "upsert", key: ["h"] }, { mode: "replace" }]) {
+      const { error } = await sync({
+        from: { connection: warehouse, table: "edges" },
+        to: { connection: shop, table: "back", ...mode },
+      });
+      expect(error).toBeUndefined();
+      expect(await query(shop, "select * from back order by h")).toEqual(
+        await query(shop, "select * from edges order by h"),
+      );
+    }
+  },
+);
 
 test("a copied upsert takes a key's last row, and refuses the rows that the table would not keep", async () => {
   await sql`create table keyed (id int unique, n int check (n > 0))`;
@@ -116,4 +133,16 @@ test("a copy finds each refused row, whatever refuses it", async () => {
   });
   expect(services.dirtyRows.map(({ line }) => line)).toEqual([5, 97, 194, 291, 300, 301, 388]);
   expect([output.written, await query(warehouse, "select count(*)::int from picky")]).toEqual([393, [[393]]]);
+});
+
+test("MySQL itself names a refused row, and upserts part of a row", async () => {
+  const connection = shops.MySQL;
+  await query(
+    connection,
+    "create table items (id int primary key, name text not null, n int check (n > 0)); insert into items values (1, 'a', 1)",
+  );
+  const from = { connection: warehouse, query: "select * from (values (1, 0), (1, 2), (2, 2)) t (id, n)" };
+  const { services } = await sync({ from, to: { connection, table: "items", mode: "upsert", key: ["id"] }, tolerance });
+  expect(services.dirtyRows.map(({ line }) => line)).toEqual([1, 3]);
+  expect(await query(connection, "select * from items")).toEqual([[1, "a", 2]]);
 });

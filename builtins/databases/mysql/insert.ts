@@ -44,17 +44,23 @@ function* insertStatements(
   );
   let values: unknown[] = [];
   let characters = 0;
+  let parts: string[] = [];
   for (const [rowIndex, cells] of rows.entries()) {
     const start = values.length;
-    for (const [index, cell] of cells.entries()) {
+    for (let index = 0; index < cells.length; index++) {
+      const cell = cells[index] ?? null;
       values.push(valueOfCell(cell, columns[index]));
       characters += cell?.length ?? 0;
     }
     for (const _ of carried) values.push(...keyIndexes.map((index) => values[start + index]));
     const isFull = values.length === mostRows * rowParts.length || characters > STATEMENT_CHARACTERS;
     if (!isFull && rowIndex < rows.length - 1) continue;
-    const parts = values.map((_, index) => (index === 0 ? head : rowParts[index % rowParts.length] || `${rowEnd}),(`));
-    yield { parts: [...parts, rowEnd + tail], values };
+    if (parts.length !== values.length + 1) {
+      const betweenRows = `${rowEnd}),(`;
+      parts = values.map((_, index) => (index === 0 ? head : rowParts[index % rowParts.length] || betweenRows));
+      parts.push(rowEnd + tail);
+    }
+    yield { parts, values };
     values = [];
     characters = 0;
   }
