@@ -131,7 +131,7 @@ test("a copy finds each refused row, whatever refuses it", async () => {
     to: { connection: warehouse, table: "picky", mode: "append" },
     tolerance,
   });
-  expect(services.dirtyRows.map(({ line }) => line)).toEqual([5, 97, 194, 291, 300, 301, 388]);
+  expect(services.dirtyRows.map(({ line }) => line).sort((a, b) => a - b)).toEqual([5, 97, 194, 291, 300, 301, 388]);
   expect([output.written, await query(warehouse, "select count(*)::int from picky")]).toEqual([393, [[393]]]);
 });
 

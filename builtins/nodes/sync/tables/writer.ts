@@ -8,8 +8,8 @@ import { groupsOf, type Layout, nullInKey, TableRow, withoutOverwritten } from "
 
 /** One COPY's text is held until the server accepts it, so this bounds memory. */
 const COPY_BYTES = 8 * 1024 * 1024;
-/** After a refused row, the next are sent in batches of this many, since each attempt sends its whole batch. */
-const RETRIED_ROWS = 128;
+/** How far past a refused row the next is looked for. All these are sent, however early it comes. */
+const TRIED_ROWS = 256;
 
 type Stage = Awaited<ReturnType<NonNullable<Session["stageUpsert"]>>>;
 
@@ -159,30 +159,36 @@ export class TableWriter {
   /** Halving keeps the rows' order, so a row is dirty only if the table refuses it after all those before it. */
   async #insert(rows: TableRow[]): Promise<void> {
     if (this.#session.insertAccepted) return this.#insertAccepted(rows);
-    for (let start = 0, size = rows.length; start < rows.length; size = RETRIED_ROWS) {
-      start += await this.#insertSome(rows.slice(start, start + size));
-    }
-  }
-
-  /** Gives how many of the rows, from the first, are now written or refused. */
-  async #insertSome(rows: TableRow[]): Promise<number> {
+    if (rows.length === 0) return;
     await this.#session.run("savepoint batch");
     const inserting = this.#insertAll(rows);
     const refused = await this.#settle(inserting);
-    if (!refused) {
-      this.#count(rows.length, await inserting);
-      return rows.length;
-    }
+    if (!refused) return this.#count(rows.length, await inserting);
+    if (rows.length === 1) return this.#refuse(rows[0] as TableRow, refused.fault);
     const isOneStatement = this.canCopy && rows.every(({ layout }) => layout.id === rows[0]?.layout.id);
-    const index = rows.length === 1 ? 0 : isOneStatement && this.#table.hasNoTriggers ? refused.index : undefined;
-    if (index === undefined || index >= rows.length) {
-      await this.#insert(rows.slice(0, rows.length >> 1));
-      await this.#insert(rows.slice(rows.length >> 1));
-      return rows.length;
+    if (isOneStatement && this.#table.hasNoTriggers && rows[refused.index ?? -1]) {
+      return this.#insert(await this.#withoutNamed(rows, refused));
     }
-    await this.#insert(rows.slice(0, index));
-    this.#refuse(rows[index] as TableRow, refused.fault);
-    return index + 1;
+    await this.#insert(rows.slice(0, rows.length >> 1));
+    await this.#insert(rows.slice(rows.length >> 1));
+  }
+
+  /** Refuses the row that the database has named, and tries those after it for as long as it names more. Writes nothing. */
+  async #withoutNamed(rows: TableRow[], first: Refused): Promise<TableRow[]> {
+    const kept: TableRow[] = [];
+    let start = 0;
+    await this.#session.run("savepoint batch");
+    for (let refused: Refused | undefined = first; refused?.index !== undefined; ) {
+      const row = rows[start + refused.index];
+      if (!row) break;
+      this.#refuse(row, refused.fault);
+      for (const end = start + refused.index; start < end; start++) kept.push(rows[start] as TableRow);
+      start += 1;
+      refused = await this.#refusalOf(this.#insertAll(rows.slice(start, start + TRIED_ROWS)));
+      await this.#session.run("rollback to savepoint batch");
+    }
+    await this.#session.run("release savepoint batch");
+    return kept.concat(rows.slice(start));
   }
 
   async #insertAccepted(given: TableRow[]): Promise<void> {
@@ -212,16 +218,20 @@ export class TableWriter {
 
   /** Keeps what was written since the savepoint, or undoes it if a row was at fault. */
   async #settle(writing: Promise<unknown>): Promise<Refused | undefined> {
-    let refused: Refused | undefined;
+    const refused = await this.#refusalOf(writing);
+    if (refused) await this.#session.run("rollback to savepoint batch");
+    await this.#session.run("release savepoint batch");
+    return refused;
+  }
+
+  async #refusalOf(writing: Promise<unknown>): Promise<Refused | undefined> {
     try {
       await writing;
+      return undefined;
     } catch (error) {
       const fault = this.#session.rowFault(error);
       if (!fault) throw error;
-      refused = { fault, index: this.#session.refusedIndex?.(error) };
-      await this.#session.run("rollback to savepoint batch");
+      return { fault, index: this.#session.refusedIndex?.(error) };
     }
-    await this.#session.run("release savepoint batch");
-    return refused;
   }
 }
