@@ -21,7 +21,8 @@ export type Request<Result> = (
   options: { abortSignal: AbortSignal },
 ) => Promise<Result>;
 
-export class Bucket {
+/** Not named `Bucket`: in a class with private members, TypeScript 7.1 rewrites a key that has the class's name. */
+export class BucketClient {
   /** `s3://bucket/` */
   readonly root: string;
   /** Where relative paths start. It is empty, or ends in a slash. */

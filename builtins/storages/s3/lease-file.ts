@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { Refusal } from "../../../extend.ts";
 import type { LeaseFile } from "../lease.ts";
-import { type Bucket, isOtherVersion, statusOf } from "./bucket.ts";
+import { type BucketClient, isOtherVersion, statusOf } from "./bucket.ts";
 import { headObject } from "./read.ts";
 import type { Condition } from "./upload.ts";
 
 /** Conditional writes let exactly one load make the object, or take it over. */
-export function leaseFile(bucket: Bucket, path: string): LeaseFile {
+export function leaseFile(bucket: BucketClient, path: string): LeaseFile {
   async function put(condition: Condition): Promise<string | undefined> {
     try {
       const { ETag } = await bucket.sendRegardless(path, (client, object, options) =>

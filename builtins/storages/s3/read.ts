@@ -1,7 +1,7 @@
 import { type InputFile, Refusal } from "../../../extend.ts";
 import { changedWhileRead } from "../paths.ts";
 import { readAhead } from "../remote.ts";
-import { type Bucket, isOtherVersion, statusOf } from "./bucket.ts";
+import { type BucketClient, isOtherVersion, statusOf } from "./bucket.ts";
 
 /** One long download would be cut whenever a slow target left it idle, so an object is read in ranges. */
 const RANGE_BYTES = 4 * 1024 * 1024;
@@ -15,7 +15,7 @@ export interface ObjectVersion {
   etag: string | undefined;
 }
 
-export async function headObject(bucket: Bucket, path: string): Promise<ObjectVersion | undefined> {
+export async function headObject(bucket: BucketClient, path: string): Promise<ObjectVersion | undefined> {
   try {
     const head = await bucket.send(path, (client, object, options) => client.headObject(object, options));
     return { bytes: head.ContentLength ?? 0, modifiedAt: head.LastModified ?? new Date(0), etag: head.ETag };
@@ -37,7 +37,7 @@ export async function headObject(bucket: Bucket, path: string): Promise<ObjectVe
   }
 }
 
-export async function openObject(bucket: Bucket, path: string): Promise<InputFile | undefined> {
+export async function openObject(bucket: BucketClient, path: string): Promise<InputFile | undefined> {
   const opened = await headObject(bucket, path);
   if (!opened) return undefined;
   const { bytes, etag } = opened;

@@ -2,7 +2,7 @@ import type { FileInfo, FolderEntry, StorageContext, StorageSession } from "../.
 import { takeLease } from "../lease.ts";
 import { hiddenBeside } from "../paths.ts";
 import { notOnStorage } from "../remote.ts";
-import { Bucket } from "./bucket.ts";
+import { BucketClient } from "./bucket.ts";
 import { leaseFile } from "./lease-file.ts";
 import { headObject, openObject } from "./read.ts";
 import type { S3Options } from "./storage.ts";
@@ -11,7 +11,7 @@ import { beginUpload, type Condition } from "./upload.ts";
 const MIB = 1024 * 1024;
 
 export function connect({ urlFrom, partMiB = 8 }: S3Options, context: StorageContext): StorageSession {
-  const bucket = new Bucket(urlFrom, context);
+  const bucket = new BucketClient(urlFrom, context);
   const { root, folder } = bucket;
   /** A locked object is replaced only if it is still as it was, in case its writer froze and lost the lock. */
   const conditions = new Map<string, Condition>();
@@ -52,14 +52,14 @@ export function connect({ urlFrom, partMiB = 8 }: S3Options, context: StorageCon
 }
 
 /** A folder is only the start that some keys share. */
-async function statFolder(bucket: Bucket, path: string): Promise<FileInfo | undefined> {
+async function statFolder(bucket: BucketClient, path: string): Promise<FileInfo | undefined> {
   const { Contents: [first] = [] } = await bucket.send(path, (client, { Bucket, Key }, options) =>
     client.listObjectsV2({ Bucket, Prefix: `${Key}/`, MaxKeys: 1 }, options),
   );
   return first && { bytes: 0, modifiedAt: first.LastModified ?? new Date(0), isFolder: true };
 }
 
-async function* list(bucket: Bucket, folder: string, prefix: string): AsyncGenerator<FolderEntry> {
+async function* list(bucket: BucketClient, folder: string, prefix: string): AsyncGenerator<FolderEntry> {
   const nameStart = folder.length - bucket.root.length;
   let ContinuationToken: string | undefined;
   do {

@@ -1,7 +1,7 @@
 // S3 shows an object only once its upload is complete, so the upload is the draft.
 import { type DraftFile, Refusal } from "../../../extend.ts";
 import { RequestWindow } from "../remote.ts";
-import { type Bucket, isOtherVersion } from "./bucket.ts";
+import { type BucketClient, isOtherVersion } from "./bucket.ts";
 
 const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 3;
@@ -9,7 +9,12 @@ const PARTS_AT_ONCE = 3;
 export type Condition = { IfMatch?: string; IfNoneMatch?: string };
 
 /** `condition` is asked at the commit, for what the object must then be. */
-export function beginUpload(bucket: Bucket, path: string, partBytes: number, condition: () => Condition): DraftFile {
+export function beginUpload(
+  bucket: BucketClient,
+  path: string,
+  partBytes: number,
+  condition: () => Condition,
+): DraftFile {
   const window = new RequestWindow(PARTS_AT_ONCE);
   const Parts: { PartNumber: number; ETag?: string | undefined }[] = [];
   let held: Uint8Array[] = [];
