@@ -1,13 +1,13 @@
 // The API without a socket: for each route, authenticate, authorise, parse, then call its handler.
 
 import { join } from "node:path";
-import { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
-import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import { authenticator } from "../operations/access/authenticate.ts";
 import { Caller, demandRight, type Principal } from "../operations/access/caller.ts";
-import { authenticator } from "../operations/access/tokens.ts";
+import { Provider } from "../operations/access/sign-in/provider.ts";
+import type { SignInSettings } from "../operations/access/sign-in/settings.ts";
 import { callbackBody, callbackFor } from "../operations/engine/callbacks.ts";
 import { givenName } from "../operations/queries/shapes/common.ts";
 import { causeOf } from "../operations/runtime/log.ts";
@@ -15,11 +15,14 @@ import type { Services } from "../operations/runtime/services.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { asOutage } from "../store/outage.ts";
 import { consoleFiles } from "./console-files.ts";
+import { bytesOf, type Env, headerOf } from "./context.ts";
 import type { RouteKey } from "./contract.ts";
+import { bearerOf, secretOf } from "./credentials.ts";
 import { type Asked, handlersFor, type Installation } from "./handlers.ts";
 import { API_HEADERS, parsed, problem, STATUS_OF } from "./problems.ts";
-import { jsonValue, queryValues, readBytes } from "./read-request.ts";
+import { jsonValue, queryValues } from "./read-request.ts";
 import { bodyLimitKiB, type Route, routes } from "./routes.ts";
+import { signInRoutes } from "./sign-in.ts";
 
 /** Past this, more requests would only wait longer for the same connections. Events have the store's own limit. */
 const MAX_AT_ONCE = 500;
@@ -33,22 +36,25 @@ const CALLBACK_KIB = 256;
 export interface AppOptions extends Partial<Installation> {
   /** Works beside the stored tokens, as an admin. */
   adminToken?: string | undefined;
+  /** Lets people sign in with OpenID Connect. */
+  signIn?: SignInSettings | undefined;
   /** The console's build. */
   consoleFolder?: string | undefined;
 }
 
-type Env = { Bindings: Partial<HttpBindings> | undefined };
 type Handler = (asked: Record<keyof Asked<RouteKey>, unknown>) => unknown;
 
 export function createApp(services: Services, options: AppOptions = {}): Hono<Env> {
   const { adminToken, closing = new AbortController().signal } = options;
-  const authenticate = authenticator(services, adminToken);
+  const provider = options.signIn && new Provider(options.signIn, services.log);
+  const authenticate = authenticator(services, adminToken, provider);
+  const fix = provider ? `Sign in to the console, or run \`tidegate login\`. For a program: ${TOKEN_FIX}` : TOKEN_FIX;
   const handlers = handlersFor(services, { ...options, closing });
   const app = new Hono<Env>({ strict: false });
   let underWay = 0;
 
   const signIn = (context: Context<Env>): ReturnType<typeof authenticate> | string => {
-    const secret = bearerOf(context);
+    const secret = secretOf(context, options.signIn?.origin);
     return secret === undefined ? "The request has no token." : authenticate(secret);
   };
 
@@ -68,7 +74,7 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
 
     const answer = async (context: Context<Env>): Promise<Response> => {
       const principal = await signIn(context);
-      if (typeof principal === "string") return problem(401, principal, { fix: TOKEN_FIX });
+      if (typeof principal === "string") return problem(401, principal, { fix });
       if (route.right) demandRight(principal, route.right);
       const { project, ...query } = parsed(querySchema, queryOf(context.req.url, querySchema), "The query");
       const body = await bodyOf(context, route);
@@ -101,6 +107,8 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
     }),
   );
 
+  app.route("/", signInRoutes(services, provider));
+
   app.get("/healthz", (context) => context.json({ ok: true }, 200, API_HEADERS));
   app.get("/readyz", async (context) => {
     const { projects } = await services.store.catalog();
@@ -109,7 +117,7 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
   });
   app.get("/metrics", async (context) => {
     const principal = await signIn(context);
-    if (typeof principal === "string") return problem(401, principal, { fix: TOKEN_FIX });
+    if (typeof principal === "string") return problem(401, principal, { fix });
     demandRight(principal, "read");
     if (new Caller(principal, services.store.knownCatalog, "read").limited)
       return problem(403, "Metrics cover every task.", { fix: "Use a token that is not limited to some." });
@@ -129,7 +137,7 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
   app.notFound(async (context) => {
     if (!/^\/v1(\/|$)/.test(context.req.path)) return pages.fetch(context.req.raw, context.env);
     const caller = await signIn(context);
-    return typeof caller === "string" ? problem(401, caller, { fix: TOKEN_FIX }) : noSuchRoute(context);
+    return typeof caller === "string" ? problem(401, caller, { fix }) : noSuchRoute(context);
   });
 
   app.onError((thrown, { req }) => {
@@ -156,20 +164,6 @@ function queryOf(url: string, schema: z.ZodObject): object {
   if (url.includes("%00")) throw new Refusal("invalid", "The URL holds a NUL character.");
   const start = url.indexOf("?");
   return start < 0 ? {} : queryValues(schema, new URLSearchParams(url.slice(start)));
-}
-
-/** Node's own request is several times cheaper to read than the web one that is made from it. */
-function headerOf({ req, env }: Context<Env>, name: string): string | undefined {
-  return env?.incoming ? (env.incoming.headers[name] as string | undefined) : req.header(name);
-}
-
-function bearerOf(context: Context<Env>): string | undefined {
-  return /^Bearer +(\S+) *$/i.exec(headerOf(context, "authorization") ?? "")?.[1];
-}
-
-function bytesOf(context: Context<Env>, mostKiB: number): Promise<Uint8Array> {
-  const stream = context.env?.incoming ?? Readable.from(context.req.raw.body ?? []);
-  return readBytes(stream, Number(headerOf(context, "content-length")), mostKiB);
 }
 
 async function bodyOf(context: Context<Env>, route: Route): Promise<unknown> {

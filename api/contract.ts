@@ -53,3 +53,9 @@ export interface Changes {
   deploy: Record<never, never>;
   faults: { items: z.infer<typeof fault>[] };
 }
+
+/** The answer of `GET /auth/options`. */
+export interface SignInOptions {
+  /** Where a sign-in begins. `null` if the server takes only tokens. */
+  loginUrl: string | null;
+}

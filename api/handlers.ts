@@ -1,6 +1,7 @@
 // What each route does: one operation or query.
 
 import type { Fault } from "../definitions/options/faults.ts";
+import { createGrant, listGrants, revokeGrant } from "../operations/access/grants.ts";
 import { describeCaller } from "../operations/access/me.ts";
 import { type Scope, tasksNamed } from "../operations/access/scope.ts";
 import { createToken, listTokens, revokeToken } from "../operations/access/tokens.ts";
@@ -68,7 +69,10 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
   return {
     "GET /v1/me": ({ scope }) => ({
       ...describeCaller(scope.caller),
-      temporal: { uiUrl: temporalUiUrl ?? null, namespace: services.temporal.settings.namespace },
+      temporal:
+        scope.caller.principal.permits.length === 0
+          ? { uiUrl: null, namespace: "" }
+          : { uiUrl: temporalUiUrl ?? null, namespace: services.temporal.settings.namespace },
       faults: faultsFor(scope),
     }),
     "GET /v1/dashboard": ({ scope, query }) => dashboard(scope, millis(query.since), query.limit),
@@ -153,6 +157,10 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
     "GET /v1/tokens": ({ query }) => listTokens(services, query),
     "POST /v1/tokens": ({ scope, body }) => createToken(services, scope.caller.name, body),
     "DELETE /v1/tokens/{name}": ({ scope, params }) => revokeToken(services, scope.caller.name, params.name),
+
+    "GET /v1/grants": ({ scope, query }) => listGrants(scope, query),
+    "POST /v1/grants": ({ scope, body }) => createGrant(scope, body),
+    "DELETE /v1/grants/{id}": ({ scope, params }) => revokeGrant(scope, params.id),
   };
 }
 

@@ -2,7 +2,7 @@
 // come from this table. Every route also takes `?project=`, which tells apart names that several projects use.
 
 import { z } from "zod";
-import { me, type Right, token, tokenRequest } from "../operations/access/shapes.ts";
+import { grant, grantRequest, holderName, me, type Right, token, tokenRequest } from "../operations/access/shapes.ts";
 import * as actions from "../operations/actions/shapes.ts";
 import { checkHistory } from "../operations/queries/shapes/checks.ts";
 import * as common from "../operations/queries/shapes/common.ts";
@@ -321,6 +321,21 @@ export const routes = {
     status: 201,
   },
   "DELETE /v1/tokens/{name}": { summary: "Revoke a token", right: "admin", answer: token },
+
+  "GET /v1/grants": {
+    summary: "Grants. With `project`, those that hold in it",
+    right: "admin",
+    query: paged.extend({ person: holderName.optional(), group: holderName.optional() }),
+    answer: pageOf(grant),
+  },
+  "POST /v1/grants": {
+    summary: "Give a role to a person or a group. Giving it again changes nothing",
+    right: "admin",
+    body: grantRequest,
+    answer: grant,
+    status: 201,
+  },
+  "DELETE /v1/grants/{id}": { summary: "Revoke a grant", right: "admin", answer: grant },
 } as const satisfies Record<`${"GET" | "POST" | "DELETE"} /v1/${string}`, Route>;
 
 export function bodyLimitKiB({ body, right }: Route): number {

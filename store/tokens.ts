@@ -1,7 +1,7 @@
 import type { Sql } from "postgres";
 import type { AuditEntry } from "../rules/ledger/records.ts";
+import { appendAudit } from "./audit.ts";
 import { prepared, Shape } from "./columns.ts";
-import { APPENDED } from "./ledger-tables.ts";
 
 export interface StoredToken {
   /** The hash of the token's secret. The secret itself is not stored. */
@@ -45,7 +45,7 @@ export function allTokens(sql: Sql): Promise<StoredToken[]> {
 export function insertToken(sql: Sql, token: StoredToken, entry: AuditEntry): Promise<boolean> {
   return sql.begin(async (tx) => {
     const { count } = await prepared(tx, `${TOKENS.insertion()} on conflict do nothing`, TOKENS.encode([token]));
-    if (count > 0) await prepared(tx, APPENDED.audit.insertion(), APPENDED.audit.encode([entry]));
+    if (count > 0) await appendAudit(tx, entry);
     return count > 0;
   });
 }
@@ -55,7 +55,7 @@ export function markRevoked(sql: Sql, name: string, entry: AuditEntry): Promise<
   return sql.begin(async (tx) => {
     const { count } = await tx`
       update tidegate.tokens set revoked_at = date_trunc('milliseconds', now()) where name = ${name} and revoked_at is null`;
-    if (count > 0) await prepared(tx, APPENDED.audit.insertion(), APPENDED.audit.encode([entry]));
+    if (count > 0) await appendAudit(tx, entry);
     return (await prepared<StoredToken>(tx, `${SELECT} where name = $1 order by created_at desc limit 1`, name))[0];
   });
 }

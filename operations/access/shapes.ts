@@ -1,4 +1,4 @@
-// Tokens as they are asked for and shown. This file imports nothing that a browser lacks.
+// Tokens and grants as they are asked for and shown. This file imports nothing that a browser lacks.
 import { z } from "zod";
 import { givenName, givenText, instant, MAX_ITEMS } from "../queries/shapes/common.ts";
 
@@ -48,3 +48,34 @@ export const me = tokenTerms.partial({ role: true, projects: true, folders: true
 
 export const token = tokenTerms.extend({ createdBy: z.string(), createdAt: instant, revokedAt: instant.nullable() });
 export type TokenView = z.infer<typeof token>;
+
+/** A person or a group, as the provider names it. */
+export const holderName = z
+  .string()
+  .regex(/^(?!\s)[^\p{Cc}\p{Cs}]{1,255}(?<!\s)$/u, "must be 1 to 255 characters, with no space at either end");
+
+export const grantRequest = z.strictObject({
+  person: holderName.optional().describe("By default, their email address. Give this or `group`."),
+  group: holderName.optional().describe("One of the provider's groups."),
+  role: role.exclude(["sender"]),
+  everywhere: z.boolean().optional().describe("In every project, also later ones. Give this or `project`."),
+  project: givenName.optional(),
+  folder: givenText.optional().describe("Under definitions/, with those below. At most one of these three."),
+  plan: givenName.optional(),
+  task: givenName.optional(),
+});
+export type GrantRequest = z.infer<typeof grantRequest>;
+
+export const grant = z.object({
+  id: z.string(),
+  person: z.string().nullable(),
+  group: z.string().nullable(),
+  role: grantRequest.shape.role,
+  project: z.string().nullable().describe("`null` is everywhere."),
+  folder: z.string().nullable(),
+  plan: z.string().nullable(),
+  task: z.string().nullable(),
+  createdBy: z.string(),
+  createdAt: instant,
+});
+export type GrantView = z.infer<typeof grant>;

@@ -1,45 +1,26 @@
-import { hash as hashOnce, randomBytes } from "node:crypto";
-import type { AuditEntry } from "../../rules/ledger/records.ts";
 import { durationSchema } from "../../rules/manifest/duration.ts";
-import type { JsonObject } from "../../rules/manifest.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { allTokens, insertToken, markRevoked, type StoredToken, tokenWithHash } from "../../store/tokens.ts";
 import { mapPage, sortedPage } from "../queries/paging.ts";
 import type { Page, Paging } from "../queries/shapes/common.ts";
 import { iso } from "../queries/views.ts";
 import type { Services } from "../runtime/services.ts";
+import { accessEntry } from "./audit-entry.ts";
 import { folderPath, NO_LIMITS, type Principal } from "./caller.ts";
+import { hashOf, newSecret } from "./secrets.ts";
 import type { Role, TokenRequest, TokenTerms, TokenView } from "./shapes.ts";
 
-/** How long a revoked token can go on working. */
-const REMEMBERED_MS = 1000;
-const MAX_REMEMBERED = 10_000;
+/** What the server's own TIDEGATE_TOKEN stands for. */
+export const ADMIN: Principal = holding({
+  name: "admin",
+  owner: "admin",
+  role: "admin",
+  expiresAt: null,
+  ...NO_LIMITS,
+});
 
-/** Who it stands for, or a sentence that says why it stands for nobody. */
-export type Authenticate = (secret: string) => Promise<Principal | string>;
-
-// Secrets are 256 random bits, so a fast hash is enough.
-const hashOf = (secret: string): string => hashOnce("sha256", secret, "hex");
-
-export function authenticator({ store }: Services, adminToken: string | undefined): Authenticate {
-  const adminHash = adminToken ? hashOf(adminToken) : undefined;
-  const admin = holding({ name: "admin", owner: "admin", role: "admin", expiresAt: null, ...NO_LIMITS });
-  const remembered = new Map<string, Promise<Principal | string>>();
-  let since = 0;
-  return async (secret) => {
-    const hash = hashOf(secret);
-    if (hash === adminHash) return admin;
-    if (performance.now() - since > REMEMBERED_MS || remembered.size >= MAX_REMEMBERED) {
-      remembered.clear();
-      since = performance.now();
-    }
-    const caller = remembered.get(hash) ?? tokenWithHash(store.sql, hash).then(principalOf);
-    remembered.set(hash, caller);
-    return caller;
-  };
-}
-
-function principalOf(token: StoredToken | undefined): Principal | string {
+export async function tokenPrincipal({ store }: Services, hash: string): Promise<Principal | string> {
+  const token = await tokenWithHash(store.sql, hash);
   if (!token) return "The token is not known.";
   if (token.revokedAt !== null) return `Token "${token.name}" was revoked at ${iso(token.revokedAt)}.`;
   if (token.expiresAt !== null && token.expiresAt <= Date.now())
@@ -59,14 +40,14 @@ export async function createToken(
   const { name, role, owner = name, projects = null, events = null, expiresIn } = request;
   const folders = request.folders?.map(folderPath) ?? null;
   refuseSenselessLimits(request);
-  const secret = `tg_${randomBytes(32).toString("base64url")}`;
+  const secret = newSecret("tg_");
   const createdAt = Date.now();
   const expiresAt = expiresIn === undefined ? null : createdAt + durationGiven(expiresIn, "expiresIn");
   const token = {
     ...{ hash: hashOf(secret), name, role, owner, projects, folders, events },
     ...{ expiresAt, createdBy: actor, createdAt, revokedAt: null },
   };
-  if (await insertToken(store.sql, token, entry(actor, "create-token", name, termsOf(token))))
+  if (await insertToken(store.sql, token, accessEntry(actor, "create-token", name, termsOf(token))))
     return { ...tokenView(token), secret };
   throw new Refusal("conflict", `There is a token "${name}" already.`, {
     field: "name",
@@ -75,7 +56,7 @@ export async function createToken(
 }
 
 export async function revokeToken({ store }: Services, actor: string, name: string): Promise<TokenView> {
-  const token = await markRevoked(store.sql, name, entry(actor, "revoke-token", name, {}));
+  const token = await markRevoked(store.sql, name, accessEntry(actor, "revoke-token", name, {}));
   if (token) return tokenView(token);
   throw new Refusal("not-found", `There is no token "${name}".`, { fix: "`tidegate token list` lists them." });
 }
@@ -104,11 +85,6 @@ function refuseSenselessLimits({ role, projects, folders, events }: TokenRequest
     refuse("events", `A ${role} sends no events.`, "Leave them out, or use the role sender.");
   if (folders?.some((folder) => folderPath(folder) === ""))
     refuse("folders", "The top folder holds every task, so it is no limit.", "Name a folder under definitions/.");
-}
-
-/** Tokens belong to no project. */
-function entry(actor: string, action: string, subject: string, details: JsonObject): AuditEntry {
-  return { at: Date.now(), project: "", actor, action, taskId: null, subject, details };
 }
 
 function termsOf({ name, role, owner, projects, folders, events, expiresAt }: StoredToken): TokenTerms {

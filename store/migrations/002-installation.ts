@@ -86,6 +86,33 @@ create table tidegate.item_states (
 );
 alter table tidegate.logs add column item text;
 
+create table tidegate.grants (
+  id text collate "C" primary key,
+  person text collate "C",
+  "group" text collate "C",
+  role text not null,
+  project text,
+  folder text,
+  plan text,
+  task text,
+  created_by text not null,
+  created_at timestamptz not null,
+  check ((person is null) <> ("group" is null))
+);
+create index grants_person on tidegate.grants (person);
+create index grants_group on tidegate.grants ("group");
+
+create table tidegate.sessions (
+  hash text collate "C" primary key,
+  name text not null,
+  groups json not null,
+  sealed text not null,
+  check_at timestamptz not null,
+  -- Until then, one request is asking the provider about the person.
+  claimed_until timestamptz,
+  expires_at timestamptz not null
+);
+
 -- Workers whose slots are all taken, with the run of the node in each slot.
 create unlogged table tidegate.full_workers (
   id uuid primary key,

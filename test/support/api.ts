@@ -1,8 +1,10 @@
 // The API on a real database, with no socket, no Temporal and no worker: tests end runs and do the workflows' part.
+
 import { expect } from "vitest";
 import { type AppOptions, createApp } from "../../api/app.ts";
 import { type Route, routes } from "../../api/routes.ts";
 import { compile } from "../../definitions/compile/compile.ts";
+import { startSession } from "../../operations/access/sign-in/sessions.ts";
 import { openServices, type Services } from "../../operations/runtime/services.ts";
 import { transact } from "../../operations/runtime/transact.ts";
 import { advanceBackfill } from "../../rules/actions/backfill.ts";
@@ -98,6 +100,13 @@ export async function openApi(options: AppOptions & Partial<StoreOptions> = {}) 
     ...{ app, services, as, judge, end },
     deploy: (...given: Parameters<typeof manifestOf>) => admin.post("/v1/deploys", { manifest: manifestOf(...given) }),
     token: async (request) => as((await admin.post("/v1/tokens", request)).secret),
+    /** Someone who has signed in, with these grants of their own. No provider is asked about them within the hour. */
+    async person(name, { groups = [], grants = [] } = {}) {
+      for (const grant of grants) await admin.post("/v1/grants", { person: name, ...grant });
+      const terms = { lifetimeMs: 3_600_000, recheckMs: 3_600_000 };
+      const { secret } = await startSession(services, terms, { name, groups, credentials: {} }, "a test");
+      return { ...as(secret), secret };
+    },
     /** Lets every run succeed, until none is running. Gives them in the order in which they ran. */
     async drain() {
       const ran = [];
