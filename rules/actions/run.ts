@@ -135,6 +135,8 @@ function wakeAgain(ledger: Ledger, task: Task, run: Run, downstream: Downstream)
 /** Makes `run` stand for the occurrence of a queue that `earlier` stood for. */
 export function takeOver(ledger: Ledger, run: Run, earlier: Run, downstream: Downstream): void {
   markStale(ledger, runId(earlier));
+  const { occurrence } = earlier.details;
+  if (occurrence) ledger.addDetails(run, { occurrence });
   // With "all", what the occurrence has fired is to run again.
   if (downstream === "all") return;
   const ends = new Set(earlier.details.earlierEnds);

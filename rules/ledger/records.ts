@@ -97,6 +97,8 @@ export interface RunDetails {
   readonly retriedAs?: string;
   /** The number of the one run of a queue that it marks as succeeded. */
   readonly marks?: number;
+  /** In a queue: the id of the occurrence that it is for, however far upstream that came. */
+  readonly occurrence?: string;
   /** In a queue: how the earlier runs for its occurrence ended, if they woke what follows them. */
   readonly earlierEnds?: readonly Status[];
   readonly backfill?: string;

@@ -40,6 +40,8 @@ export interface JobFacts extends RunTimes {
   /** Only for a task with `per`: its members, and the same as one text, such as `region=eu,tenant=a`. */
   partition?: PartitionValues;
   partitionKey?: string;
+  /** Only in a queue, whose runs can share a period: the id of the occurrence that the run and its retries are for. */
+  occurrenceId?: string;
   attempt: number;
   /** How many times the node has been handed to a worker in this run, from 1. A lost worker counts too. */
   lease: number;
@@ -94,6 +96,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, name: string, l
     runId: id,
     period: { ...periodOfRun(run), ...run.details.covers },
     ...(task.partition && { partition: task.partition.values, partitionKey: task.partition.key }),
+    ...(run.details.occurrence && { occurrenceId: run.details.occurrence }),
     timeZone: task.cadence.timeZone,
     dueAt: dueAt(task, run),
     attempt: lease.attempt,

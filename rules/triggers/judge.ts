@@ -9,7 +9,7 @@ import { periodAt, periodOfKey } from "../time/period.ts";
 import { claimPeriod, factsOf, fire, releaseAll, skip } from "./fire.ts";
 import { beingRerun, examine, type Finding, useOf, type Verdict, type Viewpoint } from "./inputs.ts";
 import { isTimed, judgmentFor } from "./judgment.ts";
-import { isFromQueue, queuedFact } from "./queue.ts";
+import { isFromQueue, occurrenceBehind, queuedFact } from "./queue.ts";
 import { noteHeldUp, TICK } from "./wake.ts";
 import { chooseWatch } from "./watch.ts";
 import { findingInWords, findingsInWords } from "./words.ts";
@@ -64,7 +64,8 @@ function takeFromQueue(ledger: Ledger, trigger: Trigger, wake: Wake): void {
   if (!fact) return;
   const period = periodAt(fact.periodStart, "minute", trigger.cadence.timeZone);
   if (!isMember(trigger, period.key)) return;
-  const runs = trigger.tasks.map((task) => createRun(ledger, task, period, { cause: "queue", triggerId: trigger.id }));
+  const fields = { cause: "queue", triggerId: trigger.id, details: { occurrence: occurrenceBehind(fact) } } as const;
+  const runs = trigger.tasks.map((task) => createRun(ledger, task, period, fields));
   releaseAll(ledger, runs, [fact]);
 }
 

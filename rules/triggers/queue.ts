@@ -1,6 +1,6 @@
 // The wakes of a queue. Each stands for one occurrence: as it came, or as a task that it started has ended with it.
 import type { Source, Trigger } from "../catalog/catalog.ts";
-import { runId } from "../ledger/ids.ts";
+import { occurrenceId, runId } from "../ledger/ids.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { EndStatus, Run, Status, Wake } from "../ledger/records.ts";
 import { type Fact, isRun } from "../runs/release.ts";
@@ -11,6 +11,11 @@ const OF_WHOLE_PERIOD = 1;
 
 export function queueOrdinal(fact: Fact): number {
   return isRun(fact) ? fact.number + OF_WHOLE_PERIOD : fact.number;
+}
+
+/** A run that was made by hand is for no occurrence, so it stands for one itself. */
+export function occurrenceBehind(fact: Fact): string {
+  return isRun(fact) ? (fact.details.occurrence ?? runId(fact)) : occurrenceId(fact);
 }
 
 export function isFromQueue({ queue, sources }: Trigger, { ordinal }: Wake): boolean {

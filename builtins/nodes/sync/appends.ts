@@ -4,7 +4,7 @@ import { fingerprintOf, type NodeJob, type NodeServices, Refusal } from "../../.
 import type { Append, SyncOutput } from "./declare.ts";
 
 export interface AppendRecord {
-  /** The same for every run of one node, period and partition into one target. */
+  /** The same for every run of one node, period, partition and occurrence of a queue into one target. */
   loadId: string;
   /** The same for every attempt within a run. */
   attemptsId: string;
@@ -21,6 +21,7 @@ export function appendIds(job: NodeJob, target: string): Omit<AppendRecord, "out
       job.period.key,
       target,
       ...(job.partitionKey ? [job.partitionKey] : []),
+      ...(job.occurrenceId ? [job.occurrenceId] : []),
     ]),
     attemptsId: fingerprintOf(job.idempotencyKey),
     runId: job.runId,
@@ -40,8 +41,18 @@ export function outputIfAppended(
     return own.output;
   }
   const [other] = earlier;
+  if (!other && job.aside && ifRepeated === "skip") {
+    throw new Refusal(
+      "conflict",
+      `The run that counts for ${job.period.key} would skip its append after this one. Nothing was loaded.`,
+      {
+        fix: "Run the task without --aside.",
+      },
+    );
+  }
   if (!other) return undefined;
-  const fact = `Run ${other.runId} has already appended ${other.output.written} rows for the period ${job.period.key}.`;
+  const subject = job.occurrenceId ? `the occurrence ${job.occurrenceId}` : `the period ${job.period.key}`;
+  const fact = `Run ${other.runId} has already appended ${other.output.written} rows for ${subject}.`;
   if (ifRepeated === "fail") {
     throw new Refusal("conflict", `${fact} Nothing was loaded.`, {
       fix: `Use a mode that can be repeated, or set ifRepeated to "skip" or "append". If those rows are gone, delete that run's record from ${recordedIn}.`,

@@ -32,6 +32,7 @@ import {
   WRITTEN_FILES,
   type WrittenFile,
 } from "./files/declare.ts";
+import { sharedTargetFaults } from "./shared-targets.ts";
 import { TABLE_NAME } from "./tables/name.ts";
 
 export type DatabaseSource<Context = NodeContext> = {
@@ -210,6 +211,8 @@ export const syncKind: NodeKind<SyncSettings, SyncSignature> = defineNodeKind({
     for (const [option, end] of Object.entries({ from, to, dirtyRows }))
       if (end && isFile(end)) checkFile(option, end, context);
     for (const fault of cursorFaults({ from, to })) context.fault(fault);
+    const settings = { to, dirtyRows, values: options.values };
+    for (const fault of sharedTargetFaults(settings, context.dimensions)) context.fault(fault);
     const parts = [
       sourceOfEnd("from", from, context),
       sourceOfOptions({ steps }, context),

@@ -8,12 +8,14 @@ import { connectionsOf, Ends } from "./ends.ts";
 import { isFile } from "./files/declare.ts";
 import { type DirtyRowsFile, openDirtyRowsFile } from "./files/dirty-rows.ts";
 import type { Target } from "./items.ts";
+import { refuseSharedTargets } from "./shared-targets.ts";
 import { stepRunner } from "./steps.ts";
 import { withTableName } from "./tables/name.ts";
 import { Tally } from "./tally.ts";
 
 export async function run(call: NodeCall<SyncSettings>): Promise<SyncOutput> {
   const { settings, context, services } = call;
+  await refuseSharedTargets(call);
   const from = await withTableName(settings.from, context);
   const to = await withTableName(settings.to, context);
   const steps = stepsOf(call);

@@ -20,6 +20,7 @@ export async function openPlace(file: DeclaredFile, use: "read" | "write", call:
   const { context, directory } = call;
   const { signal } = call.services;
   const given = await compute(file.path, context);
+  if (typeof file.path === "function") checkMembersIn(given, context.partition);
   const format = await file.format.load();
   const session = await file.storage.connect({ directory, signal, secret: context.secret });
   try {
@@ -40,6 +41,17 @@ export async function openPlace(file: DeclaredFile, use: "read" | "write", call:
   } catch (error) {
     await session.close?.();
     throw error;
+  }
+}
+
+/** Members come from data, and one such as `*` or `a/../b` would make a path reach the files of others. */
+function checkMembersIn(path: unknown, partition: Readonly<Record<string, string>>): void {
+  for (const [dimension, member] of Object.entries(partition)) {
+    const reachesOthers = isPattern(member) || member.split("/").some((part) => /^\.{0,2}$/.test(part));
+    if (!reachesOthers || typeof path !== "string" || !path.includes(member)) continue;
+    throw new Refusal("invalid", `With the ${dimension} "${member}", the path "${path}" could name others' files.`, {
+      fix: "Rename the member, or replace its *, / and . where the path is made.",
+    });
   }
 }
 
