@@ -17,7 +17,7 @@ import { labelOf } from "../rules/partitions/partition.ts";
 import { isPartial, meansAll, partitionNamed, partitionsFor, wholeOrPartitions } from "../rules/partitions/select.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { stopRun } from "../rules/runs/end.ts";
-import { failedInQueue } from "../rules/runs/shared-period.ts";
+import { failuresInQueue } from "../rules/runs/shared-period.ts";
 import type { Period } from "../rules/time/period.ts";
 import { acceptOccurrence } from "../rules/triggers/occurrences.ts";
 import { findEvent, findTask } from "./names.ts";
@@ -58,8 +58,11 @@ export function act(simulator: Simulator, action: Action): void {
     }
   } else if ("retry" in action) {
     const { downstream, force } = action;
-    for (const { task, period } of inPeriod(action.retry, action.period, CONCERNS.retry))
-      retryRun(ledger, OPERATOR, newestRun(ledger, task, period, true), { downstream, force });
+    for (const { task, period } of inPeriod(action.retry, action.period, CONCERNS.retry)) {
+      const failures = failuresInQueue(ledger, task, period.key);
+      for (const run of failures.length > 0 ? failures : [newestRun(ledger, task, period)])
+        retryRun(ledger, OPERATOR, run, { downstream, force });
+    }
   } else if ("backfill" in action) {
     for (const task of partitionsInRange(findTask(project, action.backfill), partition, action))
       startBackfill(ledger, OPERATOR, task, action);
@@ -84,8 +87,11 @@ export function act(simulator: Simulator, action: Action): void {
     for (const { task, period } of inPeriod(action.terminate, action.period, CONCERNS.terminate))
       stopRun(ledger, newestRun(ledger, task, period), "terminated", `${OPERATOR.name} terminated it.`);
   } else {
-    for (const { task, period } of inPeriod(action["mark-success"], action.period))
-      markSuccess(ledger, OPERATOR, task, period, action.downstream, failedInQueue(ledger, task, period.key));
+    for (const { task, period } of inPeriod(action["mark-success"], action.period)) {
+      const failures = failuresInQueue(ledger, task, period.key);
+      for (const only of failures.length > 0 ? failures : [undefined])
+        markSuccess(ledger, OPERATOR, task, period, action.downstream, only);
+    }
   }
 }
 
@@ -101,8 +107,8 @@ function memberUpdateOf({
   throw new Refusal("invalid", 'Give either "value" or "list".');
 }
 
-function newestRun(ledger: Ledger, task: Task, { key }: Period, failureFirst = false): Run {
-  const run = (failureFirst ? failedInQueue(ledger, task, key) : undefined) ?? ledger.stateOf(task.id, key);
+function newestRun(ledger: Ledger, task: Task, { key }: Period): Run {
+  const run = ledger.stateOf(task.id, key);
   if (run) return run;
   throw new Refusal("not-found", `${labelOf(task)} has no run for ${key} at ${new Date(ledger.now).toISOString()}.`, {
     fix: 'Do this later, or start one with "run".',

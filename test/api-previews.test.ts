@@ -1,4 +1,5 @@
 // What is confirmed is what was previewed, and "done" means done.
+
 import { join } from "node:path";
 import { execa } from "execa";
 import fc from "fast-check";
@@ -6,6 +7,7 @@ import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "v
 import { z } from "zod";
 import { startApi } from "../api/server.ts";
 import { event, task } from "../index.ts";
+import { inspect } from "../operations/runtime/transact.ts";
 import { ADMIN, openApi } from "./support/api.ts";
 
 const run = () => null;
@@ -238,6 +240,16 @@ test("a queue's failure is not hidden by a success in the same minute, and is wh
   await api.end((await act("retry", minute)).runs[0].id);
   expect(await runs("status=failed&newest=true")).toEqual([]);
   expect(await shown()).toEqual(["succeeded", "succeeded"]);
+});
+
+test("retrying a queue's minute takes all its failures, and each retry is for its own occurrence", async () => {
+  const { touched, occurrences } = await act("send", { events: [{ event: "files" }, { event: "files" }] });
+  for (const { id } of touched.runs) await api.end(id, "failed");
+  const retried = await act("retry", { tasks: ["each"], period: touched.runs[0].period });
+  const behind = await inspect(api.services, (ledger) =>
+    retried.runs.map(({ id }) => ledger.run(id)?.details.occurrence),
+  );
+  expect(behind).toEqual(occurrences.map(({ id }) => id));
 });
 
 test("what changes nothing is not done, and is not audited", async () => {

@@ -5,7 +5,7 @@ import type { Task } from "../../rules/catalog/catalog.ts";
 import { periodNamed, taskWithId } from "../../rules/catalog/lookup.ts";
 import { runId } from "../../rules/ledger/ids.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
-import type { Run } from "../../rules/ledger/records.ts";
+import type { Run, Status } from "../../rules/ledger/records.ts";
 import { labelOf } from "../../rules/partitions/partition.ts";
 import {
   type GivenPartition,
@@ -13,14 +13,15 @@ import {
   isPartial,
   meansAll,
   partitionsFor,
+  partitionsOf,
   wholeOrPartitions,
 } from "../../rules/partitions/select.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { periodOfRun } from "../../rules/runs/period.ts";
-import { failedInQueue, hasQueue } from "../../rules/runs/shared-period.ts";
+import { failuresInQueue, hasQueue } from "../../rules/runs/shared-period.ts";
 import type { Period } from "../../rules/time/period.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
-import { findRuns, UNFINISHED } from "../../store/queries/runs.ts";
+import { FAILURES, findRuns, UNFINISHED } from "../../store/queries/runs.ts";
 import { findTask, liveTasks, projectsIn, type Scope, taskOfRun } from "../access/scope.ts";
 import { runConditions } from "../queries/match-runs.ts";
 import { matchTasks } from "../queries/match-tasks.ts";
@@ -102,7 +103,7 @@ export async function onTasks(
 }
 
 interface RunOptions {
-  /** A period of a queue means its failed run, if it has one. */
+  /** A period of a queue means its failed runs, if it has any. */
   failureFirst?: boolean;
   /** Which of several partitions it takes. */
   concerns?: Concerns;
@@ -121,13 +122,15 @@ export async function onRuns(
   if (ways !== 1 || (tasks === undefined) !== (period === undefined))
     throw unsaid(tasks && ways === 1 ? "period" : "runs", 'Give just one of: "runs"; "tasks" and "period"; "filter".');
   if (tasks && period !== undefined) {
-    return stepsOver(await selectTasks(scope, { tasks: names, filter: taskFilter, fuzzy, partition }), (declared) => {
+    const selected = await selectTasks(scope, { tasks: names, filter: taskFilter, fuzzy, partition });
+    const failures = await failuresByTask(scope, failureFirst ? selected.filter(hasQueue) : [], period);
+    return stepsOver(selected, (declared) => {
       const steps = stepsInPeriod(declared, { period, partition }, (ledger, task, named) => {
-        const failed = failureFirst ? failedInQueue(ledger, task, named.key) : undefined;
+        const [failed] = failureFirst ? failuresInQueue(ledger, task, named.key) : [];
         const run = failed ?? ledger.stateOf(task.id, named.key);
         if (concerns && isPartial(declared, partition) && !concerns(run)) return { skipped: true };
         return act(ledger, task, named, run, failed);
-      });
+      }).flatMap((step) => failures.get(step.taskId)?.map((id) => stepOnRun(scope, id, act, FAILURES)) ?? step);
       if (!alsoWhole || !meansAll(declared, partition)) return steps;
       const whole = stepOn(declared, `${declared.name} ${period}`, (ledger, task) =>
         act(ledger, task, periodNamed(task, period), undefined),
@@ -140,18 +143,45 @@ export async function onRuns(
   const chosen = [...new Set(found?.keys() ?? runs)].map((id) => ({ id, task: taskOfRun(scope, id) }));
   return chosen
     .sort((a, b) => upstreamFirst(a.task, b.task))
-    .map(({ id, task: { project, id: taskId } }) => ({
-      ...{ project, taskId, subject: id },
-      act(ledger): Outcome | undefined {
-        const run = runWithId(ledger, id);
-        // The filter was applied before the lock was taken.
-        if (filter?.status && !filter.status.includes(run.status))
-          throw new Refusal("conflict", `Run ${id} has meanwhile become ${run.status}.`);
-        // A removed task's running run can still be terminated.
-        const task = run.stage === "running" ? ledger.taskOf(run) : liveTaskOf(ledger, run);
-        return act(ledger, task, periodOfRun(run), run, hasQueue(task) || run.details.aside ? run : undefined);
-      },
-    }));
+    .map(({ id }) => stepOnRun(scope, id, act, filter?.status));
+}
+
+/** `statuses` are those that it was chosen for, before the lock was taken. */
+function stepOnRun(scope: Scope, id: string, act: PeriodAct, statuses: Status[] | undefined): Step {
+  const { project, id: taskId } = taskOfRun(scope, id);
+  return {
+    ...{ project, taskId, subject: id },
+    act(ledger): Outcome | undefined {
+      const run = runWithId(ledger, id);
+      if (statuses && !statuses.includes(run.status))
+        throw new Refusal("conflict", `Run ${id} has meanwhile become ${run.status}.`);
+      // A removed task's running run can still be terminated.
+      const task = run.stage === "running" ? ledger.taskOf(run) : liveTaskOf(ledger, run);
+      return act(ledger, task, periodOfRun(run), run, hasQueue(task) || run.details.aside ? run : undefined);
+    },
+  };
+}
+
+/** The ids of the failed runs in a minute of these queues, oldest first. Each is an item of its own. */
+async function failuresByTask(scope: Scope, queues: Task[], period: string): Promise<Map<number | null, string[]>> {
+  const failures = new Map<number | null, string[]>();
+  for (const task of queues) {
+    const { key } = periodNamed(task, period);
+    const conditions = {
+      taskIds: partitionsOf(task).map(({ id }) => id),
+      period: key,
+      status: FAILURES,
+      current: true,
+    };
+    const runs = await findRuns(scope.services.store.sql, conditions, { order: "asc", limit: MAX_STEPS + 1 });
+    if (runs.length > MAX_STEPS) throw tooMany("runs");
+    for (const run of runs) {
+      const ids = failures.get(run.taskId) ?? [];
+      ids.push(runId(run));
+      failures.set(run.taskId, ids);
+    }
+  }
+  return failures;
 }
 
 /** The task is looked up again, since a deploy may come between choosing it and acting on it. */

@@ -9,6 +9,7 @@ import { periodOfRun } from "../runs/period.ts";
 import { hasQueue, runsOfOccurrence } from "../runs/shared-period.ts";
 import { failedInputs } from "../triggers/failed-inputs.ts";
 import { triggerWithInputs } from "../triggers/rerun.ts";
+import { lacksMember } from "../triggers/unsettled-inputs.ts";
 import type { Actor } from "./actor.ts";
 import { liveTaskOf, makeRun, type RunOptions, runPeriod, stillUnderWay } from "./run.ts";
 
@@ -60,12 +61,18 @@ export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryO
     ...(aside && { aside }),
     ...(nodes.length > 0 && { keep: { run: runId(run), nodes } }),
   };
-  const mustWait = !options.force && (run.startedAt === null || hasFailedInput(ledger, task, run));
+  const mustWait = !options.force && needsInputs(ledger, task, run);
   const checkInputs = countsAsState(run) && (options.checkInputs || mustWait);
   const downstream = countsAsState(run) ? (options.downstream ?? "waiting") : "none";
   const retry = makeRun(ledger, actor, task, period, "retry", { downstream, checkInputs }, details, run);
   ledger.addDetails(run, { retriedAs: runId(retry) });
   return retry;
+}
+
+/** A gather that went on without a late member would succeed with the same gap, and no longer be stale. */
+function needsInputs(ledger: Ledger, task: Task, run: Run): boolean {
+  if (run.startedAt === null || hasFailedInput(ledger, task, run)) return true;
+  return run.stale && lacksMember(ledger, task, periodOfRun(run), run.details.waived);
 }
 
 /** A retry of a `match: "latest"` task reads what its run read, whatever has failed since. */

@@ -129,10 +129,21 @@ describe("members", () => {
     expect(told(simulation, total)).toEqual(["03-01 succeeded stale"]);
   });
 
-  test("a gather that is retried before the late member has run is stale again once it has", () => {
+  test("a gather that is forced before the late member has run is stale again once it has", () => {
     const { simulation, tenant, total } = pipeline();
-    simulation.advanceTo(at("09:00")).members(tenant, { value: "c" }).retry(total, DAY).advance("1h");
+    simulation.advanceTo(at("09:00")).members(tenant, { value: "c" }).retry(total, DAY, { force: true }).advance("1h");
     expect(told(simulation, total).at(-1)).toBe("03-01#2 succeeded stale");
+  });
+
+  test.each(["retry", "backfill"])("a %s of a stale gather waits for a late member that has not run", (action) => {
+    const { simulation, tenant, load, total } = pipeline();
+    simulation.advanceTo(at("03-08T10:00")).members(tenant, { value: "c", from: DAY }).advance("1h");
+    if (action === "retry") simulation.retry(total, DAY);
+    else simulation.backfill(total, { from: DAY, through: DAY });
+    expect(told(simulation.advance("1h"), total, DAY).at(-1)).toBe("03-01#2 waiting");
+    const late = { from: DAY, through: DAY, partition: { tenant: "c" }, downstream: "waiting" };
+    expect(told(simulation.backfill(load, late).advance("1h"), total, DAY).at(-1)).toBe("03-01#2 succeeded");
+    expect(simulation.runs(total).find(({ number }) => number === 2).releasedBy).toHaveLength(3);
   });
 
   test("a gather that is released but has not started waits for a late member", () => {

@@ -86,7 +86,8 @@ export function partitionsFor<Subject extends Task | Event>(
   const all = partitionsOf(subject, given);
   const counted = all.filter((each) => isMember(each, period));
   if (counted.length > 0) return counted;
-  throw all.length === 1 ? notAMember(all[0] as Subject, period) : noMembers(subject, ` for ${period}`);
+  const isOneMember = all.length === 1 || Object.keys(given ?? {}).length > 0;
+  throw isOneMember ? notAMember(all[0] as Subject, period) : noMembers(subject, ` for ${period}`);
 }
 
 /** What a run of `own` means when it names another task or an event and no members: those that it has itself. */

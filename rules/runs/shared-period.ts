@@ -19,8 +19,12 @@ export function openRuns(ledger: Ledger, task: Task, period: string): Run[] {
 
 /** A queue's newest failure in that minute that was neither retried nor marked. A later success does not mend it. */
 export function failedInQueue(ledger: Ledger, task: Task, period: string): Run | undefined {
-  if (!hasQueue(task)) return undefined;
-  return currentInQueue(ledger, task, period).find(hasFailed);
+  return failuresInQueue(ledger, task, period).at(-1);
+}
+
+/** All such failures, oldest first. */
+export function failuresInQueue(ledger: Ledger, task: Task, period: string): Run[] {
+  return hasQueue(task) ? currentInQueue(ledger, task, period).filter(hasFailed).reverse() : [];
 }
 
 export function hasFailed({ status }: Run): boolean {

@@ -59,6 +59,12 @@ test("marking the failed occurrence releases it once", () => {
   expect(read(ship)).toEqual([1, 3, 4]);
 });
 
+test.each(["retry", "markSuccess"])("%s of a minute takes all its failed occurrences", (action) => {
+  const { sim, read, charge, ship } = orders(3, [1, 3]);
+  sim[action](charge, MINUTE).advance("1h");
+  expect(read(ship)).toEqual([2, 4, 5]);
+});
+
 test("a follower's retry reads its own occurrence", () => {
   const order = event("order");
   const charge = job("charge", { after: order });

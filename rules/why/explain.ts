@@ -126,7 +126,7 @@ class Explainer {
       case "succeeded":
         return [
           "succeeded",
-          `succeeded${run.stale ? ", but is stale: an input has since been replaced." : because}`,
+          `succeeded${run.stale ? ", but is stale: an input has since been replaced, added or taken away." : because}`,
           run.stale ? retry : null,
         ];
       case "failed":
