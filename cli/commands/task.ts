@@ -61,6 +61,7 @@ function taskLines(detail: TaskDetail): string[] {
       Overlap: detail.overlap + (detail.afterPrevious ? ", after the previous period" : ""),
       Timeout: duration(detail.timeoutMs),
       ...detail.otherOptions,
+      "Paused partitions": detail.pausedPartitions > 0 ? `${detail.pausedPartitions}: see tidegate grid` : undefined,
       "Paused periods": detail.heldPeriods.join(", "),
       Updated: when(detail.updatedAt),
       "Last run": detail.lastRun && runInWords(detail.lastRun),

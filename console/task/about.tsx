@@ -80,6 +80,7 @@ export function About({ task }: { task: TaskDetail }): ReactNode {
                   .filter(Boolean)
                   .join(", then "),
               ...task.otherOptions,
+              "Paused partitions": task.pausedPartitions > 0 ? String(task.pausedPartitions) : "",
               "Paused periods": task.heldPeriods.join(", "),
               File: task.file,
               Updated: <Time at={task.updatedAt} />,

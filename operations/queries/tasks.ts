@@ -113,6 +113,7 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
     ...{ overlap, afterPrevious, timeoutMs, deadline, params },
     otherOptions: setOptionsOf(task.spec),
     declared: settingsView(task.spec),
+    pausedPartitions: await countPausedPartitions(scope, task),
     heldPeriods: [...(override?.heldPeriods ?? [])],
     nodes: nodes.map(
       ({ invokes: _invokes, quick: _quick, idempotent: _idempotent, isolate: _isolate, ...shown }) => shown,
@@ -121,6 +122,12 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
     nextFirings: nextFirings(timetables, now, FIRINGS_SHOWN).map(firingView),
     currentPeriod: currentPeriod(task.timeline, now).key,
   };
+}
+
+async function countPausedPartitions(scope: Scope, task: Task): Promise<number> {
+  if (!hasDimensions(task)) return 0;
+  const overrides = await taskOverrides(scope.services.store.sql);
+  return partitionsOf(task).filter(({ id }) => overrides.get(id)?.mode === "paused").length;
 }
 
 /** The periods that a task is expected to have, and those that have a run without being expected. */

@@ -89,6 +89,7 @@ export type TriggerView = z.infer<typeof trigger>;
 export const taskDetail = task.extend({
   declared: settings.describe("What clearing the overrides goes back to."),
   heldPeriods: z.array(z.string()).describe("Paused before they had a run."),
+  pausedPartitions: z.int().describe("How many partitions are paused on their own."),
   overlap: z.enum(["queue", "parallel", "skip", "newest"]),
   afterPrevious: z.boolean(),
   otherOptions: z.record(z.string(), z.string()).describe("Options that have no field of their own here, in words."),
