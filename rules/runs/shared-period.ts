@@ -9,6 +9,10 @@ export function hasQueue({ triggers }: Task): boolean {
   return triggers.some(({ queue }) => queue);
 }
 
+export function hasOnlyQueues({ triggers }: Task): boolean {
+  return triggers.length > 0 && triggers.every(({ queue }) => queue);
+}
+
 /** The period's runs that have not ended, oldest first. */
 export function openRuns(ledger: Ledger, task: Task, period: string): Run[] {
   return ledger.runs.by.period

@@ -8,16 +8,17 @@ import type { EndStatus, Occurrence, Run } from "../ledger/records.ts";
 import type { Outcome } from "../manifest.ts";
 import { isCounted } from "../partitions/gather.ts";
 import type { Expected } from "../periods/expected.ts";
+import { horizonOver } from "../retention/horizon.ts";
 import type { Fact } from "../runs/release.ts";
-import { currentInQueue, hasFailed, hasQueue } from "../runs/shared-period.ts";
-import type { Period } from "../time/period.ts";
+import { currentInQueue, hasFailed, hasOnlyQueues, hasQueue } from "../runs/shared-period.ts";
+import { type Period, periodAt } from "../time/period.ts";
 import { latestOf } from "./latest.ts";
 
 /** `lost`: it cannot be met unless someone runs an input again. */
 export type Standing = "met" | "pending" | "lost";
 
 export type InputState =
-  EndStatus | "under way" | "missing" | "live" | "expired" | "revoked" | "used" | "absent" | "no members";
+  EndStatus | "under way" | "missing" | "live" | "expired" | "revoked" | "used" | "absent" | "no members" | "empty";
 
 /** One period of one source. */
 export interface Finding {
@@ -110,9 +111,36 @@ export function findingsOf(ledger: Ledger, source: Source, period: Period, view:
 
 /** Whether one period of a source is met, pending or lost. */
 export function findingOf(ledger: Ledger, source: Source, period: Period, view: Viewpoint): Finding {
-  if (source.task) return ofRun(source, period, runRead(ledger, source, period, view), view);
+  if (source.task) {
+    const run = runRead(ledger, source, period, view);
+    if (run || !passesEmptyMinutes(source) || !isEmptyMinute(ledger, source.task, period, view))
+      return ofRun(source, period, run, view);
+    return { source, period, fact: null, state: "empty", standing: source.input.on === "failed" ? "lost" : "met" };
+  }
   const occurrence = ledger.occurrences.by.period.find(source.event.id, period.key, hasCome, view);
   return ofOccurrence(ledger, source, source.event, period, occurrence, view);
+}
+
+/** A queue's task has no run for most minutes. Nothing but a schedule wakes a trigger when such a minute has passed. */
+export function passesEmptyMinutes({ trigger, task }: Source): boolean {
+  const { timetable, spec } = trigger;
+  return timetable !== null && spec.match === "period" && spec.join === "all" && task !== null && hasOnlyQueues(task);
+}
+
+/** Whether a minute is over, and nothing that came in it is still to start the task. */
+function isEmptyMinute(ledger: Ledger, task: Task, minute: Period, view: Viewpoint): boolean {
+  if (minute.end > view.asOf || horizonOver(ledger, task, minute)) return false;
+  return task.triggers.every(({ sources: [source] }) => {
+    if (!source) return false;
+    if (source.event) {
+      const { key } = periodAt(minute.start, "minute", source.event.spec.timeZone);
+      return !ledger.occurrences.by.period.find(source.event.id, key, ({ revokedAt }) => revokedAt === null);
+    }
+    const upstream = periodAt(minute.start, "minute", source.task.cadence.timeZone);
+    const run = runRead(ledger, source, upstream, view);
+    if (!run) return isEmptyMinute(ledger, source.task, upstream, view);
+    return ofRun(source, upstream, run, view).standing === "lost";
+  });
 }
 
 /** Whether a source of a `match: "latest"` trigger is met. */

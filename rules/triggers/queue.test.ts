@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { event } from "../../index.ts";
-import { job, start } from "../../simulation/stories.fixture.ts";
+import { at, daily, job, start, told } from "../../simulation/stories.fixture.ts";
 
 const MINUTE = "2027-03-01T09:00";
 
@@ -83,4 +83,41 @@ test("a window over the minute runs once for all its occurrences", () => {
 test("why names the failed occurrence that a follower has not run for", () => {
   const { sim, ship } = orders(1, [1]);
   expect(sim.why(ship, MINUTE).rootCauses).toMatchObject([{ code: "failed", subject: { name: "charge" } }]);
+});
+
+/** Two orders come on 1 March, and the first one fails. */
+function dayOfOrders(after, when = { for: "previous" }) {
+  const order = event("order");
+  const charge = job("charge", { after: order });
+  const summary = job("summary", { on: daily("10:00", when), after: after(charge) });
+  const sim = start([summary], "09:00").behave(charge, { period: MINUTE, number: 1, fails: true });
+  sim.send(order).advance("8h").send(order);
+  return { sim, charge, summary, day: () => told(sim, summary).filter((run) => run.startsWith("03-01")) };
+}
+
+test.each([
+  ["a queue's task", (charge) => charge],
+  ["what follows it", (charge) => job("ship", { after: charge })],
+])("a daily schedule after %s waits only for the minutes that had an occurrence", (_title, after) => {
+  const { sim, charge, summary, day } = dayOfOrders(after);
+  sim.advanceTo(at("03-02T11:00"));
+  expect(day()).toEqual(["03-01 waiting"]);
+  expect(sim.why(summary, "2027-03-01").rootCauses).toMatchObject([{ code: "failed", period: MINUTE }]);
+  sim.retry(charge, MINUTE).advance("1h");
+  expect(sim.runs(summary).at(-1)).toMatchObject({ status: "succeeded", releasedBy: [{}, {}] });
+});
+
+test("a day without a failed occurrence does not meet .failed", () => {
+  const { sim, summary } = dayOfOrders((charge) => charge.failed);
+  const statuses = sim
+    .advanceTo(at("03-03T11:00"))
+    .runs(summary)
+    .map(({ status }) => status);
+  expect(statuses).toEqual(["skipped", "succeeded", "skipped"]);
+});
+
+test("a schedule that fires before its day of a queue is over starts at its next firing", () => {
+  const { sim, day } = dayOfOrders((charge) => charge.always, {});
+  sim.advanceTo(at("03-02T11:00"));
+  expect(day()).toEqual(["03-01 succeeded 03-02T10:00"]);
 });

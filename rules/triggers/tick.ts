@@ -9,7 +9,7 @@ import { endRun } from "../runs/end.ts";
 import { DAY } from "../time/days.ts";
 import type { Due } from "../time/timetable.ts";
 import { claimPeriod, releaseAll } from "./fire.ts";
-import { findingsOf } from "./inputs.ts";
+import { findingsOf, passesEmptyMinutes } from "./inputs.ts";
 import { isTimed, judgmentFor } from "./judgment.ts";
 import { addWake, TICK } from "./wake.ts";
 
@@ -99,6 +99,7 @@ function startAll(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): v
 function startWaiting(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun): void {
   const judgment = judgmentFor(ledger, trigger, due);
   if (judgment.tickAt !== null) return;
+  if (trigger.sources.some(passesEmptyMinutes)) wakePrevious(ledger, trigger, due);
   // It may have been judged before the trigger had a schedule, and the runs made below still need judging.
   ledger.judgments.update(judgment, { tickAt: due.at, state: "open", watch: null });
   const { waitAtMostMs } = trigger.spec;
@@ -122,4 +123,10 @@ function startWaiting(ledger: Ledger, trigger: Trigger, due: Due, fields: NewRun
       if (fact && "receivedAt" in fact && fact.receivedAt > due.at) addWake(ledger, trigger, period, fact.receivedAt);
     }
   }
+}
+
+/** The period before may wait for minutes of a queue that have since passed with no occurrence, and so with no wake. */
+function wakePrevious(ledger: Ledger, trigger: Trigger, due: Due): void {
+  const previous = ledger.judgments.by.newest.find(trigger.id, "", ({ periodStart }) => periodStart < due.start);
+  if (previous?.state === "open" && !isTimed(trigger, previous)) addWake(ledger, trigger, previous.period, due.at);
 }

@@ -12,6 +12,8 @@ export function findingInWords({ source, period: own, fact, state }: Finding, pe
       return `${subject} ${(period && source.link.needs(period).absent) ?? "is not a member now"}`;
     case "no members":
       return `${subject} has no partition, since no member of ${(source.task ?? source.event).spec.per?.join(" and ")} counts`;
+    case "empty":
+      return `${subject} had no occurrence`;
     case "missing":
       return source.task ? `${subject} has not run` : `event ${subject} has not come`;
     case "under way":
