@@ -22,6 +22,8 @@ export interface Column {
   scale?: number;
   /** How many digits a `decimal` has in all. Absent if any number of them may come. */
   precision?: number;
+  /** The most characters of a `text` value, or bytes of a `binary` one. Absent if that is not known. */
+  length?: number;
   /** Set for a `bigint` that may reach 2^64 - 1. */
   isUnsigned?: boolean;
   /** Set for a `float` of four bytes. */

@@ -46,9 +46,11 @@ export interface Dialect {
   tableOptions: string;
   /**
    * The type that `create` and `newColumns` give a column. It must hold every value that the source's column can.
-   * `isKey`: it is part of the primary key. `undefined` refuses the column. Default: standard SQL's types.
+   * `isKey`: it is part of an upsert's key. `undefined` refuses the column. Default: standard SQL's types.
    */
   columnType(column: Column, isKey: boolean): string | undefined;
+  /** What follows the columns in `CREATE TABLE`, to make an upsert's key unique. Default: a primary key. */
+  keyDefinitions(key: Column[], quote: (name: string) => string): string[];
 }
 
 export const STANDARD_SQL: Dialect = {
@@ -66,6 +68,7 @@ export const STANDARD_SQL: Dialect = {
   rowLock: "for update",
   tableOptions: "",
   columnType: standardType,
+  keyDefinitions: (key, quote) => [`primary key (${key.map(({ name }) => quote(name)).join(", ")})`],
 };
 
 function inList(members: unknown[], isNegated: boolean): Statement {

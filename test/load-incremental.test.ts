@@ -228,6 +228,35 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
   });
 });
 
+test.each([
+  ["varchar(700)", "'x'", 699, ["code", "day"]],
+  ["varchar(800)", "'😀'", 799, []],
+  ["text", "'x'", 70_000, []],
+  ["bytea", "'x'", 70_000, []],
+])("in MySQL a created key holds all of a %s", async (type, letter, length, primaryKey) => {
+  const [from, to] = [databases.postgres, databases.mysql].map((connection) => ({
+    connection,
+    table: `table_${made++}`,
+  }));
+  await query(
+    from.connection,
+    `create table ${from.table} as select (repeat(${letter}, ${length}) || last)::${type} as code, date '2027-03-01' as day, 1 as n
+      from unnest(array['a', 'A']) as last`,
+  );
+  const upsert = { mode: "upsert", key: ["code", "day"], create: true };
+  await sync({ from, to: { ...to, ...upsert } });
+  await query(from.connection, `update ${from.table} set n = 2`);
+  expect(await outputOf({ from, to: { ...to, ...upsert } })).toMatchObject({ written: 2 });
+  const copy = { ...to, table: `table_${made++}` };
+  expect(await outputOf({ from: to, to: { ...copy, ...upsert } })).toMatchObject({ written: 2 });
+  for (const end of [to, copy]) {
+    const rows = await contents(end, "char_length(code), n");
+    expect(rows.flat().map(Number)).toEqual([length + 1, 2, length + 1, 2]);
+    const index = await query(end.connection, `show index from ${end.table} where key_name = 'PRIMARY'`);
+    expect(index.map((row) => row[4])).toEqual(primaryKey);
+  }
+});
+
 test("in PostgreSQL a copy keeps its own types, and a failed load leaves no table or column", async () => {
   const connection = databases.postgres;
   const select = "select gen_random_uuid() as id, array[1] as list, '1 day'::interval as span, 1.5 as amount";

@@ -1,10 +1,11 @@
 import type { Column, ColumnKind } from "../../../extend.ts";
+import { keyLength } from "./key.ts";
 
 const MAX_PRECISION = 65;
 const MAX_SCALE = 30;
 const MAX_BITS = 64;
 /** By default "a", "A" and "a " would be one key. MariaDB runs the first comment, and MySQL the second. */
-const EXACT_TEXT = "varchar(255) /*M! collate utf8mb4_nopad_bin */ /*!80017 collate utf8mb4_0900_bin */";
+const EXACT_COLLATION = "/*M! collate utf8mb4_nopad_bin */ /*!80017 collate utf8mb4_0900_bin */";
 
 const TYPES: Partial<Record<ColumnKind, string>> = {
   integer: "bigint",
@@ -31,7 +32,7 @@ export function columnType(column: Column, isKey: boolean): string | undefined {
     const digits = Math.max(precision - Math.min(scale, 0), scale);
     return digits <= MAX_PRECISION && scale <= MAX_SCALE ? `decimal(${digits}, ${Math.max(scale, 0)})` : undefined;
   }
-  // An index cannot cover a value of any length.
-  if (isKey && kind === "text") return EXACT_TEXT;
-  return isKey && kind === "binary" ? "varbinary(255)" : TYPES[kind];
+  const length = isKey ? keyLength(column) : undefined;
+  if (isKey && kind === "text") return `${length ? `varchar(${length})` : "longtext"} ${EXACT_COLLATION}`;
+  return length && kind === "binary" ? `varbinary(${length})` : TYPES[kind];
 }

@@ -1,6 +1,7 @@
 import { type Database, defineDatabase } from "../../../extend.ts";
 import { columnType } from "./column-type.ts";
 import { commitsImplicitly } from "./implicit-commits.ts";
+import { keyDefinitions } from "./key.ts";
 
 export const mysqlDatabase: Database = defineDatabase({
   name: "mysql",
@@ -14,6 +15,7 @@ export const mysqlDatabase: Database = defineDatabase({
     hasDelimiterLines: true,
     commitsImplicitly,
     columnType,
+    keyDefinitions,
     booleansAreIntegers: true,
     tableOptions: "engine = InnoDB default charset = utf8mb4",
   },

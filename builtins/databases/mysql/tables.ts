@@ -1,4 +1,5 @@
 import { allRows, bound, type DriverSession } from "../../../extend.ts";
+import { HASH_COLUMN, HASHED_COLUMNS_INDEX } from "./key.ts";
 import { limitsOfType } from "./limits.ts";
 import { kindOfType } from "./types.ts";
 
@@ -17,9 +18,12 @@ export async function findTable(session: DriverSession, path: string[]): ReturnT
   const [schema, name, engine, transactions] = found.map(String) as [string, string, string, string];
   const sqlName = `${quote(schema)}.${quote(name)}`;
   const keys = new Map<unknown, string[]>();
+  const hashed: string[] = [];
   for (const [, notUnique, index, , column] of await allRows(session, `show index from ${sqlName}`)) {
+    if (index === HASHED_COLUMNS_INDEX) hashed.push(String(column));
     if (Number(notUnique) === 0) keys.set(index, [...(keys.get(index) ?? []), String(column)]);
   }
+  if (keys.has(HASH_COLUMN) && hashed.length > 0) keys.set(HASH_COLUMN, hashed);
   // MariaDB lists JSON columns as LONGTEXT, and tells them apart only in a result.
   const result = await session.select({ parts: [`select * from ${sqlName} limit 0`], values: [] });
   for await (const _ of result.rows);

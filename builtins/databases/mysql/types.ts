@@ -50,8 +50,11 @@ function columnOf(field: mysql.FieldPacket): Column {
   const kind = extendedFormat === "json" ? "json" : (KINDS[columnType] ?? "text");
   if (columnType === Types.BIT)
     return columnLength === 1 ? { name, kind: "boolean" } : { name, kind: "bigint", isUnsigned: true };
-  if (kind === "text" && STRING_TYPES.includes(columnType) && characterSet === BINARY_CHARSET)
-    return { name, kind: "binary" };
+  if (kind === "text" && STRING_TYPES.includes(columnType)) {
+    if (characterSet === BINARY_CHARSET) return { name, kind: "binary", length: columnLength || undefined };
+    // It counts four bytes for each character of the session's utf8mb4.
+    return { name, kind, length: Math.ceil(columnLength / 4) || undefined };
+  }
   // Its leading zeros are part of the value.
   if (kind === "integer" && (Number(field.flags) & ZEROFILL_FLAG) !== 0) return { name, kind: "text" };
   if (kind === "bigint" || (columnType === Types.LONG && isUnsigned)) return { name, kind, isUnsigned };

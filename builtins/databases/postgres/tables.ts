@@ -1,6 +1,6 @@
 import { allRows, bound, type Column, type DriverSession, type TableColumn } from "../../../extend.ts";
 import { baseTables } from "./references.ts";
-import { kindOfType, limitsOfType, MONEY } from "./types.ts";
+import { kindOfType, lengthOfType, limitsOfType, MONEY } from "./types.ts";
 
 /** A row of pg_type, or its element if it is an array. */
 const ELEMENT_TYPE = "case typcategory when 'A' then typelem else pg_type.oid end";
@@ -129,6 +129,7 @@ export async function withLimits(
     const [element, modifier = -1, hasNoBlank, type] = rows[index] ?? [];
     const isMoney = isMoneyDecimal && origins[index]?.type === MONEY;
     const native = type ? { database: "postgres", type } : undefined;
-    return { ...column, hasNoBlank, isMoney, native, ...limitsOfType(Number(element), modifier) };
+    const length = lengthOfType(origins[index]?.type, modifier);
+    return { ...column, hasNoBlank, isMoney, native, length, ...limitsOfType(Number(element), modifier) };
   });
 }

@@ -25,6 +25,10 @@ export const MONEY = 790;
 const ONE_BYTE_CHAR = 18;
 const NAME = 19;
 const MAX_NAME_BYTES = 63;
+const CHAR = 1042;
+const VARCHAR = 1043;
+const UUID = 2950;
+const UUID_LENGTH = 36;
 const NUMERIC = 1700;
 const REAL = 700;
 const BIT = 1560;
@@ -46,6 +50,12 @@ export function limitsOfType(oid: number, modifier: number): Omit<Column, "name"
   const scale = Math.min(modifier & 0xffff, MAX_SECOND_DIGITS);
   if (oid === TIME) return { scale, alters: timeFault };
   return oid === INTERVAL || OTHER_TIMES.includes(oid) ? { scale } : {};
+}
+
+/** The most characters that a value's text has, where the type says so. */
+export function lengthOfType(oid: number | undefined, modifier: number): number | undefined {
+  if (oid === UUID) return UUID_LENGTH;
+  return (oid === CHAR || oid === VARCHAR) && modifier >= 0 ? modifier - 4 : undefined;
 }
 
 function nameFault(cell: string): string | undefined {

@@ -30,7 +30,7 @@ export async function createTable(session: Session, to: Named<TableTarget>, load
   }
   const key = (to.mode === "upsert" ? to.key : []).map((name) => keyColumn(name, columns));
   const lines = columns.map((column) => definitionOf(session, column, key.includes(column)));
-  if (key.length > 0) lines.push(`primary key (${key.map(({ name }) => session.quote(name)).join(", ")})`);
+  if (key.length > 0) lines.push(...session.dialect.keyDefinitions(key as Column[], (name) => session.quote(name)));
   const path = to.table.split(".");
   for (const part of path) checkIdentifier(part);
   const sqlName = path.map((part) => session.quote(part)).join(".");
