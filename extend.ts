@@ -30,11 +30,11 @@ export {
   compute,
   computedSchema,
   declarationSchema,
-  envNameSchema,
   outputSchema,
   sourceOfOptions,
 } from "./definitions/options/computed.ts";
 export { oneOrMore, zoneSchema } from "./definitions/options/values.ts";
+export { carryVariables, envNameSchema, optionalEnvNameSchema } from "./definitions/options/variables.ts";
 export {
   type ChannelKind,
   type ChannelKindOptions,

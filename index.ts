@@ -41,6 +41,7 @@ export {
   plan,
 } from "./definitions/declare/plan.ts";
 export { type ScheduleHandle, type ScheduleOptions, schedule } from "./definitions/declare/schedule.ts";
+export { type Secrets, type SecretsProvider, secretFiles } from "./definitions/declare/secrets.ts";
 export { externalTask, type TaskDefaults, type TaskOptions, task } from "./definitions/declare/task.ts";
 export type { TriggerInput, TriggerOptions } from "./definitions/declare/trigger-options.ts";
 export type { DatabaseClient, SqlRunner } from "./extend/database-client.ts";

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { carryVariables } from "../definitions/options/variables.ts";
 import { type OptionsArgument, parseOptions } from "./extension-options.ts";
 import { loadWithPeers, missingPeers, type Peers } from "./peers.ts";
 
@@ -135,12 +136,13 @@ export function defineStorage<Options, Input>(
   const load = loadWithPeers(missing, async () => definition.load());
   return (...[given]) => {
     const options = parseOptions(subject, definition.options, given);
-    return {
+    const storage: Storage = {
       name: definition.name,
       options,
       pathFault: (path) => definition.pathFault?.(path),
       missingPeers: missing,
       connect: async (context) => (await load()).connect(options, context),
     };
+    return carryVariables(storage, given ?? {}, definition.options);
   };
 }

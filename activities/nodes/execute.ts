@@ -10,7 +10,14 @@ import { guarded, recordable } from "./guarded-services.ts";
 import { NodeFailure } from "./node-failure.ts";
 import { toJson } from "./output.ts";
 import { GRACE_MS, type NodeCall, SUSPENDED } from "./runner.ts";
-import { hideEnvironment, learnSecrets, secretsIn } from "./secrets.ts";
+import {
+  hideEnvironment,
+  keepSecretsFresh,
+  learnSecrets,
+  providerFailure,
+  refreshSecrets,
+  secretsIn,
+} from "./secrets.ts";
 import { sharesAsked } from "./spread.ts";
 import { Stopper } from "./stopper.ts";
 import { requestOf } from "./waiting.ts";
@@ -39,7 +46,10 @@ export async function executeNode(
     try {
       const node = task.nodes.get(job.node);
       if (!node) throw new Refusal("not-found", `The task "${job.task}" has no node "${job.node}".`);
-      const runner = await node.kind.load();
+      // The last attempt may have failed because a secret was rotated.
+      const [runner] = await Promise.all([node.kind.load(), refreshSecrets(job.attempt > 1)]);
+      const trouble = providerFailure();
+      if (trouble) services.log("warn", trouble);
       const context = await contextOf(task, node.spec, job, services);
       stopper.signal.throwIfAborted();
       const call: NodeCall<unknown> = {
@@ -67,6 +77,7 @@ export async function executeNode(
     }
   }
 
+  const stopRefreshing = keepSecretsFresh();
   try {
     const outcome = await stopper.waitFor(attempt());
     if (!outcome) {
@@ -82,6 +93,7 @@ export async function executeNode(
     services.log("error", message);
     return failed(message, true);
   } finally {
+    stopRefreshing?.();
     close();
   }
 }

@@ -5,6 +5,7 @@ import type { Message } from "../../extend/message.ts";
 import type { ChannelSpec, Manifest, NodeSpec } from "../../rules/manifest.ts";
 import type { NodeJob, NodeOutcome, NodeServices } from "./contract.ts";
 import { executeNode } from "./execute.ts";
+import { findSecret, refreshSecrets, useSecrets } from "./secrets.ts";
 
 /** One version of a project, as a worker sees it: what is declared, and a way to have its code run. */
 export interface ProjectCode {
@@ -16,13 +17,18 @@ export interface ProjectCode {
 }
 
 /** Runs the code where it was compiled: in a user's test or a debugger. */
-export function inThisProcess({ manifest, tasks, channelKinds }: Compiled): ProjectCode {
+export function inThisProcess({ manifest, tasks, channelKinds, secrets }: Compiled): ProjectCode {
   return {
     manifest,
-    runNode: (task, _node, job, services) => executeNode(tasks.get(task) as DeclaredTask, job, services),
+    runNode(task, _node, job, services) {
+      useSecrets(secrets);
+      return executeNode(tasks.get(task) as DeclaredTask, job, services);
+    },
     async deliver(channel, message) {
       const { deliver } = await import("../../operations/notices/deliver.ts");
-      return deliver(channel, message, { kinds: channelKinds });
+      useSecrets(secrets);
+      await refreshSecrets(false);
+      return deliver(channel, message, { kinds: channelKinds, findSecret });
     },
   };
 }

@@ -12,7 +12,15 @@ import type { NodeOutcome, NodeServices } from "../nodes/contract.ts";
 import { executeNode } from "../nodes/execute.ts";
 import { messageOf, stackOf } from "../nodes/failure.ts";
 import { recordable } from "../nodes/guarded-services.ts";
-import { hideEnvironment, hideVariables, secretNames } from "../nodes/secrets.ts";
+import { findMissingVariables } from "../nodes/missing-variables.ts";
+import {
+  findSecret,
+  hideEnvironment,
+  hideVariables,
+  refreshSecrets,
+  secretNames,
+  useSecrets,
+} from "../nodes/secrets.ts";
 import { redactOutput, whileLoading } from "./child-output.ts";
 import { receiveAnswer, remoteServices } from "./child-services.ts";
 import { type Source, type ToChild, type ToWorker, toSent, type Work } from "./messages.ts";
@@ -43,6 +51,7 @@ async function load(source: Source): Promise<void> {
   setFlagsFromString("--no-allocation-site-pretenuring");
   if ("snapshot" in source) {
     code = await whileLoading("drop", () => loadSnapshot(source.snapshot));
+    useSecrets(code.secrets);
     send({ type: "loaded" });
   } else {
     const [{ loadWithSnapshot }, bundler] = await Promise.all([
@@ -52,7 +61,10 @@ async function load(source: Source): Promise<void> {
     const { compiled, snapshot } = await whileLoading("show", () => loadWithSnapshot(source.directory));
     code = compiled;
     await bundler.stop();
-    send({ type: "loaded", project: { manifest: compiled.manifest, files: compiled.files, snapshot } });
+    const { manifest, files, secrets } = compiled;
+    useSecrets(secrets);
+    const missing = await whileLoading("show", () => findMissingVariables(compiled));
+    send({ type: "loaded", project: { manifest, files, snapshot, missing, hasProvider: secrets !== undefined } });
   }
   timersAtStart = countTimers();
 }
@@ -103,7 +115,8 @@ async function perform(work: Work, services: NodeServices, onAbandon: () => void
     throw new Error(`The project no longer declares "${work.task}" when it is loaded. Start the worker again.`);
   }
   const { deliver } = await import("../../operations/notices/deliver.ts");
-  return deliver(work.channel, work.message, { kinds: channelKinds }).then(
+  await refreshSecrets(false);
+  return deliver(work.channel, work.message, { kinds: channelKinds, findSecret }).then(
     ({ refused }) => ({ status: "succeeded", output: { refused } }),
     ({ message, retryAfterMs: afterMs }: DeliveryError) => ({
       ...failure(message),

@@ -6,6 +6,7 @@ import type { ChannelSpec, LogLevel, Manifest } from "../../rules/manifest.ts";
 import type { StopKind } from "../../rules/nodes/stop-reason.ts";
 import { Refusal, type RefusalKind } from "../../rules/refusal.ts";
 import type { NodeJob, NodeOutcome, NodeStatistics } from "../nodes/contract.ts";
+import type { MissingVariables } from "../nodes/missing-variables.ts";
 
 /** The first process loads a project from its folder. Later ones load what it found, though the files may have changed. */
 export type Source = { directory: string } | { snapshot: Snapshot };
@@ -14,6 +15,9 @@ export interface LoadedProject {
   manifest: Manifest;
   files: string[];
   snapshot: Snapshot;
+  missing: MissingVariables;
+  /** Whether it has a secrets provider. */
+  hasProvider: boolean;
 }
 
 /** Whatever calls users' code: a node, or a project's own kind of channel. */

@@ -6,19 +6,23 @@ import type { Log } from "../../operations/runtime/log.ts";
 import type { ChannelSpec, Manifest, NodeSpec } from "../../rules/manifest.ts";
 import type { NodeJob, NodeOutcome, NodeServices } from "../nodes/contract.ts";
 import { memoryServices } from "../nodes/memory-services.ts";
+import type { MissingVariables } from "../nodes/missing-variables.ts";
 import type { ProjectCode } from "../nodes/project-code.ts";
-import type { Work } from "./messages.ts";
+import type { LoadedProject, Work } from "./messages.ts";
 import { machineLimits, type Placement, type PoolLimits, ProcessPool } from "./pool.ts";
 import { verdictOf } from "./verdict.ts";
 
-/** A channel's sender gives up by itself before this, unless it blocks its process. */
-const DELIVERY_MS = 20_000;
+/** The secrets provider and then a channel's sender give up by themselves before this, unless they block. */
+const DELIVERY_MS = 30_000;
 
 /** A project's code, loaded in child processes and never in this one. */
 export class ProjectProcesses implements ProjectCode {
   readonly manifest: Manifest;
   /** Every user file that was read, as absolute paths. */
   readonly files: string[];
+  /** As of when it was opened. */
+  readonly missing: MissingVariables;
+  readonly #hasProvider: boolean;
   readonly #pool: ProcessPool;
   /** The nodes and channels that have crashed or blocked a process. */
   readonly #culprits = new Set<string>();
@@ -28,14 +32,15 @@ export class ProjectProcesses implements ProjectCode {
   /** Throws `DefinitionFaults`. */
   static async open(directory: string, log: Log, limits: PoolLimits = machineLimits()): Promise<ProjectProcesses> {
     const pool = new ProcessPool(directory, log, limits);
-    const { manifest, files } = await pool.open();
-    return new ProjectProcesses(pool, manifest, files);
+    return new ProjectProcesses(pool, await pool.open());
   }
 
-  private constructor(pool: ProcessPool, manifest: Manifest, files: string[]) {
+  private constructor(pool: ProcessPool, { manifest, files, missing, hasProvider }: LoadedProject) {
     this.#pool = pool;
     this.manifest = manifest;
     this.files = files;
+    this.missing = missing;
+    this.#hasProvider = hasProvider;
   }
 
   keepWarm(): void {
@@ -54,8 +59,9 @@ export class ProjectProcesses implements ProjectCode {
 
   async deliver(channel: ChannelSpec, message: Message): Promise<Sent> {
     const { deliver, isBuiltIn } = await import("../../operations/notices/deliver.ts");
-    // The built-in kinds of channel need none of the project's code, so their notices go out even if it is broken.
-    if (isBuiltIn(channel)) return deliver(channel, message);
+    // The built-in kinds of channel need none of the project's code but its secrets provider. Without one, their
+    // notices go out even if that code is broken.
+    if (isBuiltIn(channel) && !this.#hasProvider) return deliver(channel, message);
     // It gets a process of its own, so that a node's crash cannot cause a message to be sent twice.
     const outcome = await this.#perform(channel.name, "alone", { channel, message }, DELIVERY_MS, memoryServices());
     if (outcome.status === "succeeded") return (outcome.output ?? {}) as Sent;

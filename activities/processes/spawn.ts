@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { extname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { isOwnCredential } from "../../rules/own-settings.ts";
 import { endSession, guardSession } from "../nodes/process-session.ts";
 
 const EXTENSION = extname(import.meta.url);
@@ -33,6 +34,7 @@ export interface Spawned {
 export function spawnNodeProcess(memoryMiB: number | null): Spawned {
   const child = fork(PROGRAM, [], {
     execArgv: [...inheritedFlags(), ...(memoryMiB === null ? [] : [`--max-old-space-size=${memoryMiB}`])],
+    env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOwnCredential(name))),
     serialization: "advanced",
     stdio: ["ignore", "pipe", "pipe", "ipc"],
     // In its own session, Ctrl-C does not reach it, and what it starts can be found.

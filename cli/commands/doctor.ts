@@ -10,7 +10,8 @@ export function define(command: Command, cli: Cli): void {
     .option("--repair", "register search attributes, and make Temporal's Schedules match what is deployed", false)
     .action(async ({ repair }: { repair: boolean }) => {
       const { diagnose } = await import("../../operations/maintenance/doctor.ts");
-      const checks = await diagnose(process.env, repair);
+      const { checkProject } = await import("../project-checks.ts");
+      const checks = [...(await diagnose(process.env, repair)), ...(await checkProject(cli.project))];
       const ok = checks.every(({ status }) => status !== "failed");
       if (!ok) process.exitCode = 1;
       cli.print({ ok, checks }, () =>

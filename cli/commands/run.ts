@@ -52,6 +52,8 @@ async function runHere(cli: Cli, [task, ...others]: string[], options: Options):
     throw new Refusal("invalid", "--local runs one task.", { fix: "Give one name, and no filter." });
   const { period, partition, until, event } = options;
   const { runLocal } = await import("../run-local.ts");
+  const { useEnvFile } = await import("../env-file.ts");
+  useEnvFile(cli);
   const declared = options.param && (await cli.load()).manifest.tasks.find(({ name }) => name === task);
   const [params, events] = [readParams(options, declared?.params), readParams({ param: event }, null)];
   const approvals = Object.fromEntries((options.approve ?? []).map((node) => [node, true]));

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { missingInWords } from "../../activities/nodes/missing-variables.ts";
 import { ProjectProcesses } from "../../activities/processes/project-processes.ts";
 import { causeOf, logToStderr } from "../../operations/runtime/log.ts";
 import { readDuration } from "../../rules/manifest/duration.ts";
@@ -30,6 +31,9 @@ export function define(command: Command, cli: Cli): void {
         ProjectProcesses.open(cli.project, logToStderr),
         import("../../worker.ts"),
       ]);
+      for (const { detail, fix } of missingInWords(code.missing, resourceGroups ?? [null])) {
+        logToStderr("warn", detail, { fix });
+      }
       const services = await servicesFromEnvironment("server", code.manifest.project);
       const { log } = services;
       const signalled = untilSignalled();

@@ -1,11 +1,13 @@
 import pLimit from "p-limit";
 import colors from "picocolors";
+import { missingInWords } from "../../activities/nodes/missing-variables.ts";
 import { ProjectProcesses } from "../../activities/processes/project-processes.ts";
 import { DefinitionFaults, type Fault, messageOf } from "../../definitions/options/faults.ts";
 import { type Deployed, deploy } from "../../operations/deploy/deploy.ts";
 import type { Services } from "../../operations/runtime/services.ts";
 import { type RunningWorker, startWorker } from "../../worker.ts";
 import { type Cli, failureText } from "../cli.ts";
+import { ENV_FILE, useEnvFile } from "../env-file.ts";
 import { counted } from "../text.ts";
 import { watchProject } from "./watch.ts";
 
@@ -34,12 +36,14 @@ export async function deployOnSave(
   async function loadAndDeploy(): Promise<void> {
     const lastGood = code;
     try {
+      useEnvFile(cli);
       // The code goes first, so that no run of the new version can meet the old code.
       code = await ProjectProcesses.open(project, services.log);
       watcher.include(code.files);
       const deployed = await deploy(services, { manifest: code.manifest, actor: "dev", schedules });
       faults = [];
       cli.say(deployedText(deployed));
+      for (const { detail } of missingInWords(code.missing)) cli.warn(colors.yellow(detail));
       // Nodes that are under way finish in the processes of the code that they started with.
       void lastGood?.close();
       code.keepWarm();
@@ -69,6 +73,7 @@ export async function deployOnSave(
     },
     error: (error) => cli.warn(`Some saves may go unseen: ${messageOf(error)}`),
   });
+  watcher.include([ENV_FILE]);
   await inTurn(refresh);
 
   return {

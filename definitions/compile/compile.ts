@@ -11,6 +11,7 @@ import { Input } from "../declare/input.ts";
 import { DimensionHandle } from "../declare/partition.ts";
 import { GroupHandle, PlanHandle } from "../declare/plan.ts";
 import { ScheduleHandle } from "../declare/schedule.ts";
+import type { SecretsSource } from "../declare/secrets.ts";
 import { siteOf } from "../declare/site.ts";
 import { OwnTask } from "../declare/task.ts";
 import { emptyManifest } from "../manifest/empty.ts";
@@ -36,6 +37,7 @@ export interface Compiled {
   declarations: Declaration[];
   /** Every user file that was read, as absolute paths. */
   files: string[];
+  secrets?: SecretsSource | undefined;
 }
 
 export interface CompileOptions {
@@ -58,7 +60,7 @@ export function compile(
   const given = config && !(config instanceof ConfigHandle) ? new ConfigHandle("", config, siteOf(compile)) : config;
   collect([given, declarations], compilation);
   const configs = [...compilation.declarations].filter((declaration) => declaration instanceof ConfigHandle);
-  const { pools, defaults } = compileConfig(configs, compilation);
+  const { pools, defaults, secrets } = compileConfig(configs, compilation);
   const { project, timeZone } = compilation;
   const manifest: Manifest = { ...emptyManifest(project), timeZone, pools };
   const { tasks, names } = compileAll(manifest, defaults, compilation);
@@ -73,6 +75,7 @@ export function compile(
   return {
     manifest,
     tasks,
+    secrets,
     declarations: [...compilation.declarations],
     channelKinds: compilation.channelKinds,
     files: [...compilation.files].sort(compareText),

@@ -15,6 +15,7 @@ import { compareText, messageOf, type Report } from "../options/faults.ts";
 import { isolateSchema, isolationOf } from "../options/isolate.ts";
 import { readOptions, readWhole } from "../options/read-options.ts";
 import { didYouMean } from "../options/suggest.ts";
+import { notingVariables } from "../options/variables.ts";
 import type { Compilation, Named } from "./compilation.ts";
 
 export const ONE_TRY: RetrySpec = { attempts: 1, delayMs: 10_000, backoff: 2, maxDelayMs: 3_600_000 };
@@ -74,7 +75,7 @@ export function compileNodes(
     if (typeof declaration.options !== "object" || declaration.options === null) continue;
     const options: Record<string, unknown> = { ...declaration.options };
     const own = Object.fromEntries(Object.entries(options).filter(([key]) => !COMMON_KEYS.includes(key)));
-    const settings = readWhole(kind.options, own, report, COMMON_KEYS);
+    const [settings, variables] = notingVariables(() => readWhole(kind.options, own, report, COMMON_KEYS));
     const after = Object.entries(common.after ?? {}).flatMap(([as, edge]): EdgeSpec[] => {
       const sibling = siblings.has(edge.from);
       if (!sibling) report(`after.${as} is a node of another task. To wait for that task, use after on this one.`);
@@ -111,7 +112,7 @@ export function compileNodes(
       ...(common.finally && { finally: true as const }),
       ...(common.isolate && { isolate: isolationOf(common.isolate) }),
     };
-    nodes.set(name, { spec, kind, options, settings, directory });
+    nodes.set(name, { spec, kind, options, settings, variables, directory });
   }
   return nodes;
 }

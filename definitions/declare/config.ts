@@ -1,4 +1,6 @@
+import type { Duration } from "../../rules/manifest/duration.ts";
 import { Declaration } from "./declaration.ts";
+import type { SecretsProvider } from "./secrets.ts";
 import { siteOf } from "./site.ts";
 import type { TaskDefaults } from "./task.ts";
 
@@ -12,6 +14,10 @@ export interface ConfigOptions {
   pools?: Record<string, number>;
   /** For every task that does not set its own. */
   defaults?: TaskDefaults;
+  /** Where secrets are looked for before the worker's environment: a function, or `secretFiles(folder)`. */
+  secrets?: SecretsProvider | undefined;
+  /** For how long a process uses the provider's answer before it asks again. By default `"30s"`, and at most a day. */
+  secretsMaxAge?: Duration;
 }
 
 /** A project's settings, as `config` gives them. */

@@ -20,6 +20,8 @@ export interface DeclaredNode<Settings = unknown> {
   options: Record<string, unknown>;
   /** What the kind's schema made of its own options. */
   settings: Settings;
+  /** The secrets that those name. */
+  variables: string[];
   /** The absolute path of the declaring file's folder. */
   directory: string;
 }

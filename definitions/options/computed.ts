@@ -55,11 +55,6 @@ export const outputSchema = z.custom<z.ZodType>(
   "is not a zod schema.",
 );
 
-/** The schema of an option that names a variable of the worker's environment, as every secret's option must. */
-export const envNameSchema = z
-  .string()
-  .regex(/^[a-z_]\w*$/i, "is not the name of an environment variable. Put the value in a variable, and name that.");
-
 /** The options that are given, one to a line, with functions as the user wrote them. */
 export function sourceOfOptions(options: Record<string, unknown>, context: KindContext): string {
   // `JSON.stringify` would drop these or write `{}`, and `diff` would then miss a change to them.

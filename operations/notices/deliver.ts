@@ -6,6 +6,7 @@ import type { ChannelKind, Delivery, Sent } from "../../extend/channel.ts";
 import { clipToBytes, type Message } from "../../extend/message.ts";
 import { basicCredentials } from "../../extend/post-json.ts";
 import type { ChannelSpec } from "../../rules/manifest.ts";
+import { isOwnCredential, OWN_CREDENTIAL_FAULT } from "../../rules/own-settings.ts";
 import { partsOf } from "../../rules/redaction/parts.ts";
 import { Redactor } from "../../rules/redaction.ts";
 import { DeliveryError } from "./delivery-error.ts";
@@ -16,10 +17,14 @@ const ERROR_BYTES = 500;
 /** A shorter part of a URL is often an ordinary word. */
 const SHORTEST_URL_SECRET = 8;
 
+type FindSecret = (envName: string) => string | undefined;
+
 export interface DeliverOptions {
   /** By name, the kinds that the worker's code uses. A built-in one is found even if that code predates the channel. */
   kinds?: ReadonlyMap<string, ChannelKind>;
   timeoutMs?: number;
+  /** By default, a secret is a variable of this process. */
+  findSecret?: FindSecret;
 }
 
 export function isBuiltIn({ kind }: ChannelSpec): boolean {
@@ -30,7 +35,7 @@ export function isBuiltIn({ kind }: ChannelSpec): boolean {
 export async function deliver(
   channel: ChannelSpec,
   message: Message,
-  { kinds, timeoutMs = TIMEOUT_MS }: DeliverOptions = {},
+  { kinds, timeoutMs = TIMEOUT_MS, findSecret = (envName) => process.env[envName] }: DeliverOptions = {},
 ): Promise<Required<Sent>> {
   const signal = AbortSignal.timeout(timeoutMs);
   const hidden: string[] = [];
@@ -40,7 +45,8 @@ export async function deliver(
       throw new Error(`this worker's code has no kind of channel "${channel.kind}". Give it the deployed code.`);
     const sender = await kind.load();
     const settings = structuredClone(channel.settings);
-    return (await sender.send({ settings, message: tidied(message), signal, ...secretReaders(hidden) })) ?? undefined;
+    const readers = secretReaders(findSecret, hidden);
+    return (await sender.send({ settings, message: tidied(message), signal, ...readers })) ?? undefined;
   };
   const shown = (text: string): string => clipToBytes(oneLine(new Redactor(hidden).text(text)), ERROR_BYTES);
   try {
@@ -60,9 +66,10 @@ function askedWaitOf(error: unknown): number | undefined {
 }
 
 /** Each adds what it reads to `hidden`. */
-function secretReaders(hidden: string[]): Pick<Delivery, "secret" | "secretUrl"> {
+function secretReaders(findSecret: FindSecret, hidden: string[]): Pick<Delivery, "secret" | "secretUrl"> {
   const secret = (envName: string): string => {
-    const value = process.env[envName]?.trim();
+    if (isOwnCredential(envName)) throw new Error(`${envName} ${OWN_CREDENTIAL_FAULT}`);
+    const value = findSecret(envName)?.trim();
     if (!value) throw new Error(`the environment variable ${envName} is not set on the worker`);
     hidden.push(...partsOf(value));
     return value;

@@ -1,4 +1,5 @@
 import {
+  carryVariables,
   type Duration,
   type FileInfo,
   Refusal,
@@ -60,7 +61,7 @@ export function fileArrived(options: FileArrivedOptions): (context: PollContext)
   };
 
   const withSession = sessionSharer(storage);
-  return (context) => withSession(context, (session) => look(session, context));
+  return carryVariables((context) => withSession(context, (session) => look(session, context)), options);
 }
 
 function changeTime({ changedAt, modifiedAt }: FileInfo): number {

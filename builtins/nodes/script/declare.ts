@@ -17,6 +17,7 @@ import {
   type NodeOptions,
   type NodeSignature,
   type NoEdges,
+  optionalEnvNameSchema,
   outputSchema,
   sourceOfOptions,
 } from "../../../extend.ts";
@@ -47,6 +48,8 @@ export type ScriptMethod<Params> = <Output = Json | undefined, After extends Edg
     ({ script: string; file?: never } | { file: string; script?: never }),
 ) => NodeHandle<Output>;
 
+const scriptVariable = z.string().regex(/^[a-z_]\w*$/i, "is not the name of an environment variable.");
+
 /** Takes off the indentation that a script has from the code around it, which Python would refuse. */
 function dedented(script: string): string {
   const lines = script
@@ -74,8 +77,8 @@ function scriptKind(name: string, runner: "runShell" | "runPython"): NodeKind<Sc
       file: z.string().min(1).optional(),
       args: computedSchema(z.array(z.custom<Argument>()), "a list").optional(),
       env: argumentsSchema.optional(),
-      secrets: z.record(envNameSchema, envNameSchema).optional(),
-      inheritEnv: z.array(envNameSchema).optional(),
+      secrets: z.record(scriptVariable, envNameSchema).optional(),
+      inheritEnv: z.array(optionalEnvNameSchema).optional(),
       cwd: z.string().min(1).optional(),
       interpreter: z.string().min(1).optional(),
       output: outputSchema.optional(),

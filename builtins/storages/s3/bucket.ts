@@ -123,7 +123,7 @@ export class BucketClient {
     const said = `${messageOf(error).replace(/\.$/, "")} (${error.name})`;
     if (BAD_CREDENTIALS.test(error.name)) {
       return new Refusal("unavailable", `The credentials for ${path} are missing, wrong or expired: ${said}.`, {
-        fix: `Renew them in ${variable}, and start the worker again.`,
+        fix: `Renew them in ${variable}. Unless a secrets provider gives that, start the worker again.`,
       });
     }
     if (error.name === "NoSuchBucket" || WRONG_REGION.test(error.name)) {

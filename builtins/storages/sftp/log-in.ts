@@ -146,7 +146,7 @@ function notLoggedIn(
 ): Refusal {
   if (error.level === "client-authentication") {
     return new Refusal("unavailable", `${server} refused the credentials, which are wrong or have expired.`, {
-      fix: `Renew them in ${[urlFrom, privateKeyFrom].filter(Boolean).join(" or ")}, and start the worker again.`,
+      fix: `Renew them in ${[urlFrom, privateKeyFrom].filter(Boolean).join(" or ")}. Unless a secrets provider gives them, start the worker again.`,
     });
   }
   return new Refusal(

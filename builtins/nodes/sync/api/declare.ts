@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { codeSchema, type Duration, delaySchema, type Json, type NodeContext, Refusal } from "../../../../extend.ts";
+import {
+  carryVariables,
+  codeSchema,
+  type Duration,
+  delaySchema,
+  type Json,
+  type NodeContext,
+  Refusal,
+} from "../../../../extend.ts";
 import { faultsOf, type HttpSettings, httpOptions } from "../../http/declare.ts";
 import type { RowsContext } from "../code/declare.ts";
 import type { Row } from "../declare-steps.ts";
@@ -87,5 +95,6 @@ export function pagedApi<Context extends NodeContext<unknown, unknown> = NodeCon
   };
   // `diff` and the console show a function by its text.
   const shown = (_key: string, value: unknown): unknown => (typeof value === "function" ? String(value) : value);
+  carryVariables(rows, options, schema);
   return Object.assign(rows, { toString: () => `pagedApi(${JSON.stringify(options, shown)})` });
 }
