@@ -229,11 +229,12 @@ function nodeView(scope: Scope, run: Run, spec: NodeSpec, node?: NodeRun & { sta
   const startedAt = node?.endedAt === null || node?.status === "terminated" ? iso(node.attemptAt) : null;
   const endedAt = iso(node?.endedAt ?? null);
   const status = node && awaitsShares(node) ? "running" : (node?.status ?? "waiting");
+  const isToBeKept = status === "waiting" && run.details.keep?.nodes.includes(name);
   return {
     ...{ name, kind, after },
     // A run that has ended never reaches the nodes that it had not reached.
     status: status === "waiting" && run.stage === null ? "skipped" : status,
-    reason: node?.reason ?? null,
+    reason: node?.reason ?? (isToBeKept ? "It has succeeded in an earlier run, and does not run again." : null),
     timedOut: node?.timedOut ?? false,
     attempts: startedAt === null ? attempts : [...attempts, { startedAt, endedAt, error: null, lost: null }],
     readyAt: iso(node?.readyAt ?? null),

@@ -2,7 +2,7 @@ import { parseRunId } from "../../rules/ledger/ids.ts";
 import type { NodeRun } from "../../rules/ledger/records.ts";
 import type { NodeSpec } from "../../rules/manifest.ts";
 import { isAsking, mayDecide } from "../../rules/nodes/answer.ts";
-import { awaited, openWait, timeoutAt } from "../../rules/nodes/wait.ts";
+import { awaited, awaitedSince, openWait, timeoutAt } from "../../rules/nodes/wait.ts";
 import type { Scope } from "../access/scope.ts";
 import type { NodeRunView } from "./shapes/runs.ts";
 import { iso, seesTaskId } from "./views.ts";
@@ -14,7 +14,7 @@ export function waitView(scope: Scope, spec: NodeSpec, node: NodeRun): NodeRunVi
   const question = isAsking(node) ? wait.question : undefined;
   return {
     for: awaited(wait),
-    since: iso(wait.since),
+    since: iso(awaitedSince(wait)),
     until: iso(wait.cancelling ? null : wait.until),
     timeoutAt: iso(wait.cancelling ? null : timeoutAt(spec, node)),
     note: wait.note ?? null,

@@ -2,7 +2,7 @@ import type { Task } from "../catalog/catalog.ts";
 import { runId } from "../ledger/ids.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Run } from "../ledger/records.ts";
-import { keptNodes } from "../nodes/graph.ts";
+import { keptNodes } from "../nodes/kept.ts";
 import { labelOf } from "../partitions/partition.ts";
 import { Refusal } from "../refusal.ts";
 import { periodOfRun } from "../runs/period.ts";
@@ -52,7 +52,7 @@ export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryO
   const { until, aside, secrets } = run.details;
   const params = options.params ? { ...run.details.params, ...options.params } : run.details.params;
   const nodes = options.from ? keptNodes(ledger, task.spec, run, options.from) : [];
-  if (nodes.length > 0 && run.stale && !options.force) throw keepsStaleOutputs(task, run);
+  if (nodes.length > 0 && hasStaleOutputs(ledger, run) && !options.force) throw keepsStaleOutputs(task, run);
   const details = {
     by: actor.name,
     ...(params && { params }),
@@ -79,6 +79,12 @@ function needsInputs(ledger: Ledger, task: Task, run: Run): boolean {
 function hasFailedInput(ledger: Ledger, task: Task, run: Run): boolean {
   if (triggerWithInputs(task)?.spec.match !== "period") return false;
   return failedInputs(ledger, task, [periodOfRun(run)], run.details.waived).size > 0;
+}
+
+/** A retry that never started has only the outputs that it was to keep. */
+function hasStaleOutputs(ledger: Ledger, { stale, startedAt, details: { keep } }: Run): boolean {
+  const earlier = startedAt === null && keep ? ledger.run(keep.run) : undefined;
+  return stale || (earlier !== undefined && hasStaleOutputs(ledger, earlier));
 }
 
 function hasFailedNode(ledger: Ledger, task: Task, run: Run): boolean {

@@ -44,6 +44,7 @@ export interface Cancelling {
   /** How the attempt fails then. `null` if its whole run was stopped. */
   readonly failure: Readonly<{ message: string; timedOut: boolean; isFinal: boolean }> | null;
   readonly failedTries: number;
+  readonly since: number;
 }
 
 /** What ends a wait from outside: a person's decision, or a callback. */

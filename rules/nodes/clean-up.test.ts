@@ -13,8 +13,8 @@ import { stopRun } from "../runs/end.ts";
 import { enforceLimits } from "../triggers/limits.ts";
 import { beginAttempt, endAttempt } from "./attempt.ts";
 import { closeWorkflow, ORPHAN_STOPS_WITHIN_MS } from "./clean-up.ts";
-import { keptNodes } from "./graph.ts";
 import { jobFor } from "./job.ts";
+import { keptNodes } from "./kept.ts";
 import { openNodes, readyNodes } from "./step.ts";
 
 const run = () => undefined;
@@ -73,7 +73,22 @@ test("a failed clean-up fails a run that had succeeded, and a retry never keeps 
   attempt("up");
   attempt("work", failure("first"));
   attempt("down");
-  expect(keptNodes(ledger, spec, subject, "failed")).toEqual(["up"]);
+  expect(keptNodes(ledger, spec, subject, { node: "work" })).toEqual(["up"]);
+  expect(keptNodes(failed.ledger, spec, failed.subject, "failed")).toEqual(["up", "work"]);
+});
+
+test("a retry from the failed nodes does not build on what has been cleaned up", () => {
+  const { attempt, ledger, spec, subject } = started(cluster);
+  attempt("up");
+  attempt("work", failure("first"));
+  attempt("down");
+  expect(() => keptNodes(ledger, spec, subject, "failed")).toThrow('what "up" made for "work" may be gone');
+  expect(keptNodes(ledger, spec, subject, { node: "up" })).toEqual([]);
+
+  const early = started(cluster);
+  early.attempt("up", failure("no quota"));
+  early.attempt("down");
+  expect(keptNodes(early.ledger, spec, early.subject, "failed")).toEqual([]);
 });
 
 test("after a timeout, a second workflow cleans up with a time limit of its own, and the first cannot close it", () => {

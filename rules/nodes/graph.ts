@@ -1,6 +1,3 @@
-import { runId } from "../ledger/ids.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { Run } from "../ledger/records.ts";
 import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
 import { Refusal } from "../refusal.ts";
 import { NodesByName, parseShare } from "./shares.ts";
@@ -47,19 +44,4 @@ export function nodesUntil(spec: TaskSpec, name: string): Set<string> {
   const names = new Set([name]);
   for (const each of names) for (const edge of nodes.get(each)?.after ?? []) names.add(edge.node);
   return names;
-}
-
-/** The nodes whose results a retry keeps: those that succeeded, unless they clean up or follow one that runs again. */
-export function keptNodes(ledger: Ledger, spec: TaskSpec, run: Run, from: "failed" | { node: string }): string[] {
-  const id = runId(run);
-  const again = new Set(from === "failed" ? [] : [nodeNamed(spec, from.node).name]);
-  const kept: string[] = [];
-  for (const { name, after, finally: cleansUp } of spec.nodes) {
-    const { status, wait } = ledger.nodes.by.name.find(name, id) ?? {};
-    const ended = status === "succeeded" || status === "skipped";
-    if (!ended || cleansUp || after.some((edge) => again.has(edge.node))) again.add(name);
-    // An approval holds for one run, so it asks again. What succeeded after it is not done twice for that.
-    else if (status === "succeeded" && !again.has(name) && !wait?.question) kept.push(name);
-  }
-  return kept;
 }

@@ -9,9 +9,10 @@ import type { EdgeSpec, NodeSpec, TaskSpec } from "../manifest.ts";
 import { endRun, stopRun } from "../runs/end.ts";
 import { type Dispatch, MAX_DISPATCHES, type Step } from "./dispatch.ts";
 import { edgesAwaited, graphOf, nodesUntil } from "./graph.ts";
+import { keptResult } from "./kept.ts";
 import { endingOf, isStopping, outcomeOf } from "./outcome.ts";
 import { awaitsShares } from "./shares.ts";
-import { awaited, NO_WAIT, needsCancel } from "./wait.ts";
+import { awaited, awaitedSince, NO_WAIT, needsCancel } from "./wait.ts";
 
 const MAX_KEY_IN_ID = 80;
 
@@ -118,7 +119,7 @@ export function dispatchOf(ledger: Ledger, run: Run, node: NodeSpec, record: Nod
     // A local activity runs on the workflow's own worker, so it cannot serve a resource group.
     ...(resourceGroup === undefined ? node.quick && { quick: true } : { resourceGroup }),
     ...(delayMs > 0 && { delayMs }),
-    ...(delayMs > 0 && record.wait && { wait: { for: awaited(record.wait), since: record.wait.since } }),
+    ...(delayMs > 0 && record.wait && { wait: { for: awaited(record.wait), since: awaitedSince(record.wait) } }),
   };
 }
 
@@ -148,8 +149,8 @@ class Stepper {
 
   /** Called once the node's join is met. The node becomes ready, unless it is skipped or its earlier result is kept. */
   release(node: NodeSpec, record: NodeRun): void {
-    const { until, keep, cleanUp } = this.#run.details;
-    const earlier = this.#kept.has(node.name) ? this.#ledger.nodes.by.name.find(node.name, keep?.run) : undefined;
+    const { until, cleanUp } = this.#run.details;
+    const earlier = this.#kept.has(node.name) ? keptResult(this.#ledger, this.#run, node.name) : undefined;
     if (node.disabled) this.settle(record, { status: "skipped", reason: "It is disabled." });
     else if (!node.finally && this.#included?.has(node.name) === false)
       this.settle(record, { status: "skipped", reason: `The run stops at "${until}".` });

@@ -49,18 +49,23 @@ export function needsCancel({ wait, answer }: NodeRun): boolean {
 }
 
 export function beginCancel(ledger: Ledger, record: NodeRun, failure: Cancelling["failure"]): void {
-  const wait = { ...(record.wait as Wait), cancelling: { failure, failedTries: 0 } };
+  const wait = { ...(record.wait as Wait), cancelling: { failure, failedTries: 0, since: ledger.now } };
   ledger.nodes.update(record, { status: "ready", wait, readyAt: ledger.now, losses: 0 });
 }
 
 /** After a call to cancel has failed: arranges another, or says that there will be none. */
 export function retryCancel(ledger: Ledger, record: NodeRun, error: string): boolean {
   const wait = record.wait as Wait;
-  const { failure, failedTries } = wait.cancelling as Cancelling;
+  const cancelling = wait.cancelling as Cancelling;
+  const { failedTries } = cancelling;
   if (failedTries + 1 >= CANCEL_TRIES) return false;
   ledger.nodes.update(record, {
     status: "ready",
-    wait: { ...wait, note: `The last try failed: ${error}`, cancelling: { failure, failedTries: failedTries + 1 } },
+    wait: {
+      ...wait,
+      note: `The last try failed: ${error}`,
+      cancelling: { ...cancelling, failedTries: failedTries + 1 },
+    },
     readyAt: ledger.now + FIRST_CANCEL_DELAY_MS * 2 ** failedTries,
   });
   return true;
@@ -74,4 +79,9 @@ export function openWait({ status, wait }: NodeRun): Wait | null {
 /** Continues "It waits for". */
 export function awaited(wait: Wait): string {
   return wait.cancelling ? `the cancellation of ${wait.for}` : wait.for;
+}
+
+/** Since when it has waited for what `awaited` names. */
+export function awaitedSince({ cancelling, since }: Wait): number {
+  return cancelling?.since ?? since;
 }

@@ -2,7 +2,7 @@
 import type { NodeRun } from "../ledger/records.ts";
 import type { Wait } from "../ledger/wait-records.ts";
 import { isAsking } from "../nodes/answer.ts";
-import { awaited } from "../nodes/wait.ts";
+import { awaited, awaitedSince } from "../nodes/wait.ts";
 
 /** The waiting node that most needs attention. One that is due waits for a worker instead, which is another reason. */
 export function chiefWait(unfinished: NodeRun[], now: number): NodeRun | undefined {
@@ -20,7 +20,7 @@ export function waitInWords(record: NodeRun, unfinished: NodeRun[], instant: (at
   const others = unfinished.filter((other) => other.wait).length - 1;
   const hasNext = wait.until !== null && !wait.cancelling && record.status === "ready";
   return [
-    `is running, and node "${record.name}" waits for ${awaited(wait)}, since ${instant(wait.since)}.`,
+    `is running, and node "${record.name}" waits for ${awaited(wait)}, since ${instant(awaitedSince(wait))}.`,
     hasNext && `It ${wait.isSkippable ? "goes on" : "looks again"} at ${instant(wait.until as number)}.`,
     wait.note,
     others > 0 && `${others} more ${others === 1 ? "node waits" : "nodes wait"} too.`,
