@@ -37,7 +37,9 @@ function singleMessage(services: Services, { tasks }: Catalog, notice: StoredNot
   const { id, kind, project, period, title, text, runId, createdAt, incident } = notice;
   const subject = tasks.get(notice.taskId);
   const { name: task = "", project: home = project } = subject ?? {};
-  const taskLink = `${services.publicUrl}/tasks/${encodeURIComponent(home)}/${encodeURIComponent(task)}?period=${period}`;
+  const query = new URLSearchParams({ period });
+  for (const member of Object.entries(subject?.partition?.values ?? {})) query.append("partition", member.join("="));
+  const taskLink = `${services.publicUrl}/tasks/${encodeURIComponent(home)}/${encodeURIComponent(task)}?${query}`;
   const link = services.publicUrl ? (runId ? runLink(services, runId) : taskLink) : null;
   const message = { id: `${createdAt.toString(36)}-${id}`, kind, project, task, period, title, text, link };
   return { ...message, ...partitionField(subject), ...(incident && { incident }) };

@@ -142,6 +142,19 @@ describe("stale", () => {
     expect(sim.notices()).toMatchObject([{ text: expect.stringMatching(/^load\[tenant=y\] 2027-03-01 came after/) }]);
   });
 
+  test.each([[["x"]], [["x", "y", "z"]]])(
+    "a change of members to %j tells once of the gathers that have run",
+    (list) => {
+      const per = dimension("tenant");
+      const total = job("total", { after: source({ per }), notify });
+      const sim = start([job("report", { after: total, notify })]).members(per, ["x", "y"]);
+      sim.advance("5h").members(per, list).advance("5h");
+      expect(sim.notices()).toMatchObject([
+        { title: "total 2027-03-01 and 1 more are stale", text: expect.stringMatching(/^A change of members/) },
+      ]);
+    },
+  );
+
   test("an event that is sent again tells only if its payload changed", () => {
     const rates = event("rates", { cycle: "day" });
     const sim = start([job("b", { after: rates, notify })]);

@@ -1,5 +1,7 @@
 // What a change of members does to runs: departed ones stop, new ones catch up, and gathers are judged again.
 import { inheritHeldPeriods } from "../actions/pause.ts";
+import type { Affected } from "../alerts/downstream.ts";
+import { tellOfStaleGathers } from "../alerts/stale.ts";
 import type { Catalog, Project, Source, Task, Trigger } from "../catalog/catalog.ts";
 import { countsAsState, type Ledger } from "../ledger/ledger.ts";
 import type { Judgment, Run } from "../ledger/records.ts";
@@ -28,11 +30,13 @@ export function applyMemberChanges(ledger: Ledger, before: Catalog, project: Pro
     else if (was.timeline.id !== task.timeline.id) skipUncounted(ledger, task);
   }
   const changed = new Set<Trigger>();
+  const outdated: Affected[] = [];
   for (const trigger of triggers.values()) {
     const was = before.triggers.get(trigger.id);
-    if (was) regather(ledger, was, trigger);
+    if (was) regather(ledger, was, trigger, outdated);
     if (trigger.partition && was?.timeline.id !== trigger.timeline.id) changed.add(trigger);
   }
+  tellOfStaleGathers(ledger, outdated);
   const isNew = (trigger: Trigger, key: string): boolean => {
     const was = before.triggers.get(trigger.id);
     return !was || !isMember(was, key);
@@ -112,8 +116,8 @@ function recentPeriods(ledger: Ledger, { task, event }: Source, from: number): P
   return periods;
 }
 
-/** Wakes the periods that wait for other members than they did, and outdates those that have run. */
-function regather(ledger: Ledger, was: Trigger, trigger: Trigger): void {
+/** Wakes the periods that wait for other members than they did, and outdates those that have run, adding them to `outdated`. */
+function regather(ledger: Ledger, was: Trigger, trigger: Trigger, outdated: Affected[]): void {
   const changes = changedSources(was, trigger);
   if (changes.length === 0 || trigger.spec.match === "latest") return;
   const [firstDate = ""] = changes.map(({ date }) => date).sort();
@@ -140,8 +144,12 @@ function regather(ledger: Ledger, was: Trigger, trigger: Trigger): void {
   };
 
   for (const task of trigger.tasks) {
-    for (const run of changedAmong<Run>((stop) => ledger.runs.by.newest.find(task.id, "", stop)))
-      if (countsAsState(run)) readAgain(ledger, trigger, run);
+    for (const run of changedAmong<Run>((stop) => ledger.runs.by.newest.find(task.id, "", stop))) {
+      if (!countsAsState(run)) continue;
+      const wasStale = run.stale;
+      readAgain(ledger, trigger, run);
+      if (run.stale && !wasStale) outdated.push({ task, period: periodOfRun(run) });
+    }
   }
   for (const judgment of changedAmong<Judgment>((stop) => ledger.judgments.by.newest.find(trigger.id, "", stop))) {
     if (judgment.state === "settled") continue;
