@@ -1,6 +1,7 @@
 // Checks on real servers: what they record, compare with and tell, and how the console shows it.
 import { expect, test } from "vitest";
 import { channel, task } from "../index.ts";
+import { retryRun } from "../rules/actions/retry.ts";
 import { markSuccess } from "../rules/actions/run.ts";
 import { periodNamed } from "../rules/catalog/lookup.ts";
 import { shows, useConsole } from "./support/browser.ts";
@@ -47,4 +48,14 @@ test("a check compares with earlier periods that were accepted, and the console 
   await shows(region("Check volume"), "1 of 4 passed");
   await link(/^2024-03-03: failed/, region("Check volume")).click();
   await shows(region("Checks"), "The value is 12, which is not within 20% of 100");
+
+  // Today shows a warning once, though a retry has kept it.
+  await engine.act(
+    "orders",
+    (ledger) => void retryRun(ledger, operator, ledger.run(last), { from: { node: "volume" } }),
+  );
+  await engine.settled();
+  await open("/");
+  await shows(region("Warnings"), "prices: The check did not pass.");
+  expect(await region("Warnings").getByText("2024-03-04").count()).toBe(1);
 });

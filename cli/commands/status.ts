@@ -38,7 +38,7 @@ export function status(command: Command, cli: Cli): void {
     .option("--limit <count>", "list this many of each kind (default: 100)", wholeNumber(1, 1000))
     .action(async ({ since, limit, in: project }: { since?: string; limit?: number; in?: string }) => {
       const dashboard = await new Api(cli, project).call("GET /v1/dashboard", { query: { since, limit } });
-      const { tasks, runs, totals, failed, late, waiting, unfired, channels } = dashboard;
+      const { tasks, runs, totals, failed, warned, late, waiting, unfired, channels } = dashboard;
       const counts = Object.entries(runs).flatMap(([name, count]) => (count > 0 ? `${count} ${painted(name)}` : []));
       cli.print(dashboard, () => [
         facts({
@@ -53,6 +53,11 @@ export function status(command: Command, cli: Cli): void {
             brief([error ?? [], refused.map((each) => `Refused ${each}`)].flat().join("; ")),
         }),
         ...section(titled("Failed, and not run again", failed.length, totals.failed), failed, RUN_COLUMNS),
+        ...section(titled("Warnings", warned.length, totals.warned), warned, {
+          Run: ({ id }) => id,
+          ...PERIOD_COLUMNS,
+          Found: ({ warnings }) => brief(warnings.map(({ node, summary }) => `${node}: ${summary}`).join(" ")),
+        }),
         ...section(titled("Late", late.length, totals.late, totals.moreLate), late, {
           ...PERIOD_COLUMNS,
           Deadline: ({ deadlineAt, missed }) => `${when(deadlineAt)} ${missed ? "missed" : "at risk"}`,

@@ -83,7 +83,8 @@ export function TodayPage(): ReactNode {
                 <Waiting {...today} waiting={[]} totals={{ ...today.totals, waiting: 0 }} />
               ) : (
                 <>
-                  <Channels {...today} /> <Failed {...today} /> <Late {...today} /> <Waiting {...today} />
+                  <Channels {...today} /> <Failed {...today} /> <Late {...today} /> <Warnings {...today} />
+                  <Waiting {...today} />
                 </>
               )}
             </div>
@@ -197,6 +198,30 @@ function Late({ late, totals }: Dashboard): ReactNode {
           }}
         />
       )}
+    </Panel>
+  );
+}
+
+function Warnings({ warned, totals }: Dashboard): ReactNode {
+  if (warned.length === 0) return null;
+  return (
+    <Panel title="Warnings" badge={<Count listed={warned.length} total={totals.warned} />}>
+      <Table
+        rows={warned}
+        keyOf={({ id }) => id}
+        wide="Found"
+        columns={{
+          Status: () => <Status of="warned" />,
+          Task: (row) => <TaskLink {...row} />,
+          Period: (run) => <RunLink run={run} />,
+          Found: ({ warnings }) =>
+            warnings.map(({ node, summary }) => (
+              <div key={node} className="clamped">
+                {node}: {summary}
+              </div>
+            )),
+        }}
+      />
     </Panel>
   );
 }

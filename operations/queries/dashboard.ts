@@ -6,7 +6,7 @@ import { periodOfRun } from "../../rules/runs/period.ts";
 import { DAY } from "../../rules/time/days.ts";
 import { runsWithWaits, unfiredPeriods, unstartedRuns } from "../../store/queries/open-periods.ts";
 import { taskOverrides } from "../../store/queries/records.ts";
-import { countRuns, countStale, FAILURES, findRuns } from "../../store/queries/runs.ts";
+import { countRuns, countStale, FAILURES, findRuns, warnedRuns } from "../../store/queries/runs.ts";
 import { onSnapshot } from "../../store/queries/snapshot.ts";
 import { liveTasks, type Scope } from "../access/scope.ts";
 import { inspect } from "../runtime/transact.ts";
@@ -21,21 +21,24 @@ import { iso, runView, runViews, seesTaskId } from "./views.ts";
 export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 100): Promise<Dashboard> {
   const tasks = liveTasks(scope);
   const taskIds = taskIdsIn(scope);
-  const [[overrides, counts, failed, unstarted, withWaits, unfired, stale, channels], late] = await Promise.all([
-    onSnapshot(scope.services.store.sql, (sql) =>
-      Promise.all([
-        taskOverrides(sql),
-        countRuns(sql, taskIds, since),
-        findRuns(sql, { taskIds, status: FAILURES, endedFrom: since, current: true }, { order: "desc", limit }),
-        unstartedRuns(sql, taskIds, limit),
-        runsWithWaits(sql, taskIds, limit),
-        unfiredPeriods(sql, unscheduledMembers(tasks), limit),
-        countStale(sql, taskIds),
-        troubledChannels(sql, scope.catalog, taskIds),
-      ]),
-    ),
-    latePeriods(scope, tasks, since, Date.now()),
-  ]);
+  const [[overrides, counts, failed, unstarted, withWaits, unfired, stale, channels, warned], late] = await Promise.all(
+    [
+      onSnapshot(scope.services.store.sql, (sql) =>
+        Promise.all([
+          taskOverrides(sql),
+          countRuns(sql, taskIds, since),
+          findRuns(sql, { taskIds, status: FAILURES, endedFrom: since, current: true }, { order: "desc", limit }),
+          unstartedRuns(sql, taskIds, limit),
+          runsWithWaits(sql, taskIds, limit),
+          unfiredPeriods(sql, unscheduledMembers(tasks), limit),
+          countStale(sql, taskIds),
+          troubledChannels(sql, scope.catalog, taskIds),
+          warnedRuns(sql, taskIds, since, limit),
+        ]),
+      ),
+      latePeriods(scope, tasks, since, Date.now()),
+    ],
+  );
   // Neither kind may crowd the other out of the list.
   const waitsListed = Math.max(Math.ceil(limit / 2), limit - unstarted.length);
   const waiting = [...withWaits.slice(0, waitsListed), ...unstarted].slice(0, limit);
@@ -54,9 +57,13 @@ export async function dashboard(scope: Scope, since = Date.now() - DAY, limit = 
       waiting: countOf("waiting", "paused", "queued") + (withWaits[0]?.total ?? 0),
       unfired: unfired[0]?.total ?? 0,
       stale,
+      warned: warned[0]?.total ?? 0,
     },
     channels: channels.map((each) => ({ ...each, since: each.since?.toISOString() ?? null })),
     failed: runViews(scope, failed),
+    warned: warned
+      .filter(({ taskId }) => seesTaskId(scope, taskId))
+      .map((run) => ({ ...runView(scope, run), warnings: run.warnings })),
     late: late.periods.slice(0, limit).map(({ task, period, missed, deadlineAt }) => {
       const run = ledger.stateOf(task.id, period);
       return {

@@ -165,6 +165,31 @@ export async function countStale(sql: Sql, taskIds: number[] | undefined): Promi
   return row?.count ?? 0;
 }
 
+export type WarnedRun = Run & { warnings: { node: string; summary: string }[]; total: number };
+
+/** Runs that still stand, and in which a check warned: those under way, and those that ended from `since` on. */
+export function warnedRuns(
+  sql: Sql,
+  taskIds: number[] | undefined,
+  since: number,
+  limit: number,
+): Promise<WarnedRun[]> {
+  // A check that a retry kept has its result in the earlier run.
+  const head = `select ${COLUMNS}, warnings, (count(*) over ())::int as total from tidegate.runs run, lateral (
+    select json_agg(json_build_object('node', node, 'summary', summary) order by node) as warnings from (
+      select node, summary from tidegate.checks where run_id = run.id collate "C" and checks.status = 'warned'
+      union all
+      select node, summary from tidegate.nodes join tidegate.checks on checks.run_id = kept_from collate "C" and node = name
+      where run.cause = 'retry' and nodes.run_id = run.id collate "C" and checks.status = 'warned'
+    ) warned
+  ) found`;
+  return new Select<WarnedRun>(head)
+    .where("task_id = any(?::int[])", taskIds)
+    .where(`stage is not null or (ended_at >= ${TIME} and ${CHANGED_SINCE})`, since, since)
+    .where(`case when warnings is null then false else ${IS_CURRENT} end`)
+    .rows(sql, "order by run.created_at + interval '0' desc, run.seq desc", limit);
+}
+
 /** Most recently changed first. */
 export function runsChangedWithin(sql: Sql, ms: number, limit: number): Promise<(Run & { changedAt: number })[]> {
   return new Select<Run & { changedAt: number }>(

@@ -242,11 +242,15 @@ export const dashboard = z.object({
       waiting: count,
       unfired: count,
       stale: count.describe("Periods that succeeded on an input that has since been replaced, however long ago."),
+      warned: count,
     })
     .describe("How many there are of each kind, listed or not."),
   failed: z
     .array(run)
     .describe("Failed or terminated since `since`, and not run again. Up to `limit`, as are the others."),
+  warned: z
+    .array(run.extend({ warnings: z.array(z.object({ node: z.string(), summary: z.string() })) }))
+    .describe("Runs in which a check warned: under way or ended since `since`, and not run again."),
   late: z.array(
     z.object({
       project: z.string(),
