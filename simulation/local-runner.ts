@@ -40,7 +40,7 @@ export interface LogLine {
 export interface LocalWaits {
   /** What approvals are answered, by node name. An invoked task's is named `task/node`. Any other is rejected. */
   approvals?: Record<string, boolean> | undefined;
-  /** Skips the pauses between a job's checks and a loop's rounds. They still count towards a node's `timeout`. */
+  /** Skips the pauses between a job's checks and a loop's rounds. They still count towards the node's and the task's `timeout`. */
   fastForward?: boolean | undefined;
 }
 
@@ -58,6 +58,8 @@ export interface Execution {
   outputs: JsonObject;
   /** By node. They outlast attempts, as a loop's finished items must. */
   services: Map<string, MemoryServices>;
+  /** By node: the time that `fastForward` has skipped in it, and on the way to it. */
+  skippedMs: Map<string, number>;
   stop: AbortController;
   /** Aborted once the run has ended. */
   ended: AbortController;
@@ -102,6 +104,7 @@ export class LocalRunner {
     const execution = this.executions.get(run) ?? {
       outputs: Object.create(null),
       services: new Map(),
+      skippedMs: new Map(),
       stop: new AbortController(),
       ended: new AbortController(),
     };
@@ -146,6 +149,9 @@ export class LocalRunner {
   async #attempt(run: Run, { node, suspended, delayMs, wait }: Dispatch): Promise<Step | undefined> {
     const { spec, name } = this.#ledger.taskOf(run);
     const nodeSpec = nodeNamed(spec, declaredName(node));
+    const { skippedMs } = this.#executionOf(run);
+    if (!skippedMs.has(node))
+      skippedMs.set(node, Math.max(0, ...nodeSpec.after.map((edge) => skippedMs.get(edge.node) ?? 0)));
     if (suspended) await this.#awaitInvoked(run, node, nodeSpec.timeoutMs ?? MAX_TIMER_MS);
     if (wait) await this.#sitOut(run, this.#recordOf(run, node));
     // Delays between attempts are not waited for.
@@ -187,6 +193,7 @@ export class LocalRunner {
         attemptAt: (record.attemptAt as number) - skippedMs,
         wait: { ...wait, since: wait.since - skippedMs },
       });
+      if (this.#given.fastForward) this.#countSkipped(run, record.name, skippedMs);
       // Timeouts and signals need their turn.
       await nextTurn();
     } else {
@@ -194,6 +201,14 @@ export class LocalRunner {
       while (leftMs() > 0 && !signal.aborted)
         await sleep(Math.min(leftMs(), MAX_TIMER_MS), undefined, { signal }).catch(() => undefined);
     }
+  }
+
+  /** Without this, a job that never ends would be checked until the task's timeout had passed in real time. */
+  #countSkipped(run: Run, node: string, ms: number): void {
+    const { skippedMs } = this.#executionOf(run);
+    const total = (skippedMs.get(node) ?? 0) + ms;
+    skippedMs.set(node, total);
+    if (run.limitAt !== null && Date.now() + total >= run.limitAt) this.transact((ledger) => timeOut(ledger, run));
   }
 
   async #awaitInvoked(run: Run, node: string, timeoutMs: number): Promise<void> {

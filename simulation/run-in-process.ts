@@ -15,6 +15,7 @@ import { Ledger } from "../rules/ledger/ledger.ts";
 import type { NodeStatus, Run, Status } from "../rules/ledger/records.ts";
 import type { Json, JsonObject, Reference } from "../rules/manifest.ts";
 import type { CheckResult } from "../rules/nodes/check-result.ts";
+import { nodeNamed } from "../rules/nodes/graph.ts";
 import type { ItemReport, ItemStatus } from "../rules/nodes/items.ts";
 import { type PartitionValues, partitionField } from "../rules/partitions/partition.ts";
 import { type GivenPartition, partitionNamed, readPartition } from "../rules/partitions/select.ts";
@@ -100,6 +101,8 @@ export async function runWithoutServer(code: ProjectCode, request: LocalRequest)
         outputs,
       }));
   const { approvals, fastForward } = request;
+  // A misspelt name would otherwise read as a rejection. Those with a slash are an invoked task's.
+  for (const name of Object.keys(approvals ?? {})) if (!name.includes("/")) nodeNamed(task.spec, name);
   const given = new Map(Object.entries(request.recentValues ?? {}));
   const recentValues = (owner: string, node: string): number[] =>
     given.get(owner === task.name ? node : `${owner}/${node}`) ?? [];

@@ -50,6 +50,28 @@ describe("job", () => {
     expect(calls).toEqual(["submit", "cancel j1", "submit", "cancel j2"]);
   });
 
+  test.each([() => undefined, () => "done", unreachable])(
+    "has failed even if check catches its own fail",
+    async (then) => {
+      const { job } = service(({ fail }) => Promise.resolve("dead").then(fail).catch(then));
+      expect((await run("job", { ...job, timeout: "1h" })).reason).toContain("The job failed: dead");
+    },
+  );
+
+  test("uses up the task's timeout in fast forward, after the waits before it but not those beside it", async () => {
+    const play = async (isAfter) => {
+      const { job, calls } = service(undefined, null);
+      const nodes = (node) => {
+        const nap = node.sleep("nap", { for: "40m" });
+        node.job("job", { ...job, every: "20m", after: isAfter ? { nap } : {} });
+      };
+      const { reason } = await runTask(task("t", { timeout: "50m", nodes }), { period, fastForward: true });
+      return [reason, calls];
+    };
+    expect(await play(true)).toEqual(["It timed out after 50m.", ["submit", "cancel j1"]]);
+    expect(await play(false)).toEqual([null, ["submit"]]);
+  });
+
   test("that cannot be cancelled is not retried, and says so", async () => {
     const { job, calls } = service();
     const { reason } = await run("job", { ...job, cancel: unreachable, timeout: "1m", retry: { attempts: 2 } });
@@ -141,4 +163,8 @@ test("an approval takes the decision that it is given, and is never assumed", as
   const retry = { attempts: 3 };
   expect((await run("approval", { retry }, { approvals: { n: false } })).nodes.n).toMatchObject({ attempts: 1 });
   expect((await run("approval", {})).reason).toContain("--approve NODE");
+});
+
+test("an approval for a node that does not exist is refused", async () => {
+  await expect(run("approval", {}, { approvals: { m: true } })).rejects.toThrow('has no node "m"');
 });

@@ -114,7 +114,7 @@ export const RUN_COLUMNS: Columns<RunView> = {
 
 export function runInWords(run: RunView): string {
   const { period, number, status, reason } = run;
-  return `${taskLabel(run)} ${period} #${number} ${painted(status)}${reason ? `: ${plain(reason)}` : ""}`;
+  return `${taskLabel(run)} ${period} #${number} ${painted(status)}${reason ? `: ${plain(reason.replaceAll("\n", " "))}` : ""}`;
 }
 
 export const BACKFILL_COLUMNS: Columns<BackfillView> = {

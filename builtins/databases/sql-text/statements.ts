@@ -45,7 +45,7 @@ export function readScript(
 export function readQuery(text: string, dialect: Dialect, valueNames: string[] | undefined): ScriptStatement {
   const [query, ...others] = readScript(text, dialect, valueNames, true);
   if (query && others.length === 0) return query;
-  throw new Refusal("invalid", "A sync's query or where has several statements.", {
+  throw new Refusal("invalid", "A query, or a where, must be one statement, and this has several.", {
     fix: "Put the others in a SQL node before it.",
   });
 }

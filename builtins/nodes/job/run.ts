@@ -85,11 +85,19 @@ async function check(call: Call, handle: Json): Promise<unknown> {
     tooLong.signal.addEventListener("abort", () => reject(tooLong.signal.reason));
   });
   const signal = AbortSignal.any([call.context.signal, tooLong.signal]);
+  let failure: NodeFailure | undefined;
   const fail = (message: string): never => {
-    throw new NodeFailure(`The job failed: ${message}`);
+    failure ??= new NodeFailure(`The job failed: ${message}`);
+    throw failure;
   };
   try {
-    return await Promise.race([call.settings.check?.({ ...contextOfJob(call), signal, job: handle, fail }), givenUp]);
+    const context = { ...contextOfJob(call), signal, job: handle, fail };
+    const output = await Promise.race([call.settings.check?.(context), givenUp]);
+    // The job has failed even if a `catch` in the check took what `fail` threw.
+    if (failure) throw failure;
+    return output;
+  } catch (cause) {
+    throw failure ?? cause;
   } finally {
     clearTimeout(timer);
   }
