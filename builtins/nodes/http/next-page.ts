@@ -14,6 +14,7 @@ const MORE_FIELDS = [
   ...["nextPageToken", "next_page_token", "next_cursor", "nextCursor", "NextToken", "nextToken", "next_token"],
   ...["next_page", "nextPage", "next_offset", "nextOffset", "next/after"],
 ];
+const TOTAL_FIELDS = ["total", "total_count", "totalCount"];
 const GRAPHQL_DEPTH = 5;
 const QUICKBOOKS_PAGE_SIZE = 100;
 
@@ -42,6 +43,16 @@ export function nextPageOf(response: Response, body: Json): { url: URL | null } 
   return hasMore ? { url: null } : undefined;
 }
 
+/** How many rows the whole list has, if the answer says so in a usual place. */
+export function statedTotal(response: Response, body: Json): number | undefined {
+  const places = [body, ...PAGING_OBJECTS.map((path) => valueAt(body, path))];
+  const header = response.headers.get("x-total-count");
+  return [
+    ...places.flatMap((place) => TOTAL_FIELDS.map((name) => valueAt(place, name))),
+    header && Number(header),
+  ].find((value): value is number => Number.isInteger(value));
+}
+
 function headersSayMore(headers: Headers): boolean {
   const [, last, total] = /\d+-(\d+)\/(\d+)/.exec(headers.get("content-range") ?? "") ?? [];
   return Boolean(headers.get("x-next-page")) || Number(last) + 1 < Number(total);
@@ -68,7 +79,7 @@ function countsSayMore(place: Json | undefined): boolean {
   // Some APIs count pages from 0, so a page 0 of 1 is the last.
   // A lone "pages", with no size of a page, may count those of a document.
   const listPages = count("per_page", "perPage") > 0 ? count("pages") : Number.NaN;
-  return Math.max(page, 1) < pages || page < listPages || reached < count("total", "total_count", "totalCount");
+  return Math.max(page, 1) < pages || page < listPages || reached < count(...TOTAL_FIELDS);
 }
 
 /** Square gives a cursor beside the rows, and leaves it out of the last page. */

@@ -56,6 +56,21 @@ test.each([
     ({ page }) => (page > 3 ? [{}, {}, 404] : [{ rows: from(page * 2 - 2), count: 5 }]),
   ],
   [
+    "numbers, with the last page again past the end",
+    { items: "rows", paging: { by: "page", total: "count" } },
+    ({ page }) => [{ rows: from(Math.min(page, 3) * 2 - 2), count: 5 }],
+  ],
+  [
+    "offsets, while a new row pushes the others on",
+    { paging: { by: "offset" } },
+    ({ offset }) => [from(Math.max(offset - 1, 0))],
+  ],
+  [
+    "nothing, where a total is not of rows",
+    { items: "lines", paging: { by: "link", link: () => null } },
+    () => [{ lines: ALL, total: 99 }],
+  ],
+  [
     "an offset in a JSON body",
     { json: { range: { size: 2 } }, paging: { by: "offset", param: "range.from" } },
     (_query, { body }) => [from(JSON.parse(body).range.from)],
@@ -84,6 +99,19 @@ test.each([
     { items: "rows", paging: { by: "offset", total: "n" } },
     ({ offset }) => [{ rows: from(offset), n: 9 }],
     "after 5 of its 9 rows",
+  ],
+  ...[2, 3, 4].map((n) => [
+    `a total of ${n} that counts something else`,
+    { items: "rows", paging: { by: "offset", total: "n" } },
+    ({ offset }) => [{ rows: from(offset), n }],
+    "more rows than paging.total",
+  ]),
+  ["one page of a longer list", { items: "rows" }, () => [{ rows: from(0), total: 5 }], "2 rows of a total of 5"],
+  [
+    "a list whose pages count from 0",
+    { paging: { by: "page" } },
+    ({ page }) => [from(page * 2), { "x-total-count": "5" }],
+    "after 3 of its 5 rows",
   ],
   ["rows in another place", { items: "data" }, () => [{ results: ALL }], "It has: results"],
   ["too many pages", { maxPages: 2 }, linked, "over 2 pages"],

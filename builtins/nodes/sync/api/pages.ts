@@ -1,6 +1,7 @@
 // Goes through an API's pages. A list that may be short is refused, since a replace would take it for the whole.
+import { isDeepStrictEqual } from "node:util";
 import { fingerprintOf, type Json, type NodeContext, NodeFailure } from "../../../../extend.ts";
-import { nextPageOf } from "../../http/next-page.ts";
+import { nextPageOf, statedTotal } from "../../http/next-page.ts";
 import type { Page } from "../../http/page.ts";
 import { type HttpRequest, requestOf } from "../../http/request.ts";
 import type { Row } from "../declare-steps.ts";
@@ -28,7 +29,8 @@ export async function* readPages(settings: ApiSettings, context: NodeContext): A
   const asked = new Set<string>();
   const isCounted = paging.by === "offset" || paging.by === "page";
   let request: HttpRequest | undefined = isCounted ? countedRequest(paging, first, 0, 0) : first;
-  let previous: string | undefined;
+  let previous: Row[] = [];
+  let opening: Row[] | undefined;
   let count = 0;
   while (request) {
     const id = fingerprintOf([request.url.href, String(request.body)]);
@@ -37,16 +39,55 @@ export async function* readPages(settings: ApiSettings, context: NodeContext): A
     asked.add(id);
     const page = await fetchPage({ ...request, label: `${first.label} (page ${asked.size})` });
     const rows = rowsOf(page.body, settings.items, first);
-    const digest = rows.length > 0 ? fingerprintOf(rows as Json) : undefined;
-    if (digest && digest === previous) {
+    if (rows.length > 0 && isDeepStrictEqual(rows, previous)) {
       throw refusal(first, "gave the same rows for two pages", "Check that paging.param is what the API calls it.");
     }
-    previous = digest;
     count += rows.length;
     request = nextRequest(paging, { first, page, rows, pages: asked.size, count });
-    yield rows;
+    opening ??= rows;
+    if (!request && isCounted && paging.total !== undefined && rows.length > 0) {
+      const beyond = { ...countedRequest(paging, first, asked.size, count), label: `${first.label} (past its end)` };
+      // Many APIs refuse a page past the end, and some give the last or the first again.
+      const extra = await fetchPage(beyond).catch(() => context.signal.throwIfAborted());
+      if (extra) checkTotalCountsRows(extra.body, [rows, opening], count, settings, paging.total, first);
+    }
+    const fresh = isCounted ? withoutRepeats(rows, previous) : rows;
+    if (fresh.length < rows.length) {
+      context.log.warn(
+        `Page ${asked.size} repeats ${rows.length - fresh.length} rows of the one before. They are loaded once.`,
+      );
+    }
+    previous = rows;
+    yield fresh;
   }
   context.log(`${first.label} gave ${count} rows in ${asked.size} pages.`);
+}
+
+/** A number of pages, or of one page's rows, looks just like a total until the page after it is read. */
+function checkTotalCountsRows(
+  beyond: Json,
+  known: Row[][],
+  count: number,
+  { items }: ApiSettings,
+  total: Field,
+  first: HttpRequest,
+): void {
+  let rows: Row[];
+  try {
+    rows = rowsOf(beyond, items, first);
+  } catch {
+    return;
+  }
+  if (rows.length === 0 || known.some((page) => isDeepStrictEqual(page, rows))) return;
+  // Rows were added meanwhile.
+  if (Number(read(beyond, total)) > count) return;
+  throw refusal(first, "has more rows than paging.total says", "Name the number of all rows there, or remove it.");
+}
+
+/** A row that is added during the read pushes others on to the next page. Only rows with an id can be told again. */
+function withoutRepeats(rows: Row[], previous: Row[]): Row[] {
+  const byId = new Map(previous.map((row) => [row?.id, row]));
+  return rows.filter((row) => row?.id === undefined || !isDeepStrictEqual(byId.get(row.id), row));
 }
 
 function nextRequest(paging: ApiSettings["paging"], progress: Progress): HttpRequest | undefined {
@@ -67,9 +108,12 @@ function nextRequest(paging: ApiSettings["paging"], progress: Progress): HttpReq
   if (total !== undefined && count >= total) return undefined;
   // A short page does not end it, since an API may give fewer rows than it was asked for.
   if (rows.length > 0) return countedRequest(paging, first, pages, count);
-  if (total === undefined) return undefined;
-  throw new NodeFailure(`${first.label} ended after ${count} of its ${total} rows.`, {
-    fix: "Check paging.first, and whether the API limits how far it pages.",
+  // An API that counts its pages from 0 has not been asked for the first.
+  const mayHaveSkipped = paging.by === "page" && paging.first === undefined;
+  const expected = total ?? (mayHaveSkipped ? statedTotal(page.response, page.body) : undefined);
+  if (expected === undefined || count >= expected) return undefined;
+  throw new NodeFailure(`${first.label} ended after ${count} of its ${expected} rows.`, {
+    fix: "Set paging.first to the number that the API counts from, and check whether the API limits how far it pages.",
   });
 }
 
@@ -89,7 +133,15 @@ function linkedRequest(field: Field | undefined, progress: Progress): HttpReques
   return { ...first, url };
 }
 
-function checkIsLast({ first, page }: Progress, option: string): void {
+function checkIsLast({ first, page, pages, count }: Progress, option: string): void {
+  const total = pages === 1 ? (statedTotal(page.response, page.body) ?? 0) : 0;
+  if (count < total) {
+    throw refusal(
+      first,
+      `has ${count} rows of a total of ${total}, and no next page`,
+      `Say how to ask for it in ${option}. If the answer is whole, set paging: { by: "link", link: () => null }.`,
+    );
+  }
   if (!nextPageOf(page.response, page.body)) return;
   throw refusal(first, "says that there is a next page, but not in the way expected", `Say how in ${option}.`);
 }
