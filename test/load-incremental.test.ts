@@ -88,6 +88,11 @@ describe.each(["postgres", "mysql"])("in %s", (kind) => {
     const from = { ...source, cursor: { column: "id", reset: () => true } };
     expect(await outputOf({ ...settings, from })).toContain("every row would be appended again");
     expect(await outputOf(settings, { aside: true })).toContain("without --aside");
+    await query(source.connection, `delete from tidegate_cursors where target = '${settings.to.table}'`);
+    expect(await outputOf(settings)).toContain("has no mark and the target has rows");
+    expect(await outputOf(settings, { partitionKey: "region=eu" })).toMatchObject({ read: 2 });
+    const sharing = { ...source, cursor: { column: "id", sharesTarget: true } };
+    expect(await outputOf({ ...settings, from: sharing })).toMatchObject({ read: 2 });
     await query(source.connection, `drop table ${settings.to.table}`);
     expect(await outputOf(settings)).toMatchObject({ read: 2 });
   });

@@ -2,7 +2,7 @@
 import { type NodeCall, Refusal, type Session } from "../../../extend.ts";
 import type { Connection } from "../../databases/connection.ts";
 import type { Bindings } from "../sql/bindings.ts";
-import { openRows } from "./code/source.ts";
+import { openRows, openRowsSince } from "./code/source.ts";
 import { openWrite } from "./code/target.ts";
 import { typedColumns } from "./column-types.ts";
 import { columnsWritten, sourceColumns } from "./columns.ts";
@@ -119,8 +119,9 @@ export class Ends {
   async #readSource(targetColumns: string[] | undefined): Promise<Source> {
     const { call, from, to, steps, bindings } = this.#sync;
     if ("rows" in from) {
-      const since = this.#cursor?.cursor.since;
-      return openRows(from, { ...call.context, since: since && textOfPosition(since) });
+      if (!this.#cursor) return openRows(from, { ...call.context, since: undefined });
+      const { since } = this.#cursor.cursor;
+      return openRowsSince(from, call.context, since && textOfPosition(since));
     }
     if (isFile(from)) {
       const written = [to, call.settings.dirtyRows].flatMap((end) => (end && isFile(end) ? [end] : []));

@@ -117,3 +117,23 @@ test("a mark that was saved for an append counts only if the append was committe
   await writeFile(csv, oldRows);
   expect(await load(1, 2)).toMatchObject({ read: 1 });
 });
+
+test("a cursor refuses rows that are picked by period, and warns of a source that has started again", async () => {
+  const to = { csv: join(await folder(), "out.csv"), mode: "upsert", key: ["id"] };
+  const load = (rows) => sync({ from: { rows, cursor: "id" }, to });
+  expect((await load(({ period }) => [{ id: 1, day: period.key }])).error?.message).toContain(
+    "uses period and not since",
+  );
+  const warnings = async (rows) => (await load(rows)).services.logs.filter(({ level }) => level === "warn");
+  expect(await warnings(({ period, since }) => [{ id: 50_000, note: `${since} to ${period.key}` }])).toEqual([]);
+  expect(await warnings(() => [{ id: 50_000, note: "" }])).toEqual([]);
+  expect(await warnings(() => [{ id: 1 }])).toMatchObject([
+    { message: expect.stringContaining("near the mark, 50000") },
+  ]);
+});
+
+test("an empty file named .gz is cut short, and not a file without rows", async () => {
+  const jsonLines = join(await folder(), "part.jsonl.gz");
+  await writeFile(jsonLines, "");
+  expect((await sync({ from: { jsonLines }, to: { write() {} } })).error?.message).toContain("cut short");
+});

@@ -8,6 +8,33 @@ import type { CodeSource, RowsContext } from "./declare.ts";
 const BATCH_ROWS = 1000;
 const BATCH_BYTES = 1024 * 1024;
 
+/** For a sync with a cursor. A source that picks its rows by period would lose a backfill's to the mark. */
+export function openRowsSince(from: CodeSource, context: NodeContext, since: string | undefined): Source {
+  const used = new Set<string | symbol>();
+  const watched = new Proxy(
+    { ...context, since },
+    {
+      get(target, name) {
+        used.add(name);
+        return Reflect.get(target, name);
+      },
+    },
+  );
+  const source = openRows(from, watched);
+  async function* batches(): AsyncGenerator<RowBatch> {
+    yield* source.batches;
+    if (!used.has("period") || used.has("since")) return;
+    throw new Refusal(
+      "invalid",
+      "from.rows uses period and not since, so one period's mark would hide the rows of another.",
+      {
+        fix: "Ask for the rows from since on, or remove the cursor.",
+      },
+    );
+  }
+  return { ...source, batches: batches() };
+}
+
 /** The user's function is not called until the first batch is wanted. */
 export function openRows(from: CodeSource, context: NodeContext & RowsContext): Source {
   async function* batches(): AsyncGenerator<RowBatch> {

@@ -64,6 +64,7 @@ export class Cursor {
   #inFuture = 0;
   #unnamed = 0;
   #count = 0;
+  #hasReachedFloor = false;
 
   constructor(settings: CursorSettings, before: CursorState = { column: settings.column, holds: {}, seen: {} }) {
     this.#settings = settings;
@@ -82,6 +83,11 @@ export class Cursor {
 
   get mark(): string | null {
     return this.#kind && this.#mark !== undefined ? textOfPosition({ kind: this.#kind, at: this.#mark }) : null;
+  }
+
+  /** After the read. Each read should meet the row at the mark again, or a later one. */
+  get isAboveSource(): boolean {
+    return this.#floor !== undefined && !this.#hasReachedFloor;
   }
 
   /** Call it before the read. A transaction that was not writing at the last read has no row below what that settled. */
@@ -153,6 +159,7 @@ export class Cursor {
     if (position) this.#advance(position);
     const place = position?.at ?? null;
     if (place !== null && this.#floor !== undefined && place < this.#floor) return false;
+    if (place !== null) this.#hasReachedFloor = true;
     const isMetAgain = place === null || this.#nextFloor === undefined || place >= this.#nextFloor;
     const mayBeLoaded = this.#earlier.digests.has(place);
     if (!isMetAgain && !mayBeLoaded) return true;

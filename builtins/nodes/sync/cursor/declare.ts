@@ -13,6 +13,8 @@ export interface CursorOptions<Context = NodeContext> {
   reset?: Computed<boolean, Context>;
   /** The database that keeps the mark of a `write` target. A table or a file keeps its own. */
   keptIn?: Connection;
+  /** Lets an append start in a target that has rows, if they came from elsewhere. By default that fails. */
+  sharesTarget?: boolean;
 }
 
 /** The column's name is short for `{ column }`. */
@@ -28,6 +30,7 @@ const options = z.strictObject({
   lookback: lookback.optional(),
   reset: computedSchema(z.boolean(), "a boolean").optional(),
   keptIn: connectionSchema.optional(),
+  sharesTarget: z.boolean().optional(),
 });
 export const cursorSchema = z.preprocess((value) => (typeof value === "string" ? { column: value } : value), options);
 
@@ -37,6 +40,12 @@ export function cursorOf(from: SyncSettings["from"]): CursorOptions | undefined 
 }
 
 const PERIOD_PLACEHOLDER = /(?:([\p{L}\p{N}_$]+)["`]?\s*<=?\s*)?(?<!:):(period(?:_(?:start|end)\w*)?)\b/gu;
+
+/** The period's placeholders in the source's SQL, each with the column that it bounds from above. */
+export function periodUses(from: SyncSettings["from"]): RegExpExecArray[] {
+  const text = "query" in from ? from.query : "where" in from ? from.where : undefined;
+  return [...(text?.matchAll(PERIOD_PLACEHOLDER) ?? [])];
+}
 
 export function* cursorFaults({ from, to }: Pick<SyncSettings, "from" | "to">): Iterable<string> {
   const cursor = cursorOf(from);
@@ -50,8 +59,7 @@ export function* cursorFaults({ from, to }: Pick<SyncSettings, "from" | "to">): 
     yield "write has no place for the cursor's mark. Name a database for it, as in cursor: { column, keptIn }.";
   }
   if (!("write" in to) && cursor.keptIn) yield "this target keeps the cursor's mark with its rows. Remove keptIn.";
-  const text = "query" in from ? from.query : "where" in from ? from.where : undefined;
-  for (const [, bounded, name = ""] of text?.matchAll(PERIOD_PLACEHOLDER) ?? []) {
+  for (const [, bounded, name = ""] of periodUses(from)) {
     if (bounded?.toLowerCase() === cursor.column.toLowerCase() && name.startsWith("period_end")) continue;
     yield `with :${name}, one period's mark would hide the rows of another. Remove it, or the cursor. Only ${cursor.column} < :period_end is safe.`;
   }

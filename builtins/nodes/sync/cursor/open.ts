@@ -3,7 +3,7 @@ import { compute, type NodeCall, Refusal, type RowBatch } from "../../../../exte
 import type { SyncSettings } from "../declare.ts";
 import type { Source } from "../items.ts";
 import { Cursor, type CursorState } from "./cursor.ts";
-import type { CursorOptions } from "./declare.ts";
+import { type CursorOptions, periodUses } from "./declare.ts";
 import type { Marks } from "./marks.ts";
 import { textOfPosition } from "./position.ts";
 
@@ -42,6 +42,10 @@ export async function openCursor(
   async function* newBatches({ batches }: Source): AsyncGenerator<RowBatch> {
     for await (const batch of batches) yield { ...batch, items: cursor.newRows(batch.items) };
     yield { items: cursor.lastRows(), bytes: 0 };
+    // A backfill that stops at its period's end is expected to stay below.
+    if (cursor.isAboveSource && periodUses(settings.from).length === 0) {
+      warn(`The source has no ${column} near the mark, ${mark}. If its values have started again, reset the cursor.`);
+    }
   }
   return {
     column,
@@ -54,20 +58,35 @@ export async function openCursor(
   };
 }
 
+/** The target has rows and the cursor no mark, as after the mark was deleted or the task renamed. */
+function checkFirstAppend({ job, settings: { from }, services }: NodeCall<SyncSettings>): void {
+  const fault = "The cursor has no mark and the target has rows, so any that it holds already would be appended again.";
+  const hasSeveralMarks = job.partitionKey || ("table" in from && typeof from.table === "function");
+  if (hasSeveralMarks) {
+    services.log("info", "The target has rows. They are taken to be those of other partitions or source tables.");
+    return;
+  }
+  throw new Refusal("conflict", `${fault} Nothing was loaded.`, {
+    fix: 'Empty the target first, or use mode "upsert". If its rows came from elsewhere, set cursor.sharesTarget.',
+  });
+}
+
 /** The saved state, as far as it still holds. Reading rows again is harmless, except to an append. */
 async function startingState(
-  { column, reset = false }: CursorOptions,
+  { column, reset = false, sharesTarget }: CursorOptions,
   marks: Marks,
   selection: CursorState["selection"],
-  { context, services, settings }: NodeCall<SyncSettings>,
+  call: NodeCall<SyncSettings>,
 ): Promise<CursorState | undefined> {
+  const { context, services, settings } = call;
   const isReset = await compute(reset, context);
   if (typeof isReset !== "boolean" && isReset !== undefined) {
     throw new Refusal("invalid", "cursor.reset gave something other than true or false.");
   }
   const { state, isEmpty } = await marks.read();
-  if (!state) return undefined;
   const isAppend = settings.to.mode === "append";
+  if (!state && isAppend && !isEmpty && !sharesTarget) checkFirstAppend(call);
+  if (!state) return undefined;
   const cause =
     (isReset && "The cursor is reset") ||
     (state.column !== column && `The mark is of the column ${state.column}`) ||

@@ -57,6 +57,7 @@ function unpacked(file: InputFile, mayBePlain: boolean): InputFile {
         if (start.length > 0) yield start;
         yield* { [Symbol.asyncIterator]: () => pieces };
       }
+      if (mayBePlain && start.length === 0 && hasGzipName(file.path)) throw damaged("it has no bytes");
       if (MAGIC.equals(start.subarray(0, MAGIC.length))) yield* gunzip(whole(), file.bytes);
       else if (mayBePlain) yield* whole();
       else
