@@ -1,5 +1,5 @@
 // The files that a pattern matches, read one after another as one source.
-import { compute, Refusal } from "../../../../extend.ts";
+import { type Column, compute, Refusal } from "../../../../extend.ts";
 import type { Pattern } from "../../../storages/pattern.ts";
 import type { Source, SourceBatch } from "../items.ts";
 import { declaredFile, type SourceFile, type WrittenFile } from "./declare.ts";
@@ -19,6 +19,10 @@ export async function openFileSet(place: Place, pattern: Pattern, open: OpenFile
   call.services.log("info", `${place.path} matches ${paths.length} ${paths.length === 1 ? "file" : "files"}.`);
   const first = await open(firstPath);
   let current = first;
+  const columns = await widestColumns(first.columns, paths.slice(1), open).catch(async (error) => {
+    await first.close?.();
+    throw error;
+  });
 
   async function* batches(): AsyncGenerator<SourceBatch> {
     for (const path of paths) {
@@ -35,6 +39,7 @@ export async function openFileSet(place: Place, pattern: Pattern, open: OpenFile
 
   return {
     ...first,
+    columns,
     // It would give only the first file.
     copy: undefined,
     namesFiles: true,
@@ -42,6 +47,31 @@ export async function openFileSet(place: Place, pattern: Pattern, open: OpenFile
     sample: () => current.sample?.(),
     close: async () => current.close?.(),
   };
+}
+
+/** A target takes its types before any row comes, and a later file's decimals may have more digits than the first's. */
+async function widestColumns(first: Source["columns"], others: string[], open: OpenFile): Promise<Source["columns"]> {
+  if (!first?.some(({ kind }) => kind === "decimal")) return first;
+  let widest = first;
+  for (const path of others) {
+    const file = await open(path);
+    await file.close?.();
+    widest = widest.map((column) =>
+      widened(
+        column,
+        file.columns?.find(({ name }) => name === column.name),
+      ),
+    );
+  }
+  return widest;
+}
+
+function widened(column: Column, other: Column | undefined): Column {
+  if (column.kind !== "decimal" || other?.kind !== "decimal" || column.precision === undefined) return column;
+  if (other.precision === undefined) return other;
+  const [ownScale, otherScale] = [column.scale ?? 0, other.scale ?? 0];
+  const scale = Math.max(ownScale, otherScale);
+  return { ...column, scale, precision: Math.max(column.precision - ownScale, other.precision - otherScale) + scale };
 }
 
 /** Their order may differ, since a row's values go by name. */
