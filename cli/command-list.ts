@@ -29,9 +29,10 @@ const families = {
   repair: () => import("./commands/repair.ts"),
   backfill: () => import("./commands/backfill.ts"),
   partitions: () => import("./commands/partitions.ts"),
+  account: () => import("./commands/login.ts"),
   control: () => import("./commands/control.ts"),
 };
-const { status, task, runDetail, lists, repair, backfill, control, partitions } = families;
+const { status, task, runDetail, lists, repair, backfill, control, partitions, account } = families;
 
 /** Only the module of the command that is asked for is loaded. */
 export const COMMANDS: Record<string, Entry> = {
@@ -88,4 +89,7 @@ export const COMMANDS: Record<string, Entry> = {
   event: { summary: "send, revoke or change events", load: () => import("./commands/event.ts") },
   import: { summary: "write declarations from a spreadsheet", load: () => import("./commands/import.ts") },
   token: { summary: "create, list or revoke tokens", load: () => import("./commands/token.ts") },
+  grant: { summary: "give roles to people and groups, list or revoke them", load: () => import("./commands/grant.ts") },
+  login: among(account, "login", "sign in to TIDEGATE_URL with a browser"),
+  logout: among(account, "logout", "end that session"),
 };

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../rules/refusal.ts";
+import { savedSession } from "./session-file.ts";
 
 export interface Address {
   url: string;
@@ -9,16 +10,21 @@ export interface Address {
 
 /** The API that TIDEGATE_URL names, or else that of the project's running `dev`. */
 export function findAddress(project: string): Address | undefined {
-  const { TIDEGATE_URL, TIDEGATE_TOKEN } = process.env;
+  const { TIDEGATE_TOKEN } = process.env;
   const devUrl = runningDev(project)?.url;
-  const url = TIDEGATE_URL ? checkedUrl(TIDEGATE_URL) : devUrl;
+  const url = namedUrl() ?? devUrl;
   if (!url) return undefined;
 
-  const token = TIDEGATE_TOKEN?.trim() || (url === devUrl ? readState(project, "token") : "");
+  const token = TIDEGATE_TOKEN?.trim() || (url === devUrl ? readState(project, "token") : savedSession(url));
   if (/^[!-~]+$/.test(token)) return { url, token };
   throw new Refusal("forbidden", token ? "TIDEGATE_TOKEN is not a token." : `There is no token for ${url}.`, {
-    fix: "Set TIDEGATE_TOKEN. An admin makes one with `tidegate token create`.",
+    fix: "Run `tidegate login`, or set TIDEGATE_TOKEN. An admin makes a token with `tidegate token create`.",
   });
+}
+
+export function namedUrl(): string | undefined {
+  const { TIDEGATE_URL } = process.env;
+  return TIDEGATE_URL ? checkedUrl(TIDEGATE_URL) : undefined;
 }
 
 /** The project's `dev` stack, if one is running. */

@@ -1,9 +1,11 @@
 // The client imports only types from the API, so that a command starts without loading its schemas.
+
 import type { AnswerOf, BodyOf, ItemOf, Problem, QueryOf, RouteKey } from "../../api/contract.ts";
 import type { Page } from "../../operations/queries/shapes/common.ts";
 import { Refusal, type RefusalKind } from "../../rules/refusal.ts";
 import type { Cli } from "../cli.ts";
 import { type Address, findAddress } from "./address.ts";
+import { savedSession } from "./session-file.ts";
 
 const PAGE_SIZE = 1000;
 const KINDS: Record<number, RefusalKind> = {
@@ -66,6 +68,13 @@ export class Api {
     }
   }
 
+  /** Calls one of the routes under /auth, which are not in the table of routes. */
+  async auth<Answer>(key: `${"GET" | "POST"} /auth/${string}`, body?: object): Promise<Answer> {
+    const response = await this.open(key as RouteKey, { body } as Request<RouteKey>);
+    if (response.status === 204) return undefined as Answer;
+    return (await response.json().catch(() => Promise.reject(this.#strange(response)))) as Answer;
+  }
+
   /** About an answer that is of use all the same. */
   warn(text: string): void {
     this.#cli.warn(text);
@@ -84,7 +93,11 @@ export class Api {
       if (this.#project) return this.open(key, request);
       problem.fix = "Write it as PROJECT/NAME, or add --in PROJECT.";
     }
-    if (problem.status === 401) problem.fix = "Check TIDEGATE_TOKEN. An admin makes one with `tidegate token create`.";
+    if (problem.status === 401)
+      problem.fix =
+        this.#address.token === savedSession(this.#address.url)
+          ? "Run `tidegate login`."
+          : "Check TIDEGATE_TOKEN. An admin makes one with `tidegate token create`.";
     throw new Refusal(KINDS[response.status] ?? "unavailable", problem.detail, problem);
   }
 

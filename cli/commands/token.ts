@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Role, TokenTerms, TokenView } from "../../operations/access/shapes.ts";
+import type { Permit, Role, TokenTerms, TokenView } from "../../operations/access/shapes.ts";
 import type { Cli } from "../cli.ts";
 import { Api } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
@@ -25,6 +25,13 @@ const TERMS_COLUMNS: Columns<TokenTerms> = {
   Folders: ({ folders }) => folders?.join(", ") ?? "all",
   Events: ({ events }) => events?.join(", ") ?? "all",
   Expires: ({ expiresAt }) => when(expiresAt),
+};
+const PERMIT_COLUMNS: Columns<Permit> = {
+  Role: ({ role }) => role,
+  Project: ({ projects }) => projects?.join(", ") ?? "all",
+  Folder: ({ folders }) => folders?.join(", ") ?? "",
+  Plan: ({ plans }) => plans?.join(", ") ?? "",
+  Task: ({ tasks }) => tasks?.join(", ") ?? "",
 };
 const COLUMNS: Columns<TokenView> = { ...TERMS_COLUMNS, Revoked: ({ revokedAt }) => when(revokedAt) };
 
@@ -58,10 +65,16 @@ export function define(command: Command, cli: Cli): void {
     });
   command
     .command("show")
-    .description("say what the token in use may do")
+    .description("say what the token or the session in use may do")
     .action(async () => {
       const me = await new Api(cli).call("GET /v1/me");
       const rows = me.permits.map((permit) => ({ ...me, ...permit }));
-      cli.print(me, () => tableOf(rows, TERMS_COLUMNS));
+      const groups = me.groups.join(", ") || "none";
+      const ofPerson = [`${me.name}, until ${when(me.expiresAt)}. Groups: ${groups}.`];
+      cli.print(me, () =>
+        me.kind === "token"
+          ? tableOf(rows, TERMS_COLUMNS)
+          : ofPerson.concat(rows.length > 0 ? tableOf(me.permits, PERMIT_COLUMNS) : "You have no grant."),
+      );
     });
 }

@@ -30,15 +30,21 @@ export async function send<Key extends RouteKey>(
 ): Promise<Response> {
   const [method, pattern = ""] = key.split(" ");
   const path = pattern.replace(/\{(\w+)\}/, (_, name: keyof typeof params) => encodeURIComponent(String(params[name])));
-  const response = await fetch(withQuery(path, query as Values), {
+  return request(withQuery(path, query as Values), {
     method,
     signal,
-    headers: {
-      authorization: `Bearer ${token.get()}`,
-      ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
-    },
+    headers: idempotencyKey ? { "idempotency-key": idempotencyKey } : {},
     body: body instanceof Uint8Array ? (body as Uint8Array<ArrayBuffer>) : JSON.stringify(body),
-  }).catch(() => {
+  });
+}
+
+export async function request(
+  url: string,
+  init: RequestInit & { headers?: Record<string, string> },
+): Promise<Response> {
+  // Without a token, the server goes by the session's cookie, and this header shows that no other site is asking.
+  const [name, value] = token.get() === null ? ["x-tidegate-console", "1"] : ["authorization", `Bearer ${token.get()}`];
+  const response = await fetch(url, { ...init, headers: { ...init.headers, [name]: value } }).catch(() => {
     throw new ApiError({ status: 0, detail: "The server does not answer.", fix: "Check that Tidegate is running." });
   });
   if (response.ok) return response;

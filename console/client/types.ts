@@ -26,3 +26,4 @@ export type Event = ItemOf<"GET /v1/events">;
 export type Plan = AnswerOf<"GET /v1/plans/{name}">;
 export type Schedule = ItemOf<"GET /v1/schedules">;
 export type ActionResult = AnswerOf<"POST /v1/actions/run">;
+export type Grant = ItemOf<"GET /v1/grants">;

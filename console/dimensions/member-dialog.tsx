@@ -1,12 +1,9 @@
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { Field } from "../actions/action.ts";
 import { FieldInput } from "../actions/field-input.tsx";
-import { refresh } from "../client/changes.ts";
 import { call } from "../client/request.ts";
 import type { Dimension, Member } from "../client/types.ts";
-import { Dialog } from "../design/dialog.tsx";
-import { Failure } from "../design/loaded.tsx";
+import { FormDialog } from "../design/form-dialog.tsx";
 import { fullName } from "../state/address.ts";
 
 interface MemberDialogProps {
@@ -23,55 +20,37 @@ export function MemberDialog({ dimension, member, close }: MemberDialogProps): R
     from: last?.from ?? "",
     through: last?.through ?? "",
   });
-  const saving = useMutation({
-    mutationFn() {
-      const [value, from, through] = [typed.value.trim(), typed.from.trim(), typed.through.trim()];
-      const body = { value, from: from || (last ? null : undefined), through: through || undefined };
-      return call("POST /v1/dimensions/{name}/members", { params: { name: fullName(dimension) }, body });
-    },
-    onSuccess() {
-      void refresh("all");
-      close();
-    },
-  });
+  const save = (): Promise<unknown> => {
+    const [value, from, through] = [typed.value.trim(), typed.from.trim(), typed.through.trim()];
+    const body = { value, from: from || (last ? null : undefined), through: through || undefined };
+    return call("POST /v1/dimensions/{name}/members", { params: { name: fullName(dimension) }, body });
+  };
   const fields: (Field & { name: keyof typeof typed })[] = [
     { name: "from", label: "First date", placeholder: last ? "From the start" : "Today", hint: "yyyy-MM-dd" },
     { name: "through", label: "Last date", placeholder: "None", hint: "Give one to retire it." },
   ];
   if (!member) fields.unshift({ name: "value", label: "Member", required: true });
   return (
-    <Dialog title={member ? `${dimension.name}: ${member.value}` : `Add to ${dimension.name}`} onClose={close}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          saving.mutate();
-        }}
-      >
-        <p className="muted">
-          Periods of the last two days in which it newly counts run now. Those in which it no longer counts are skipped
-          if they have not started. What gathered a changed period becomes stale.
-        </p>
-        <div className="fields">
-          {fields.map((field) => (
-            <FieldInput
-              key={field.name}
-              field={field}
-              value={typed[field.name]}
-              set={(text) => setTyped({ ...typed, [field.name]: text })}
-            />
-          ))}
-        </div>
-        {saving.error && <Failure error={saving.error} />}
-        <footer>
-          <button type="button" onClick={close}>
-            Not now
-          </button>
-          <button type="submit" className="primary" disabled={saving.isPending}>
-            Save
-          </button>
-        </footer>
-      </form>
-    </Dialog>
+    <FormDialog
+      title={member ? `${dimension.name}: ${member.value}` : `Add to ${dimension.name}`}
+      verb="Save"
+      submit={save}
+      close={close}
+    >
+      <p className="muted">
+        Periods of the last two days in which it newly counts run now. Those in which it no longer counts are skipped if
+        they have not started. What gathered a changed period becomes stale.
+      </p>
+      <div className="fields">
+        {fields.map((field) => (
+          <FieldInput
+            key={field.name}
+            field={field}
+            value={typed[field.name]}
+            set={(text) => setTyped({ ...typed, [field.name]: text })}
+          />
+        ))}
+      </div>
+    </FormDialog>
   );
 }

@@ -2,6 +2,7 @@ import {
   CalendarDays,
   Grid3x3,
   History,
+  KeyRound,
   ListChecks,
   Network,
   Play,
@@ -15,7 +16,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { Link, useLocation } from "wouter";
 import { ActionDialogs } from "../actions/action-dialog.tsx";
 import { useChanges } from "../client/changes.ts";
-import { useMe } from "../client/me.ts";
+import { useMay, useMe } from "../client/me.ts";
 import { Toast } from "../design/toast.tsx";
 import { counted } from "../design/words.ts";
 import { Brand } from "./brand.tsx";
@@ -33,10 +34,12 @@ const PLACES = [
   ["Backfills", "/backfills", History],
   ["Schedules", "/schedules", CalendarDays],
   ["Audit log", "/audit", ScrollText],
+  ["Grants", "/grants", KeyRound],
 ] as const;
 
 export function Frame(): ReactNode {
   const [path] = useLocation();
+  const isAdmin = useMay("admin");
   const isConnected = useChanges();
   const main = useRef<HTMLElement>(null);
   const shown = useRef(path);
@@ -56,7 +59,7 @@ export function Frame(): ReactNode {
         <Brand />
         <FindTask />
         <nav aria-label="Main">
-          {PLACES.map(([name, href, Icon]) => (
+          {PLACES.filter(([name]) => isAdmin || name !== "Grants").map(([name, href, Icon]) => (
             <Link key={href} href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
               <Icon /> {name}
             </Link>

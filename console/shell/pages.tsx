@@ -7,6 +7,7 @@ import { Page } from "../design/page.tsx";
 import { DimensionsPage } from "../dimensions/dimensions-page.tsx";
 import { EventPage } from "../events/event-page.tsx";
 import { EventsPage } from "../events/events-page.tsx";
+import { GrantsPage } from "../grants/grants-page.tsx";
 import { PlanPage } from "../plans/plan-page.tsx";
 import { PlansPage } from "../plans/plans-page.tsx";
 import { RunPage } from "../run/run-page.tsx";
@@ -41,6 +42,7 @@ export class Pages extends Component<object, { error?: Error }> {
         <Route path="/backfills" component={BackfillsPage} />
         <Route path="/schedules" component={SchedulesPage} />
         <Route path="/audit" component={AuditPage} />
+        <Route path="/grants" component={GrantsPage} />
         <Route>
           <Page title="No such page">
             <Empty>

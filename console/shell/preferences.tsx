@@ -1,10 +1,9 @@
-import { LogOut } from "lucide-react";
 import type { ReactNode } from "react";
 import { useMe } from "../client/me.ts";
 import { useProjects } from "../client/projects.ts";
-import { token } from "../client/token.ts";
 import { BROWSER_ZONE, zone } from "../design/time.tsx";
 import { type Cell, storedCell } from "../state/cell.ts";
+import { SignOut } from "./sign-out.tsx";
 
 export const theme = storedCell("theme", "system");
 
@@ -23,7 +22,8 @@ function Preference({ label, of, choices }: { label: string; of: Cell<string>; c
 }
 
 export function Preferences(): ReactNode {
-  const { name, role } = useMe();
+  const { name, permits } = useMe();
+  const role = [...new Set(permits.map((permit) => permit.role))].join(", ");
   const zones = [BROWSER_ZONE, "UTC", ...useProjects().map(({ timeZone }) => timeZone)];
   return (
     <div className="preferences">
@@ -33,15 +33,7 @@ export function Preferences(): ReactNode {
         <p>
           <strong>{name}</strong> {role !== name && <small>{role}</small>}
         </p>
-        <button
-          type="button"
-          className="plain icon"
-          aria-label="Sign out"
-          title="Sign out"
-          onClick={() => token.set(null)}
-        >
-          <LogOut />
-        </button>
+        <SignOut />
       </div>
     </div>
   );

@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { type Browser, chromium, type Locator } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import type { AppOptions } from "../../api/app.ts";
-import { startApi } from "../../api/server.ts";
+import { type ApiOptions, startApi } from "../../api/server.ts";
 import type { Services } from "../../operations/runtime/services.ts";
 import { programPath } from "./programs.ts";
 
@@ -28,7 +27,7 @@ export function useConsole() {
     rmSync(consoleFolder, { recursive: true });
   });
 
-  return async (services: Services, options: AppOptions = {}) => {
+  return async (services: Services, options: Partial<ApiOptions> = {}) => {
     const api = await startApi(services, { port: 0, adminToken: ADMIN, consoleFolder, ...options });
     const context = await browser.newContext({
       baseURL: api.url,
@@ -37,7 +36,8 @@ export function useConsole() {
     });
     context.setDefaultTimeout(TIMEOUT_MS);
     const faults: string[] = [];
-    context.on("request", (request) => new URL(request.url()).origin !== api.url && faults.push(request.url()));
+    const origins = [api.url, options.signIn?.issuer.origin];
+    context.on("request", (request) => origins.includes(new URL(request.url()).origin) || faults.push(request.url()));
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on("console", (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
     const page = await context.newPage();
@@ -52,7 +52,7 @@ export function useConsole() {
     const button = (name: string | RegExp, within: Pick<Locator, "getByRole"> = page) =>
       within.getByRole("button", { name, exact: true });
     return {
-      ...{ api, page, dialog, button },
+      ...{ api, origins, page, dialog, button },
       link: (name: string | RegExp, within: Pick<Locator, "getByRole"> = page) =>
         within.getByRole("link", { name, exact: true }),
       region: (name: string | RegExp) => page.getByRole("region", { name, exact: true }),
