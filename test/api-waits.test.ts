@@ -25,6 +25,34 @@ const payment = task("pay", {
   },
 });
 
+test("people decide by name or by group, and only where they may operate", async () => {
+  const approvers = ["Ann@example.com", "group:controllers"];
+  const { api, work, run } = await start([
+    task("pay", { nodes: (node) => void node.approval("sign", { approvers }) }),
+    task("other", { run: () => null }),
+  ]);
+  const id = await run("pay");
+  await work(id, "sign");
+  const { project } = await api.get(`/v1/runs/${id}`);
+  const operating = (name) => [
+    { role: "viewer", project },
+    { role: "operator", project, task: name },
+  ];
+  const controller = await api.person("bo@example.com", { groups: ["controllers"], grants: operating("pay") });
+  for (const [who, may] of [
+    [controller, true],
+    [await api.person("ann@example.com", { grants: operating("pay") }), true],
+    [await api.person("cy@example.com", { groups: ["controllers"], grants: operating("other") }), false],
+    [await api.person("controllers", { groups: ["ann@example.com"], grants: operating("pay") }), false],
+    [await api.token({ name: "bot", owner: "group:controllers", role: "operator" }), false],
+  ]) {
+    expect((await who.get(`/v1/runs/${id}`)).nodes[0].wait.question.mayDecide).toBe(may);
+    expect((await who.send("POST", "/v1/actions/approve", { ...pay, preview: true })).status).toBe(may ? 200 : 403);
+  }
+  await controller.act("approve", pay);
+  expect((await api.get(`/v1/runs/${id}`)).nodes[0].decision.by).toBe("bo@example.com");
+});
+
 test("only those named decide, once, on the record, and a retry asks again", async () => {
   const { api, work, run } = await start([payment]);
   const ann = await api.token({ name: "ann-laptop", owner: "ann", role: "operator" });

@@ -17,7 +17,7 @@ import {
 } from "../../../extend.ts";
 
 export interface ApprovalSettings<Context = NodeContext> {
-  /** Who may decide, by their tokens' names or owners. By default, any operator of the task. */
+  /** Who may decide: people, groups as `"group:finance"`, or tokens by name or owner. By default, any operator. */
   approvers?: readonly string[];
   /** What is being approved. Anything but text is shown as JSON. */
   show?: Computed<string | number | object, Context>;
@@ -27,7 +27,7 @@ export interface ApprovalSettings<Context = NodeContext> {
 
 /** The output of an approval. A rejection fails the node. */
 export interface Approval {
-  /** The name of the token that approved. */
+  /** The name of the person or the token that approved. */
   by: string;
   /** An ISO instant. */
   at: string;
