@@ -122,8 +122,7 @@ export class Provider {
       if (error instanceof Refusal) throw error;
       const code = denialOf(error);
       if (code) throw new Refusal("forbidden", `The provider refused (${code.slice(0, 100)}).`);
-      const answered = error instanceof oidc.ResponseBodyError ? error.error : undefined;
-      this.#log("warn", "The sign-in provider gave no usable answer.", { error: causeOf(error), answered });
+      this.#log("warn", "The sign-in provider gave no usable answer.", { error: faultOf(error) });
       throw new Refusal("unavailable", "The sign-in provider gave no usable answer.", {
         fix: "Try again shortly. The server's log has the cause. Tokens work meanwhile.",
       });
@@ -165,6 +164,13 @@ export class Provider {
     this.#metadata = { value, until: performance.now() + METADATA_KEPT_MS };
     return value;
   }
+}
+
+function faultOf(error: unknown): string {
+  const { message, cause } = error as Error;
+  if (error instanceof oidc.ResponseBodyError) return `${error.error}: ${error.error_description ?? message}`;
+  if (error instanceof oidc.WWWAuthenticateChallengeError) return "It refused the client's id or secret.";
+  return cause instanceof Response ? `${message}: ${cause.status} from ${cause.url}` : causeOf(error);
 }
 
 /** The provider's code, if the error is its "no" to this person. A wrong client secret is not: it ends no session. */
