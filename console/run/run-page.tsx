@@ -50,6 +50,9 @@ function Run({ run }: { run: RunDetail }): ReactNode {
     query: { task: [fullName(task)], period, partition, newest: true, limit: 1 },
   }).data?.items[0];
   const newer = run.replaced && !run.aside && newest && newest.number > run.number && newest;
+  // A node of any kind may report items.
+  const firstItems = useApi("GET /v1/runs/{id}/items", { params: { id: run.id }, query: { limit: 1 } }).data?.items;
+  const hasItems = nodes.some(({ kind }) => kind === "forEach") || Boolean(firstItems?.length);
   const actions = periodActions({
     ...run,
     inputs: inputsOf(declared),
@@ -106,7 +109,7 @@ function Run({ run }: { run: RunDetail }): ReactNode {
       <Tabs
         of={{
           Logs: run.startedAt && <Logs run={run} />,
-          Items: run.startedAt && nodes.some(({ kind }) => kind === "forEach") && <Items run={run} />,
+          Items: run.startedAt && hasItems && <Items run={run} />,
           Timeline: run.startedAt && <Timeline run={run} />,
           "Statistics and dirty rows": nodes.some(({ statistics }) => statistics) && <Statistics run={run} />,
           "Upstream and downstream": <Lineage run={run} />,

@@ -6,6 +6,7 @@ import type { Plugin } from "esbuild";
 import * as extend from "../../extend.ts";
 // biome-ignore lint/style/noRestrictedImports: code that imports "tidegate" is handed its public names.
 import * as tidegate from "../../index.ts";
+import * as dbt from "../../subpaths/dbt.ts";
 import * as duckdb from "../../subpaths/duckdb.ts";
 import * as s3 from "../../subpaths/s3.ts";
 import * as sftp from "../../subpaths/sftp.ts";
@@ -13,6 +14,7 @@ import * as sftp from "../../subpaths/sftp.ts";
 const ENTRY_POINTS: Record<string, object> = {
   tidegate,
   "tidegate/extend": extend,
+  "tidegate/dbt": dbt,
   "tidegate/duckdb": duckdb,
   "tidegate/s3": s3,
   "tidegate/sftp": sftp,

@@ -65,6 +65,15 @@ export interface ScriptSignature extends NodeSignature {
   method: ScriptMethod<this["params"]>;
 }
 
+export type EnvironmentSettings = Pick<ScriptSettings, "env" | "secrets" | "inheritEnv">;
+
+/** The options of any kind that starts a program. */
+export const environmentOptions = {
+  env: argumentsSchema.optional(),
+  secrets: z.record(scriptVariable, envNameSchema).optional(),
+  inheritEnv: z.array(optionalEnvNameSchema).optional(),
+};
+
 function scriptKind(name: string, runner: "runShell" | "runPython"): NodeKind<ScriptSettings, ScriptSignature> {
   return defineNodeKind({
     name,
@@ -76,9 +85,7 @@ function scriptKind(name: string, runner: "runShell" | "runPython"): NodeKind<Sc
         .optional(),
       file: z.string().min(1).optional(),
       args: computedSchema(z.array(z.custom<Argument>()), "a list").optional(),
-      env: argumentsSchema.optional(),
-      secrets: z.record(scriptVariable, envNameSchema).optional(),
-      inheritEnv: z.array(optionalEnvNameSchema).optional(),
+      ...environmentOptions,
       cwd: z.string().min(1).optional(),
       interpreter: z.string().min(1).optional(),
       output: outputSchema.optional(),

@@ -1,14 +1,13 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { memoryServices } from "../../../activities/nodes/memory-services.ts";
-import { loadProject } from "../../../definitions/load/load.ts";
 import { task } from "../../../index.ts";
-import { attemptDeclared, attemptNode, attemptTask } from "../../../test/support/node-attempt.ts";
+import { attemptNode, attemptTask } from "../../../test/support/node-attempt.ts";
 
 const POLL_OPTIONS = { timeout: 50_000 };
 let cwd: string;
@@ -139,25 +138,6 @@ describe("nothing is left alive", () => {
     const scratch = dirname(readFileSync(join(cwd, "output-path"), "utf8"));
     await expect.poll(() => isAlive(grandchild()) || existsSync(scratch), POLL_OPTIONS).toBe(false);
   });
-});
-
-test("the dbt recipe passes the period and the password", async () => {
-  const recipe = /```ts\n(.*?)```/s.exec(readFileSync(new URL("../../../docs/dbt.md", import.meta.url), "utf8"))[1];
-  for (const folder of ["definitions", "dbt", "bin"]) mkdirSync(join(cwd, folder));
-  writeFileSync(join(cwd, "definitions/marts.ts"), recipe);
-  writeFileSync(join(cwd, "bin/dbt"), `#!/bin/sh\nprintf '%s\\n' "$@" "$DBT_ENV_SECRET_PASSWORD" > seen`, {
-    mode: 0o755,
-  });
-  vi.stubEnv("PATH", `${join(cwd, "bin")}:${process.env.PATH}`);
-  vi.stubEnv("WAREHOUSE_PASSWORD", "battery staple");
-  expect((await attemptDeclared((await loadProject(cwd)).tasks.get("marts"))).logged).toBe("");
-  expect(readFileSync(join(cwd, "dbt/seen"), "utf8").trim().split("\n").slice(-5)).toEqual([
-    "--select",
-    "tag:daily",
-    "--vars",
-    '{"period":"2027-03-01","period_start":"2027-03-01T00:00:00.000Z","period_end":"2027-03-02T00:00:00.000Z"}',
-    "battery staple",
-  ]);
 });
 
 describe("an output", () => {

@@ -3,9 +3,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { compute, entriesOf, fitted, type NodeCall, Refusal, readSecret, textOf } from "../../../extend.ts";
+import { compute, fitted, type NodeCall, Refusal, textOf } from "../../../extend.ts";
 import type { ScriptSettings } from "./declare.ts";
-import { inheritedEnvironment, partitionVariables } from "./environment.ts";
+import { environmentOf } from "./environment.ts";
 import { outputIn } from "./output.ts";
 import { type ProcessPlan, runProcess } from "./run-process.ts";
 import { commandFor, strictFlagsOf } from "./shebang.ts";
@@ -74,21 +74,4 @@ function explainTooLong(error: NodeJS.ErrnoException): never {
   throw new Refusal("too-large", "The script's args and env are more than the system lets a process be given.", {
     fix: "Write a value of over 128 KiB to a file, and pass its name.",
   });
-}
-
-async function environmentOf({ settings, context, job }: ScriptCall): Promise<NodeJS.ProcessEnv> {
-  const own = (await entriesOf(settings.env, context)).map(([name, value]) => [name, textOf(value, `env.${name}`)]);
-  const secrets = Object.entries(settings.secrets ?? {}).map(([name, envName]) => [name, readSecret(envName)]);
-  return {
-    ...inheritedEnvironment(settings.inheritEnv ?? []),
-    TIDEGATE_TASK: job.task,
-    TIDEGATE_RUN_ID: job.runId,
-    TIDEGATE_PERIOD: context.period.key,
-    TIDEGATE_PERIOD_START: context.period.start.toISOString(),
-    TIDEGATE_PERIOD_END: context.period.end.toISOString(),
-    ...partitionVariables(context.partition),
-    TIDEGATE_ATTEMPT: String(context.attempt),
-    TIDEGATE_IDEMPOTENCY_KEY: context.idempotencyKey,
-    ...Object.fromEntries([...own, ...secrets]),
-  };
 }
