@@ -4,7 +4,7 @@ import { checkAgainst } from "../definitions/options/json-schema.ts";
 import { unlimited } from "../rules/actions/actor.ts";
 import { startBackfill } from "../rules/actions/backfill.ts";
 import { CONCERNS, type Concerns } from "../rules/actions/concerned.ts";
-import { overrideTask, pausePeriod, resumePeriod, resumeTask } from "../rules/actions/pause.ts";
+import { notePausedMembers, overrideTask, pausePeriod, resumePeriod, resumeTask } from "../rules/actions/pause.ts";
 import { partitionsInRange } from "../rules/actions/range.ts";
 import { retryRun } from "../rules/actions/retry.ts";
 import { markSuccess, runTask } from "../rules/actions/run.ts";
@@ -68,6 +68,7 @@ export function act(simulator: Simulator, action: Action): void {
       startBackfill(ledger, OPERATOR, task, action);
   } else if ("pause" in action) {
     const declared = findTask(project, action.pause);
+    if (action.period === undefined) notePausedMembers(ledger, declared, partition, true);
     if (action.period === undefined)
       for (const task of wholeOrPartitions(declared, partition)) overrideTask(ledger, task, { mode: "paused" });
     else {
@@ -77,6 +78,7 @@ export function act(simulator: Simulator, action: Action): void {
     }
   } else if ("resume" in action) {
     const declared = findTask(project, action.resume);
+    if (action.period === undefined) notePausedMembers(ledger, declared, partition, false);
     if (action.period === undefined)
       for (const task of wholeOrPartitions(declared, partition)) resumeTask(ledger, task, action.held);
     else {

@@ -205,6 +205,7 @@ export const TABLES: { [Name in TableName]: Stored<Name> } = {
       owner: "text",
       resourceGroup: "text",
       heldPeriods: "json",
+      pausedMembers: "json",
     }),
     identity: ["taskId"],
     indexes: { task: ["task_id = gap.key::int"] },

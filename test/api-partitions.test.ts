@@ -163,3 +163,15 @@ test("a token that is limited to a folder learns no member of what it may not se
   expect((await finance.get("/v1/dimensions")).items).toEqual([]);
   expect((await finance.send("POST", "/v1/dimensions/tenant/members", { value: "x" })).status).toBe(404);
 });
+
+test("a pause of a region is shown on the task, and holds a tenant who comes later", async () => {
+  const us = { tasks: ["load"], partition: { region: "us" } };
+  expect((await api.act("pause", us)).touched.tasks.map(({ partition }) => partition?.region)).toEqual(["us", "us"]);
+  await member({ value: "c", from: "2026-01-01" });
+  await land("c");
+  expect(named(await runs("status=paused"))).toEqual(["load us c"]);
+  expect((await api.get("/v1/tasks/load")).pausedPartitions).toBe(3);
+  await api.act("resume", { tasks: ["load"] });
+  await member({ value: "d" });
+  expect((await api.get("/v1/tasks/load")).pausedPartitions).toBe(0);
+});

@@ -10,7 +10,7 @@ import {
 } from "../../rules/actions/backfill.ts";
 import { awaitsInputBackfill } from "../../rules/actions/backfill-order.ts";
 import { CONCERNS } from "../../rules/actions/concerned.ts";
-import { overrideTask, pausePeriod, resumePeriod, resumeTask } from "../../rules/actions/pause.ts";
+import { notePausedMembers, overrideTask, pausePeriod, resumePeriod, resumeTask } from "../../rules/actions/pause.ts";
 import { partitionsInRange, periodsInRange } from "../../rules/actions/range.ts";
 import { earlierRetry, retryRun } from "../../rules/actions/retry.ts";
 import { markSuccess, runPeriod, runTask, runToMark, waiveInput } from "../../rules/actions/run.ts";
@@ -176,23 +176,27 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
     ),
 
   pause: (scope, request) =>
-    onTasks(scope, request, (ledger, task) =>
-      unchangedUnless(overrideTask(ledger, task, { mode: "paused" }), `${labelOf(task)} is paused already.`),
-    ),
+    onTasks(scope, request, (ledger, task) => {
+      notePausedMembers(ledger, task, request.partition, true);
+      return unchangedUnless(overrideTask(ledger, task, { mode: "paused" }), `${labelOf(task)} is paused already.`);
+    }),
 
   resume: (scope, request) =>
-    onTasks(scope, request, (ledger, task) =>
-      unchangedUnless(resumeTask(ledger, task, request.held), `${labelOf(task)} is not paused.`),
-    ),
+    onTasks(scope, request, (ledger, task) => {
+      notePausedMembers(ledger, task, request.partition, false);
+      return unchangedUnless(resumeTask(ledger, task, request.held), `${labelOf(task)} is not paused.`);
+    }),
 
   override: (scope, { tasks, filter, fuzzy, partition, preview: _preview, confirm: _confirm, ...change }) => {
     if (Object.keys(change).length === 0)
       throw new Refusal("invalid", "There is nothing to change.", {
         fix: "Give mode, priority, owner or resourceGroup.",
       });
-    return onTasks(scope, { tasks, filter, fuzzy, partition }, (ledger, task) =>
-      unchangedUnless(overrideTask(ledger, task, change), `${labelOf(task)} is set so already.`),
-    );
+    return onTasks(scope, { tasks, filter, fuzzy, partition }, (ledger, task) => {
+      if (task.partition && change.mode !== undefined)
+        notePausedMembers(ledger, task, partition, change.mode === "paused");
+      return unchangedUnless(overrideTask(ledger, task, change), `${labelOf(task)} is set so already.`);
+    });
   },
 
   backfill: backfillSteps,

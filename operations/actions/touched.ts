@@ -19,18 +19,21 @@ export type ChangedRuns = Map<Run, Run | undefined>;
 export function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): Touched {
   const decisions = decisionsIn(ledger, changes);
   const runs = [...changedRuns(scope, changes), ...[...decisions.keys()].map((run) => [run, run] as const)];
-  const tasks = [...formerly<TaskOverride>(changes, "taskOverrides")].map(([override, former]) => {
-    const task = ledger.taskOf(override);
-    const declared = task.partition ? settingsOf(ledger, task.base) : task.spec;
-    return {
-      ...referenceTo(task),
-      ...partitionField(task),
-      before: settingsView(withOverride(declared, former)),
-      after: settingsView(withOverride(declared, override)),
-      paused: without(override.heldPeriods, former?.heldPeriods),
-      resumed: without(former?.heldPeriods, override.heldPeriods),
-    };
-  });
+  const overrides = [...formerly<TaskOverride>(changes, "taskOverrides")];
+  const tasks = overrides
+    .filter(([override, former]) => !onlyNotesMembers(override, former))
+    .map(([override, former]) => {
+      const task = ledger.taskOf(override);
+      const declared = task.partition ? settingsOf(ledger, task.base) : task.spec;
+      return {
+        ...referenceTo(task),
+        ...partitionField(task),
+        before: settingsView(withOverride(declared, former)),
+        after: settingsView(withOverride(declared, override)),
+        paused: without(override.heldPeriods, former?.heldPeriods),
+        resumed: without(former?.heldPeriods, override.heldPeriods),
+      };
+    });
   const events = [...formerly<EventOverride>(changes, "eventOverrides")].map(([override, former]) => {
     const [project = "", name = ""] = override.event.split("/");
     const event = eventNamed(ledger.catalog, { project, name });
@@ -49,6 +52,14 @@ export function touchedBy(scope: Scope, ledger: Ledger, changes: Change[]): Touc
     events: events.slice(0, MAX_ITEMS),
     eventCount: events.length,
   };
+}
+
+/** The partitions that were paused or resumed are listed, and their declared task has not changed with them. */
+function onlyNotesMembers(override: TaskOverride, former: TaskOverride | undefined): boolean {
+  const shown = ({ mode, priority, owner, resourceGroup, heldPeriods = [] }: Partial<TaskOverride> = {}): string =>
+    JSON.stringify([mode, priority, owner, resourceGroup, heldPeriods]);
+  const hasNoted = JSON.stringify(override.pausedMembers) !== JSON.stringify(former?.pausedMembers ?? []);
+  return hasNoted && shown(override) === shown(former);
 }
 
 /** Leaves out the runs that the token may not see, and those that only the engine's own notes changed. */

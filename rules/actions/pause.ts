@@ -4,8 +4,15 @@ import type { Event, Task } from "../catalog/catalog.ts";
 import { modeOnResume, settingsOf } from "../catalog/settings.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { EventOverride, Run, TaskOverride } from "../ledger/records.ts";
-import { labelOf } from "../partitions/partition.ts";
-import { hasDimensions, partitionsOf } from "../partitions/select.ts";
+import { labelOf, type PartitionValues } from "../partitions/partition.ts";
+import {
+  type GivenPartition,
+  hasDimensions,
+  hasMembers,
+  isPartial,
+  partitionsOf,
+  readPartition,
+} from "../partitions/select.ts";
 import { Refusal } from "../refusal.ts";
 import { createRun } from "../runs/create.ts";
 import { endRun } from "../runs/end.ts";
@@ -83,9 +90,32 @@ export function pausePeriod(ledger: Ledger, actor: Actor, task: Task, period: Pe
   return true;
 }
 
-/** A period that was paused for all partitions is paused for one that is added later too. */
+/** Notes that members were paused or resumed, so that a pause of `region=us` also holds a tenant who comes later. */
+export function notePausedMembers(
+  ledger: Ledger,
+  { base }: Task,
+  given: GivenPartition | undefined,
+  isPaused: boolean,
+): void {
+  if (!isPartial(base, given)) return;
+  const members = readPartition(given);
+  const isCovered = (noted: PartitionValues): boolean =>
+    Object.keys(members).every((name) => noted[name] === members[name]);
+  const known = ledger.taskOverrides.by.task.find(base.id)?.pausedMembers ?? [];
+  if (!isPaused && known.some(isCovered))
+    ledger.taskOverrides.update(overrideOf(ledger, base), {
+      pausedMembers: known.filter((noted) => !isCovered(noted)),
+    });
+  const count = Object.keys(members).length;
+  const isNoted = known.some((noted) => isCovered(noted) && Object.keys(noted).length === count);
+  if (isPaused && count > 0 && !isNoted)
+    ledger.taskOverrides.update(overrideOf(ledger, base), { pausedMembers: [...known, members] });
+}
+
+/** What was paused for all partitions, or for a member, is paused for a partition that is added later too. */
 export function inheritHeldPeriods(ledger: Ledger, task: Task): void {
-  const heldPeriods = ledger.taskOverrides.by.task.find(task.base.id)?.heldPeriods ?? [];
+  const { heldPeriods = [], pausedMembers = [] } = ledger.taskOverrides.by.task.find(task.base.id) ?? {};
+  if (pausedMembers.some((members) => hasMembers(task, members))) overrideTask(ledger, task, { mode: "paused" });
   if (heldPeriods.length > 0) ledger.taskOverrides.update(overrideOf(ledger, task), { heldPeriods });
 }
 
@@ -168,6 +198,7 @@ function overrideOf(ledger: Ledger, { id: taskId }: Task): TaskOverride {
       owner: null,
       resourceGroup: null,
       heldPeriods: [],
+      pausedMembers: [],
     })
   );
 }

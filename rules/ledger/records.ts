@@ -275,6 +275,8 @@ export interface TaskOverride {
   readonly resourceGroup: string | null;
   /** Periods that were paused before they had a run. */
   readonly heldPeriods: readonly string[];
+  /** Members that were paused without naming every dimension. A later partition that has such members starts paused. */
+  readonly pausedMembers: readonly Readonly<Record<string, string>>[];
 }
 
 export interface EventOverride {

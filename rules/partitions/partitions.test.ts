@@ -229,6 +229,19 @@ describe("running", () => {
     expect(new Set(simulation.runs(load).map(({ status }) => status))).toEqual(new Set(["succeeded"]));
   });
 
+  test("a pause of a region holds tenants that come later, until it is resumed", () => {
+    const { simulation, tenant, load } = pipeline();
+    const us = { partition: { region: "us" } };
+    const paused = (day) => told(simulation, load, day).filter((run) => run.endsWith("paused"));
+    simulation.pause(load, us).members(tenant, { value: "c" }).advanceTo(at("03:00"));
+    expect(paused(DAY)).toEqual(["us/a 03-01 paused", "us/b 03-01 paused", "us/c 03-01 paused"]);
+    simulation
+      .resume(load, { ...us, held: "all" })
+      .members(tenant, { value: "d" })
+      .advance("1d");
+    expect([...paused(DAY), ...paused("2027-03-02")]).toEqual([]);
+  });
+
   test("a backfill takes each member's own periods", () => {
     const tenant = dimension("tenant");
     const load = job("load", { on: daily("02:00"), per: tenant });

@@ -21,7 +21,9 @@ alter table tidegate.occurrences add column secrets json;
 
 alter table tidegate.nodes add column wait json, add column answer json, add column callback_hashes json;
 
-alter table tidegate.task_overrides add column mode_before_pause text;
+alter table tidegate.task_overrides
+  add column mode_before_pause text,
+  add column paused_members json not null default '[]';
 
 alter table tidegate.backfills
   add column force boolean not null default false,
