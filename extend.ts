@@ -80,6 +80,7 @@ export {
   bound,
   bytesOf,
   type Cell,
+  type CopyScreen,
   type CopyStream,
   type DriverSession,
   hexOf,

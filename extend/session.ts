@@ -40,6 +40,18 @@ export interface Reference {
 /** Takes a COPY's text. Once it has finished, `count` is the number of rows that the table took. */
 export type CopyStream = Writable & { count?: number };
 
+/** Lets a COPY pass over the rows that break a constraint, so that they do not undo the others. */
+export interface CopyScreen {
+  /** Takes the error of a COPY that has been undone. Whether `copyIn` now passes over more rows than before. */
+  learn(error: unknown): Promise<boolean>;
+  copyIn(columns: TableColumn[]): Promise<CopyStream>;
+  /**
+   * After a COPY: the fault of each row that it passed over, by the row's index from 0. `rowsAt` takes rising indexes.
+   * `undefined` if the table would not refuse them all. The COPY is then undone, as it is after any error.
+   */
+  refused(columns: TableColumn[], rowsAt: (indexes: number[]) => Cell[][]): Promise<Map<number, RowFault> | undefined>;
+}
+
 /** What a load needs to know of a table. */
 export interface Table {
   /** As the user wrote it. */
@@ -155,6 +167,8 @@ export interface DriverSession {
   watchSequences?(table: Table): Promise<(loaded: TableColumn[]) => Promise<void>>;
   /** Begins a COPY, which takes text in the format of `copyText`. */
   copyIn?: (table: Table, columns: TableColumn[]) => Promise<CopyStream>;
+  /** Makes a load with many refused rows faster. It is used once a COPY has been refused. */
+  screenCopies?(table: Table): CopyScreen;
   /** For an upsert of whole rows: an empty table for `copyIn`, and how to move its rows on. It must refuse a NULL key. */
   stageUpsert?(table: Table, key: string[]): Promise<{ table: Table; merge(): Promise<void> } | undefined>;
   /** Which of the rows given to `insert`, from 0, the error names, if that row would be refused by itself too. */

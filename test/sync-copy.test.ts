@@ -12,11 +12,13 @@ let warehouse: ReturnType<typeof connectionTo>;
 const shops = {};
 let sql: postgres.Sql;
 let folder: string;
+let warehouseUrl: string;
 
 beforeAll(async () => {
   const [url, maria, mysql] = await Promise.all([createDatabase(), startMariaDb(), startMysql()]);
   Object.assign(shops, { MariaDB: connectionTo(maria.url), MySQL: connectionTo(mysql.url) });
   [warehouse, sql] = [connectionTo(url), postgres(url, { onnotice() {} })];
+  warehouseUrl = url;
   folder = await mkdtemp(join(tmpdir(), "copy-"));
   return () => Promise.all([sql.end(), maria.stop(), mysql.stop(), rm(folder, { recursive: true })]);
 });
@@ -133,6 +135,75 @@ test("a copy finds each refused row, whatever refuses it", async () => {
   });
   expect(services.dirtyRows.map(({ line }) => line).sort((a, b) => a - b)).toEqual([5, 97, 194, 291, 300, 301, 388]);
   expect([output.written, await query(warehouse, "select count(*)::int from picky")]).toEqual([393, [[393]]]);
+});
+
+test.each([1, 2, 3])("rows are refused as if each were inserted by itself (seed %i)", async (seed) => {
+  await sql.unsafe(`drop table if exists parents, screened, singly, offered;
+    create table parents (a int, b text, primary key (a, b)); insert into parents select n, 'it''s' from generate_series(1, 18) n;
+    create table screened (id int primary key, "it's" text unique check ("it's" <> 'n''7'), n int not null check (n % 17 <> 0),
+      a int, b text, twice int generated always as (n * 2) stored ${seed === 3 ? "check (twice <> 10)" : ""},
+      foreign key (a, b) references parents);
+    create table singly (like screened including all, foreign key (a, b) references parents);
+    create table offered (line serial, id int, "it's" text, n int, a int, b text)`);
+  const upTo = (max) => fc.integer({ min: 1, max });
+  const rarelyNull = (values) => fc.option(values, { freq: 20 });
+  const row = fc.record({
+    id: upTo(600),
+    "it's": rarelyNull(upTo(600).map((n) => (n % 2 ? `n'${n % 300}` : `\t\n\\${n}`))),
+    n: rarelyNull(upTo(50)),
+    a: rarelyNull(upTo(20)),
+    b: rarelyNull(fc.constant("it's")),
+  });
+  const rows = fc.sample(row, { seed, numRuns: 200, unbiased: true });
+  await sql`insert into offered ${sql(rows)}`;
+  const refused = [];
+  for (const [at, each] of rows.entries()) await sql`insert into singly ${sql(each)}`.catch(() => refused.push(at + 1));
+  const { output, services } = await sync({
+    from: { connection: warehouse, query: `select id, "it's", n, a, b from offered order by line` },
+    steps: seed === 2 ? readingEachRow : undefined,
+    to: { connection: warehouse, table: "screened", mode: "replace" },
+    tolerance,
+  });
+  expect(services.dirtyRows.map(({ line }) => line).sort((a, b) => a - b)).toEqual(refused);
+  expect(output).toEqual({ read: 200, written: 200 - refused.length, filtered: 0, dirty: refused.length });
+  expect([...(await sql`table screened order by id`)]).toEqual([...(await sql`table singly order by id`)]);
+  expect(services.dirtyRows.map(({ reason }) => reason).join()).toMatch(/foreign key.*is not present in table/);
+  expect(JSON.stringify(services.logs)).not.toContain("passed over");
+});
+
+test("refused rows cost no statement each, and a row that only seems refused is loaded", async () => {
+  // A default's sequence counts how often a row is sent.
+  await sql.unsafe(`create table counted (id int unique check (id % 10 <> 0), sent serial);
+    create table heir () inherits (counted)`);
+  const load = (query) =>
+    sync({
+      from: { connection: warehouse, query },
+      to: { connection: warehouse, table: "counted", mode: "append", ifRepeated: "append" },
+      tolerance,
+    });
+  expect((await load("select generate_series(1, 20000) as id")).output).toMatchObject({ written: 18_000, dirty: 2000 });
+  expect(Number((await sql`select max(sent) from counted`)[0].max)).toBeLessThan(20_100);
+  // The unique index does not cover the heir, though a query of the table does.
+  await sql`insert into heir values (-1)`;
+  expect((await load("select unnest('{1, -1}'::int[]) as id")).output).toMatchObject({ written: 1, dirty: 1 });
+});
+
+test("an account that may not read a key's parent still loads the good rows", async () => {
+  const role = `loader_${process.pid}_${Date.now()}`;
+  await sql.unsafe(`create table hidden (id int primary key); insert into hidden values (1);
+    create table shown (id int references hidden); create role ${role} login; grant all on shown to ${role}`);
+  const connection = connectionTo(warehouseUrl.replace(/\/\/[^@]*@/, `//${role}@`));
+  const from = { connection: warehouse, query: "select generate_series(1, 3) as id" };
+  const { output } = await sync({ from, to: { connection, table: "shown", mode: "replace" }, tolerance });
+  expect(output).toMatchObject({ written: 1, dirty: 2 });
+});
+
+test("a view without a trigger is refused as a target, and keeps its rows", async () => {
+  await sql.unsafe("create table viewed as select 1 as id; create view plain_view as table viewed");
+  const from = { connection: warehouse, query: "select 2 as id" };
+  const { error } = await sync({ from, to: { connection: warehouse, table: "plain_view", mode: "replace" } });
+  expect(JSON.stringify(error)).toMatch(/not a table.*plain_view.*Name the table under the view/);
+  expect(await query(warehouse, "table viewed")).toEqual([[1]]);
 });
 
 test("MySQL itself names a refused row, and upserts part of a row", async () => {

@@ -5,6 +5,7 @@ import {
   allRows,
   bound,
   type Column,
+  type CopyStream,
   type DriverSession,
   preferringTls,
   Refusal,
@@ -13,12 +14,15 @@ import {
   type Statement,
   statementText,
   stringifyJson,
+  type Table,
+  type TableColumn,
 } from "../../../extend.ts";
 import { cancelCopy, inPieces } from "./copy-out.ts";
 import { selectionOfCopyText, toCopyText, valuesOf } from "./copy-text.ts";
 import { IDENTITY_DIFFERS, insertRows } from "./insert.ts";
 import { needsSession, readPoolMode, setCarriedSettings, watchBackend } from "./pooler.ts";
 import { findReferences } from "./references.ts";
+import { indexInCopy, PASSED_OVER, Screen, type ServerMessage } from "./screen.ts";
 import { watchSequences } from "./sequences.ts";
 import { limitSilence } from "./silence.ts";
 import { stageUpsert } from "./stage.ts";
@@ -30,6 +34,7 @@ import { openWriters } from "./writers.ts";
 /** The server works out the type from where the value stands, and the driver leaves the text alone. */
 const UNKNOWN_TYPE = 705;
 const TIMESTAMPTZ_TYPE = 1184;
+const WRONG_OBJECT_TYPE = "42809";
 const INSUFFICIENT_PRIVILEGE = "42501";
 // Bad data, a broken constraint, a key twice in one upsert, a trigger's RAISE, a value too long for its index.
 const ROW_FAULT_CODES = /^(22...|23...|21000|P0001|54000)$/;
@@ -39,13 +44,15 @@ const asText = (): null => null;
 export async function open(given: string): Promise<DriverSession> {
   const { url, keepsSession } = readPoolMode(preferringTls(given, process.env));
   let onNotice: ((message: string) => void) | undefined;
+  let onPassedOver: ((notice: ServerMessage) => void) | undefined;
   const client = postgres(url, {
     max: 1,
     max_lifetime: null,
     prepare: false,
     fetch_types: false,
     unref_sockets: true,
-    onnotice: (notice) => onNotice?.(String(notice.message)),
+    onnotice: (notice) =>
+      notice.message === PASSED_OVER ? onPassedOver?.(notice) : onNotice?.(String(notice.message)),
   });
   const about = await client`select version(), pg_backend_pid() as pid`.catch(async (error) => {
     await client.end({ timeout: 0 });
@@ -97,6 +104,19 @@ export async function open(given: string): Promise<DriverSession> {
     }
   }
 
+  function copyIn(table: Table, columns: TableColumn[], condition?: string): Promise<CopyStream> {
+    const where = condition ? `where ${condition}` : "";
+    return copy(sql.unsafe(`copy ${table.sqlName} (${columnList(columns)}) from stdin ${where}`).writable());
+  }
+
+  function screenCopies(table: Table): Screen {
+    function copyWhere(columns: TableColumn[], condition: string, listener: typeof onPassedOver): Promise<CopyStream> {
+      onPassedOver = listener;
+      return copyIn(table, columns, condition);
+    }
+    return new Screen({ session, copyWhere, faultOf }, table);
+  }
+
   /** COPY takes no parameters, so each is bound to a setting of the transaction, which the query reads. */
   async function select(statement: Statement): Promise<Selection> {
     const description = await query(statement).describe().catch(explainRowSecurity);
@@ -125,7 +145,7 @@ export async function open(given: string): Promise<DriverSession> {
     isEmbedded,
     quote,
     select,
-    rowFault,
+    rowFault: (error) => (error instanceof postgres.PostgresError ? faultOf(error) : undefined),
     explain,
     async wake(listener) {
       sql = await client.reserve();
@@ -215,10 +235,9 @@ export async function open(given: string): Promise<DriverSession> {
     watchSequences: (table) => watchSequences(session, table),
     stageUpsert: (table, key) => stageUpsert(session, table, key),
     refusedIndex,
+    screenCopies,
     // COPY FROM STDIN brings PGlite down.
-    copyIn: isEmbedded
-      ? undefined
-      : (table, columns) => copy(sql.unsafe(`copy ${table.sqlName} (${columnList(columns)}) from stdin`).writable()),
+    copyIn: isEmbedded ? undefined : copyIn,
   };
   return session;
 }
@@ -240,7 +259,14 @@ function explainRowSecurity(error: unknown): never {
 }
 
 function explain(error: unknown): Refusal | undefined {
-  if (!(error instanceof postgres.PostgresError) || error.code !== INSUFFICIENT_PRIVILEGE) return undefined;
+  if (!(error instanceof postgres.PostgresError)) return undefined;
+  if (error.code === WRONG_OBJECT_TYPE && error.routine === "CopyFrom") {
+    // INSERT could write through a simple view, but the view hides its table's defaults, sequences and other columns.
+    return new Refusal("invalid", `The target is not a table: ${error.message}. Nothing was loaded.`, {
+      fix: 'Name the table under the view in "to", or give the view an INSTEAD OF INSERT trigger.',
+    });
+  }
+  if (error.code !== INSUFFICIENT_PRIVILEGE) return undefined;
   const fix =
     error.routine === "ExecWithCheckOptions"
       ? "Filter out the rows that the policy refuses, or load as an account with BYPASSRLS."
@@ -249,19 +275,18 @@ function explain(error: unknown): Refusal | undefined {
 }
 
 function refusedIndex(error: unknown): number | undefined {
-  const { code = "", where = "" } = error as postgres.PostgresError;
+  const refusal = error as ServerMessage;
   // A bad value, a NULL or a failed CHECK. A duplicate or a missing parent depends on the rows before it.
-  const [, line] = /^(22...|23502|23514)$/.test(code) ? (/^COPY [^,]*, line (\d+)/.exec(where) ?? []) : [];
-  return line === undefined ? undefined : Number(line) - 1;
+  return /^(22...|23502|23514)$/.test(refusal.code ?? "") ? indexInCopy(refusal) : undefined;
 }
 
-function rowFault(error: unknown): RowFault | undefined {
-  if (!(error instanceof postgres.PostgresError) || !ROW_FAULT_CODES.test(error.code)) return undefined;
-  if (error.message.includes(IDENTITY_DIFFERS)) return { category: IDENTITY_DIFFERS, reason: IDENTITY_DIFFERS };
-  const column = /^COPY .*?, column (.*?): /.exec(error.where ?? "")?.[1];
-  const message = column ? `${column}: ${error.message}` : error.message;
+function faultOf({ code = "", message: words = "", where = "", detail }: ServerMessage): RowFault | undefined {
+  if (!ROW_FAULT_CODES.test(code)) return undefined;
+  if (words.includes(IDENTITY_DIFFERS)) return { category: IDENTITY_DIFFERS, reason: IDENTITY_DIFFERS };
+  const column = /^COPY .*?, column (.*?): /.exec(where)?.[1];
+  const message = column ? `${column}: ${words}` : words;
   return {
-    category: error.code.startsWith("22") ? message.replace(/".*"/s, '"…"') : message,
-    reason: error.detail ? `${message}. ${error.detail}` : message,
+    category: code.startsWith("22") ? message.replace(/".*"/s, '"…"') : message,
+    reason: detail ? `${message}. ${detail}` : message,
   };
 }

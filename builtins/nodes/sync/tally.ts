@@ -47,6 +47,11 @@ export class Tally {
     return { read: this.read, written: this.written, filtered: this.filtered, dirty: this.#dirty };
   }
 
+  /** Whether the first dirty row does not end the sync. */
+  get isTolerant(): boolean {
+    return this.#mostRows > 0;
+  }
+
   count({ items, bytes, titles = 0, blanks = 0 }: RowBatch): void {
     this.read += items.length;
     this.bytes += bytes;

@@ -1,9 +1,10 @@
 // Writes rows inside the load's transaction. What the table refuses is undone, and halved until its dirty rows are found.
 import { finished } from "node:stream/promises";
-import type { Cell, CopyStream, RowFault, Session, Table, TableColumn } from "../../../../extend.ts";
+import type { Cell, CopyScreen, CopyStream, RowFault, Session, Table, TableColumn } from "../../../../extend.ts";
 import { fromCopyText, toCopyText } from "../../../databases/postgres/copy-text.ts";
 import { rowOf } from "../items.ts";
 import type { Tally } from "../tally.ts";
+import { type CopyPiece, lineOf, rowsAt } from "./copy-pieces.ts";
 import { groupsOf, type Layout, nullInKey, TableRow, withoutOverwritten } from "./row-groups.ts";
 
 /** One COPY's text is held until the server accepts it, so this bounds memory. */
@@ -14,16 +15,10 @@ const TRIED_ROWS = 256;
 type Stage = Awaited<ReturnType<NonNullable<Session["stageUpsert"]>>>;
 
 interface Refused {
+  error: unknown;
   fault: RowFault;
   /** Which row, if the database says. */
   index: number | undefined;
-}
-
-export interface CopyPiece {
-  text: Buffer;
-  count: number;
-  /** The line of each row, or of the first if the others follow it. */
-  lines: ArrayLike<number> | number;
 }
 
 interface Copy {
@@ -40,6 +35,9 @@ export class TableWriter {
   /** How many rows the table's triggers kept out. */
   dropped = 0;
   #copy: Copy | undefined;
+  #screen: CopyScreen | undefined;
+  /** Set while copies go through the screen. */
+  #isScreening = false;
   #staging: Promise<Stage> | undefined;
   #inserting: Promise<void> = Promise.resolve();
   readonly #session: Session;
@@ -53,6 +51,7 @@ export class TableWriter {
     this.#table = table;
     this.#key = key;
     this.#tally = tally;
+    this.#screen = this.canCopy && tally.isTolerant ? session.screenCopies?.(table) : undefined;
   }
 
   /** Whether `copy` takes rows with these columns. An upsert's must be whole, and go through a table of their own. */
@@ -88,14 +87,7 @@ export class TableWriter {
     const copy = this.#copy ?? (await this.#beginCopy(columns));
     copy.pieces.push(piece);
     copy.bytes += piece.text.length;
-    await new Promise<void>((resolve) => {
-      // A failed COPY closes without calling back.
-      const done = (): void => {
-        copy.stream.off("close", done);
-        resolve();
-      };
-      copy.stream.once("close", done).write(piece.text, done);
-    });
+    await send(copy.stream, piece.text);
     if (copy.bytes >= COPY_BYTES || copy.stream.destroyed) await this.#endCopy();
   }
 
@@ -107,27 +99,90 @@ export class TableWriter {
 
   async #beginCopy(columns: TableColumn[]): Promise<Copy> {
     await this.#session.run("savepoint batch");
-    const stream = (await this.#session.copyIn?.((await this.#staging)?.table ?? this.#table, columns)) as CopyStream;
+    const screened = this.#isScreening ? await this.#screen?.copyIn(columns).catch(() => undefined) : undefined;
+    if (this.#isScreening && !screened) {
+      await this.#dropScreen();
+      return this.#beginCopy(columns);
+    }
+    const table = (await this.#staging)?.table ?? this.#table;
+    const stream = screened ?? ((await this.#session.copyIn?.(table, columns)) as CopyStream);
     this.#copy = { columns, stream, ended: finished(stream), pieces: [], bytes: 0 };
     this.#copy.ended.catch(() => undefined);
     return this.#copy;
   }
 
   async #endCopy(): Promise<void> {
-    if (!this.#copy) return;
-    const { columns, stream, ended, pieces } = this.#copy;
+    const copy = this.#copy;
+    if (!copy) return;
     this.#copy = undefined;
-    stream.end();
+    copy.stream.end();
+    const outcome = await (this.#isScreening ? this.#keepScreened(copy) : this.#keep(copy));
+    if (outcome === "kept") return;
+    if (outcome === "undone") return this.#copyAgain(copy);
+    if (await this.#screen?.learn(outcome.error)) {
+      this.#isScreening = true;
+      return this.#copyAgain(copy);
+    }
+    const layout = { id: "", columns: copy.columns };
+    for (const piece of copy.pieces) {
+      const rows = fromCopyText(piece.text);
+      await this.#insert(rows.flatMap((cells, at) => this.#rowOfCopy(layout, lineOf(piece, at), cells) ?? []));
+    }
+  }
+
+  async #copyAgain({ columns, pieces }: Copy): Promise<void> {
+    const copy = await this.#beginCopy(columns);
+    copy.pieces = pieces;
+    for (const { text } of pieces) if (!copy.stream.destroyed) await send(copy.stream, text);
+    await this.#endCopy();
+  }
+
+  async #keep({ stream, ended, pieces }: Copy): Promise<Refused | "kept"> {
     const stage = await this.#staging;
-    if (!(await this.#settle(ended.then(() => stage?.merge())))) {
-      const sent = pieces.reduce((sum, { count }) => sum + count, 0);
-      return this.#count(sent, sent - (stream.count ?? sent));
+    const refused = await this.#settle(ended.then(() => stage?.merge()));
+    if (refused) return refused;
+    const sent = pieces.reduce((sum, { count }) => sum + count, 0);
+    this.#count(sent, sent - (stream.count ?? sent));
+    return "kept";
+  }
+
+  /** A screen only saves time. Whatever goes wrong with it, as when it may not read a table, the load goes on without it. */
+  async #keepScreened({ columns, stream, ended, pieces }: Copy): Promise<Refused | "kept" | "undone"> {
+    let passedOver: ReturnType<typeof rowsAt> = [];
+    const cellsAt = (indexes: number[]): Cell[][] => {
+      passedOver = rowsAt(pieces, indexes);
+      return passedOver.map(({ cells }) => cells);
+    };
+    const judging = ended.then(() => this.#screen?.refused(columns, cellsAt));
+    const refused = await this.#refusalOf(judging).catch(() => undefined);
+    if (refused) {
+      await this.#undo();
+      return refused;
     }
+    const faults = await judging.catch(() => undefined);
+    const sent = pieces.reduce((sum, { count }) => sum + count, 0);
+    if (!faults || stream.count !== sent - faults.size) {
+      await this.#dropScreen();
+      return "undone";
+    }
+    await this.#session.run("release savepoint batch");
+    this.#count(sent - faults.size, 0);
     const layout = { id: "", columns };
-    for (const { text, lines } of pieces) {
-      const lineOf = (at: number): number => (typeof lines === "number" ? lines + at : (lines[at] as number));
-      await this.#insert(fromCopyText(text).flatMap((cells, at) => this.#rowOfCopy(layout, lineOf(at), cells) ?? []));
+    for (const { index, line, cells } of passedOver) {
+      this.#refuse(new TableRow(layout, line, cells), faults.get(index) as RowFault);
     }
+    return "kept";
+  }
+
+  async #dropScreen(): Promise<void> {
+    this.#screen = undefined;
+    this.#isScreening = false;
+    await this.#undo();
+  }
+
+  async #undo(): Promise<void> {
+    await this.#session.run("rollback to savepoint batch");
+    await this.#session.run("release savepoint batch");
   }
 
   #rowOfCopy(layout: Layout, line: number, cells: Cell[]): TableRow | undefined {
@@ -219,8 +274,7 @@ export class TableWriter {
   /** Keeps what was written since the savepoint, or undoes it if a row was at fault. */
   async #settle(writing: Promise<unknown>): Promise<Refused | undefined> {
     const refused = await this.#refusalOf(writing);
-    if (refused) await this.#session.run("rollback to savepoint batch");
-    await this.#session.run("release savepoint batch");
+    await (refused ? this.#undo() : this.#session.run("release savepoint batch"));
     return refused;
   }
 
@@ -231,7 +285,18 @@ export class TableWriter {
     } catch (error) {
       const fault = this.#session.rowFault(error);
       if (!fault) throw error;
-      return { fault, index: this.#session.refusedIndex?.(error) };
+      return { error, fault, index: this.#session.refusedIndex?.(error) };
     }
   }
+}
+
+function send(stream: CopyStream, text: Buffer): Promise<void> {
+  return new Promise((resolve) => {
+    // A failed COPY closes without calling back.
+    const done = (): void => {
+      stream.off("close", done);
+      resolve();
+    };
+    stream.once("close", done).write(text, done);
+  });
 }
