@@ -6,16 +6,36 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Connection, Rows } from "../index.ts";
 import { attemptNode, connectionTo, query, sync } from "./support/data-nodes.ts";
-import { startMariaDb } from "./support/servers.ts";
+import { startMariaDb, startMysql } from "./support/servers.ts";
 
 let server: Awaited<ReturnType<typeof startMariaDb>>;
 let connection: Connection;
 let folder: string;
 let made = 0;
 
+/** MariaDB has such tables built in. */
+const SEQUENCES = `create table numbers (seq bigint primary key); set cte_max_recursion_depth = 110000;
+  insert into numbers with recursive r (n) as (select 1 union all select n + 1 from r where n < 110000) select n from r;
+  ${[
+    [10, 99],
+    [1, 700],
+    [1, 3000],
+    [1, 110_000],
+  ]
+    .map(
+      ([from, to]) => `create view seq_${from}_to_${to} as select seq from numbers where seq between ${from} and ${to}`,
+    )
+    .join(";")}`;
+
+/** On request, since MySQL is several times slower than MariaDB where it is emulated. */
+const isMysql = process.env.TIDEGATE_TEST_MYSQL === "1";
+/** MySQL gives a whole-number expression the type BIGINT. */
+const whole = (value: number) => (isMysql ? String(value) : value);
+
 beforeAll(async () => {
-  server = await startMariaDb();
+  server = await (isMysql ? startMysql() : startMariaDb());
   connection = connectionTo(server.url);
+  if (isMysql) await query(connection, SEQUENCES);
   folder = await mkdtemp(join(tmpdir(), "mysql-"));
   return () => Promise.all([server.stop(), rm(folder, { recursive: true })]);
 });
@@ -69,15 +89,15 @@ test("the URL cannot allow several statements in one, or reading the worker's fi
   const { table } = await tableOf("(line text)");
   await expect(query(database, "delimiter //\ndo 1; do 2")).rejects.toThrow("SQL syntax");
   const load = `load data local infile '${await fileOf("a")}' into table ${table}`;
-  await expect(query(database, load)).rejects.toThrow("not allowed");
+  await expect(query(database, load)).rejects.toThrow(/not allowed|is disabled/);
 });
 
 test.each([
   ["ssl-mode=REQUIRED", "Write ?ssl={}"],
   ["sslmode=verify-full", "Write ?ssl={}"],
   ["useSSL=true", "Write ?ssl={}"],
-  ["ssl=true", "does not support secure"],
-  ["ssl={}", "does not support secure"],
+  ["ssl=true", isMysql ? "self-signed" : "does not support secure"],
+  ["ssl={}", isMysql ? "self-signed" : "does not support secure"],
 ])("a URL that asks for TLS with %s never connects without it", async (option, fault) => {
   await expect(query(connectionTo(`${server.url}?${option}`), "select 1")).rejects.toThrow(fault);
 });
@@ -99,7 +119,7 @@ test("whole numbers are bound exactly", async () => {
       most: "18446744073709551614",
       product: "123456789012345678.00",
       text: "1000000000000000",
-      n: 100,
+      n: whole(100),
     },
   ]);
 });
@@ -109,7 +129,7 @@ test("a fraction is bound exactly", async () => {
     rate: 0.1,
     more: 0.2,
   });
-  expect(output).toEqual([{ tax: "1.01", same: 1 }]);
+  expect(output).toEqual([{ tax: "1.01", same: whole(1) }]);
 });
 
 test("a number that MySQL lacks is refused", async () => {
@@ -127,13 +147,14 @@ test("values stay bound whatever a backslash means to the server", async () => {
 });
 
 test("a result is whole or refused, and other warnings are logged", async () => {
-  const database = await withGlobals({ group_concat_max_len: 10, max_recursive_iterations: 10 });
+  const depth = isMysql ? "cte_max_recursion_depth" : "max_recursive_iterations";
+  const database = await withGlobals({ group_concat_max_len: 10, [depth]: 10 });
   const joined = "select length(group_concat(seq)) n from seq_10_to_99";
-  expect((await attempt(joined, {}, database)).output).toEqual([{ n: 269 }]);
+  expect((await attempt(joined, {}, database)).output).toEqual([{ n: whole(269) }]);
   expect((await attempt(`set group_concat_max_len = 9; ${joined}`)).error?.message).toContain("Raise group_concat");
   const days = "with recursive r (n) as (select 1 union all select n + 1 from r where n < 5000) select n from r";
-  expect((await attempt(days, {}, database)).error?.message).toContain("Raise max_recursive_iterations");
-  expect(await csvOf(days)).toContain("Raise max_recursive_iterations");
+  expect((await attempt(days, {}, database)).error?.message).toContain(depth);
+  expect(await csvOf(days)).toContain(depth);
   const { services } = await attempt("select 1 / 0 n");
   expect(services.logs).toEqual([{ level: "info", message: expect.stringContaining("Division by 0") }]);
 });
@@ -146,7 +167,9 @@ test("a statement fails if the server changes a value to make it fit", async () 
     `insert ignore into ${table} values (3, 'long'); select 1 n`,
     "select cast('2027-02-30' as date) day",
   ]) {
-    expect((await attempt(sql, { zero: 0, ids: "1,2" })).error?.message, sql).toContain("changed a value");
+    expect((await attempt(sql, { zero: 0, ids: "1,2" })).error?.message, sql).toMatch(
+      /changed a value|Truncated incorrect/,
+    );
   }
   expect((await attempt(`select id from ${table} order by id`)).output).toEqual([{ id: 1 }, { id: 2 }]);
 });
@@ -187,8 +210,10 @@ test("a BIT column takes numbers, booleans and bits, not the codes of their char
 
 test("a zero date never becomes another date", async () => {
   const columns = "(d date, t datetime, at timestamp null)";
-  const from = await tableOf(columns, "('0000-00-00', '2027-00-00', null), (null, null, '0000-00-00')");
-  const to = await tableOf(columns);
+  const lax = await withGlobals({ sql_mode: "''" });
+  const from = await tableOf(columns);
+  await query(lax, `insert into ${from.table} values ('0000-00-00', '2027-00-00', null), (null, null, '0000-00-00')`);
+  const to = { ...(await tableOf(columns)), connection: lax };
   const settings = { from, to: { ...to, mode: "replace" }, tolerance: { rows: 2 } } as const;
   expect((await sync(settings)).output).toMatchObject({ written: 1, dirty: 1 });
   expect(await contents(to)).toEqual([["0000-00-00", "2027-00-00T00:00:00", null]]);
@@ -208,7 +233,7 @@ test("a statement with values follows USE, which ends with the node", async () =
 
 test("a lax server neither cuts, renumbers nor blanks what is loaded", async () => {
   const to = await tableOf("(id int auto_increment primary key, note varchar(3))");
-  const database = await withGlobals({ sql_mode: "'EMPTY_STRING_IS_NULL'" });
+  const database = await withGlobals({ sql_mode: isMysql ? "''" : "'EMPTY_STRING_IS_NULL'" });
   const { output } = await sync({
     from: { csv: await fileOf('id,note\n0,""\n5,long\n,new\n') },
     to: { ...to, connection: database, mode: "replace" },
@@ -216,8 +241,8 @@ test("a lax server neither cuts, renumbers nor blanks what is loaded", async () 
   });
   expect(output).toMatchObject({ written: 2, dirty: 1 });
   expect(await contents(to, "id > 0, note")).toEqual([
-    [0, ""],
-    [1, "new"],
+    [whole(0), ""],
+    [whole(1), "new"],
   ]);
 });
 
@@ -254,7 +279,7 @@ test("a wide table stays within the limit on placeholders, and no statement stay
 });
 
 test("a statement that cannot be prepared still runs", async () => {
-  expect(await query(connection, "prepare s from 'select 1'; execute s")).toEqual([[1]]);
+  expect(await query(connection, "prepare s from 'select 1'; execute s")).toEqual([[whole(1)]]);
 });
 
 test("a procedure's rows keep their columns, and two results are not mixed", async () => {
@@ -264,11 +289,11 @@ test("a procedure's rows keep their columns, and two results are not mixed", asy
     create procedure one_result() select 1 a, date '2027-03-01' b //
     create procedure two_results() begin select 1 a; select 2 b; end`,
   );
-  expect((await attempt("call one_result()")).output).toEqual([{ a: 1, b: "2027-03-01" }]);
+  expect((await attempt("call one_result()")).output).toEqual([{ a: whole(1), b: "2027-03-01" }]);
   expect(await csvOf("call one_result()")).toBe("a,b\n1,2027-03-01\n");
   expect((await attempt("call two_results()")).error?.message).toContain("more than one result");
   expect(await csvOf("call two_results()")).toContain("more than one result");
-  expect(await query(connection, "call two_results(); select 3")).toEqual([[3]]);
+  expect(await query(connection, "call two_results(); select 3")).toEqual([[whole(3)]]);
 });
 
 test("a source may have any engine, and cannot be changed by its query", async () => {
@@ -279,7 +304,7 @@ test("a source may have any engine, and cannot be changed by its query", async (
 });
 
 test("a query whose rows are refused is stopped on the server", async () => {
-  const sql = "select /* refused */ if(seq < 110000, 1, benchmark(1e12, md5(seq))) n from seq_1_to_110000";
+  const sql = "select /* refused */ if(seq < 110000, 1, benchmark(1e12, sha2(seq, 256))) n from seq_1_to_110000";
   await expect(query(connection, sql)).rejects.toThrow("more than 100000 rows");
   await expect.poll(() => threads("refused")).toEqual([]);
 });
@@ -335,10 +360,11 @@ test("a deadlock fails the load, and is no row's fault", async () => {
   // The server undoes the transaction that has changed less.
   const rival = query(
     connection,
-    `begin; insert into ${to.table} select seq, 0 from seq_10_to_99; update ${to.table} set n = 1 where id = 2;
-    delimiter //
-    begin not atomic while not exists (${waits}) do do sleep(0.05); end while; do sleep(0.2); end //
-    update ${to.table} set n = 1 where id = 1 // commit`,
+    `delimiter //
+    create procedure await_load() begin while not exists (${waits}) do do sleep(0.05); end while; do sleep(0.2); end //
+    delimiter ;
+    begin; insert into ${to.table} select seq, 0 from seq_10_to_99; update ${to.table} set n = 1 where id = 2;
+    call await_load(); update ${to.table} set n = 1 where id = 1; commit`,
   ).catch((error) => error);
   await expect
     .poll(() => query(connection, "select 1 from information_schema.processlist where state = 'User sleep'"))
@@ -349,4 +375,23 @@ test("a deadlock fails the load, and is no row's fault", async () => {
     tolerance: { rows: 2 },
   });
   expect([error?.message, services.dirtyRows, await rival]).toEqual([expect.stringContaining("Deadlock"), [], []]);
+});
+
+test("a target is created, a cursor reads only what is new, and ctx.db and a check see the rows", async () => {
+  const from = await tableOf("(id int primary key, price decimal(9, 2), at datetime(6))", "(1, 0.10, '2027-03-01')");
+  const to = { connection, table: "created", mode: "upsert", key: ["id"], create: true } as const;
+  const load = () => sync({ from: { ...from, cursor: "id" }, to });
+  expect(await load()).toMatchObject({ output: { written: 1 } });
+  await query(connection, `insert into ${from.table} values (2, 7.25, '2027-03-02 10:00:00.000001')`);
+  expect(await load()).toMatchObject({ output: { written: 1 } });
+  expect(await contents(to, "concat_ws(' ', id, price, at)")).toEqual(
+    await contents(from, "concat_ws(' ', id, price, at)"),
+  );
+  const read = await attemptNode((node) =>
+    node("n", { run: ({ db }) => db(connection).query("select price from created where id = :id", { id: 2 }) }),
+  );
+  expect(read.output).toEqual([{ price: "7.25" }]);
+  const check = (settings) => attemptNode((node) => node.check("n", { connection, ...settings }));
+  expect((await check({ table: "created", unique: "id" })).status).toBe("succeeded");
+  expect((await check({ badRows: "select id from created where price > 1" })).error?.message).toContain("1 bad row");
 });
