@@ -175,3 +175,15 @@ test("a pause of a region is shown on the task, and holds a tenant who comes lat
   await member({ value: "d" });
   expect((await api.get("/v1/tasks/load")).pausedPartitions).toBe(0);
 });
+
+test("refusals name the member that does not count, and the nodes that a run has", async () => {
+  await member({ value: "c", from: "2026-03-02" });
+  const marked = await api.send("POST", "/v1/actions/mark-success", {
+    tasks: ["load"],
+    period,
+    partition: { tenant: "c" },
+  });
+  expect(marked.body.detail).toContain("tenant=c] has no period 2026-03-01: its members count from 2026-03-02");
+  const { id } = await oneFailure();
+  expect((await api.send("GET", `/v1/runs/${id}/output?node=typo`)).body.fix).toBe("It has run.");
+});

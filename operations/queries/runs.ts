@@ -147,6 +147,7 @@ async function checkHasNode(scope: Scope, id: string, node: string): Promise<voi
 export async function nodeOutput(scope: Scope, id: string, name: string): Promise<{ output: Json }> {
   taskOfRun(scope, id);
   const node = await inspect(scope.services, (ledger) => runWithId(ledger, id) && ledger.nodes.by.name.find(name, id));
+  if (!node) await checkHasNode(scope, id, name);
   if (node?.status !== "succeeded")
     throw new Refusal("not-found", `No node "${name}" has succeeded in run ${id}.`, { field: "node" });
   const outputs = await outputsOf(scope.services.store.sql, [{ runId: node.keptFrom ?? id, node: name }]);
