@@ -27,6 +27,7 @@ export { type ChannelOptions, channel } from "./definitions/declare/channel.ts";
 export { type ConfigHandle, type ConfigOptions, config } from "./definitions/declare/config.ts";
 export type { Log, NodeContext, UpstreamRun } from "./definitions/declare/context.ts";
 export { type DimensionOptions, dimension } from "./definitions/declare/dimension.ts";
+export { environments } from "./definitions/declare/environments.ts";
 export { type EventOptions, event, externalEvent } from "./definitions/declare/event.ts";
 export type { ChannelHandle, EventHandle, TaskHandle } from "./definitions/declare/handles.ts";
 export type { Edge, NodeHandle, NodeOptions, RetryOptions } from "./definitions/declare/node.ts";

@@ -75,7 +75,7 @@ async function attempt(
 ): Promise<Step> {
   const tasks = tasksOf(code.manifest);
   const handed = await retryOnOutage(signal, () =>
-    beginNode(services, key, (name) => codeFor(tasks.get(name), key.node)),
+    beginNode(services, key, (name) => codeFor(code, tasks.get(name), key.node)),
   );
   if (handed.kind !== "leave" && handed.loss) {
     const line = {
@@ -121,10 +121,13 @@ function tasksOf(manifest: Manifest): Map<string, TaskSpec> {
   return tasks;
 }
 
-function codeFor(task: TaskSpec | undefined, node: string): WorkerCode {
+function codeFor({ manifest, variablesRead }: ProjectCode, task: TaskSpec | undefined, node: string): WorkerCode {
   if (!task) return { digest: null, hasNode: false };
   if (!digests.has(task)) digests.set(task, codeOf(task));
-  return { digest: digests.get(task) as string, hasNode: graphOf(task).nodes.has(node) };
+  const { nodes } = graphOf(task);
+  const own = nodes.get(declaredName(node));
+  const declared = own && { node: own, environment: manifest.environment?.name, variablesRead };
+  return { digest: digests.get(task) as string, hasNode: nodes.has(node), declared };
 }
 
 async function fetchJob(

@@ -10,6 +10,7 @@ export const deployRequest = previewable.extend({
     "What `tidegate deploy` compiles.",
   ),
   commit: z.string().max(100).nullish(),
+  changeEnvironment: z.boolean().optional().describe("Allows another environment than the one that is deployed."),
 });
 
 const fact = z.union([z.string(), z.array(z.string()), z.null()]);

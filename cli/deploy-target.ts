@@ -5,7 +5,7 @@ import type { Cli } from "./cli.ts";
 import { findAddress, runningDev } from "./client/address.ts";
 import { Api } from "./client/api.ts";
 
-type Release = Pick<DeployRequest, "manifest" | "commit" | "dryRun">;
+type Release = Pick<DeployRequest, "manifest" | "commit" | "dryRun" | "changeEnvironment">;
 
 export interface DeployTarget {
   /** In words, without credentials. */
@@ -44,7 +44,7 @@ function apiTarget(cli: Cli): DeployTarget {
   const isDev = address.url === runningDev(cli.project)?.url;
   return {
     name: `${isDev ? "this project's `tidegate dev`" : "the API"} at ${address.url}`,
-    deploy: ({ manifest, commit, dryRun }) =>
-      new Api(cli, undefined, address).call("POST /v1/deploys", { body: { manifest, commit, preview: dryRun } }),
+    deploy: ({ dryRun, ...release }) =>
+      new Api(cli, undefined, address).call("POST /v1/deploys", { body: { ...release, preview: dryRun } }),
   };
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, InvalidArgumentError } from "commander";
 import packageJson from "../package.json" with { type: "json" };
 import { Refusal } from "../rules/refusal.ts";
 import { Cli } from "./cli.ts";
@@ -14,6 +14,7 @@ const program = new Command("tidegate")
   .description("A workflow-as-code scheduler for data pipelines.")
   .version(packageJson.version, "-V", "print the version; also `tidegate --version`")
   .option("--project <dir>", "the project's folder (default: the working directory)")
+  .option("--env <name>", "the project's environment (default: TIDEGATE_ENV)", environmentName)
   .option("--json", "print only JSON on stdout")
   .helpCommand(false)
   .configureHelp({ showGlobalOptions: true })
@@ -21,10 +22,17 @@ const program = new Command("tidegate")
   .exitOverride()
   .hook("preSubcommand", async (_program, command) => {
     cli.useProject(program.opts().project);
+    // Node processes inherit it.
+    if (program.opts().env) process.env.TIDEGATE_ENV = program.opts().env;
     const module = await COMMANDS[command.name()]?.load();
     module?.define(command, cli);
   });
 for (const [name, { summary }] of Object.entries(COMMANDS)) program.command(name).description(summary);
+
+function environmentName(name: string): string {
+  if (name === "") throw new InvalidArgumentError("Give the name of an environment.");
+  return name;
+}
 
 function failure(error: unknown): unknown {
   if (!(error instanceof CommanderError)) return error;

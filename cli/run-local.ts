@@ -11,6 +11,7 @@ import type { PartitionValues } from "../rules/partitions/partition.ts";
 import { type LocalRun, runWithoutServer } from "../simulation/run-in-process.ts";
 import type { Cli } from "./cli.ts";
 import { taskLabel } from "./client/views.ts";
+import { inEnvironmentWords } from "./environment.ts";
 import { plain, table } from "./text.ts";
 
 const SHOWN_LENGTH = 200;
@@ -34,6 +35,7 @@ export async function runLocal(
   // A debugger is attached to this process alone, so then the nodes run in it.
   const processes = debuggerUrl() ? undefined : await ProjectProcesses.open(cli.project, logToStderr);
   const code = processes ? sharingSecrets(processes) : inThisProcess(await cli.load());
+  if (code.manifest.environment) cli.warn(`Running${inEnvironmentWords(code.manifest)}.`);
   const spec = code.manifest.tasks.find(({ name }) => name === task);
   if (spec) checkParams(spec, params);
   const interruption = new AbortController();

@@ -170,9 +170,14 @@ export async function taskVersion(
 
 function split(catalog: Catalog): Declaration[] {
   return [...catalog.projects.values()].flatMap(({ deployment }): Declaration[] => {
-    const { project, timeZone, pools, firing, lastId, cadences } = deployment;
+    const { project, timeZone, pools, firing, lastId, cadences, environment } = deployment;
     return [
-      { project, kind: "project", key: project, body: { timeZone, pools, firing, lastId } },
+      {
+        project,
+        kind: "project",
+        key: project,
+        body: { timeZone, pools, firing, lastId, ...(environment && { environment }) },
+      },
       ...Object.entries(cadences).map(([key, body]): Declaration => ({ project, kind: "cadence", key, body })),
       ...Object.entries(LISTS).flatMap(([kind, list]) =>
         (deployment[list] ?? []).map((body) => ({

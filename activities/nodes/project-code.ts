@@ -10,6 +10,8 @@ import { findSecret, refreshSecrets, useSecrets } from "./secrets.ts";
 /** One version of a project, as a worker sees it: what is declared, and a way to have its code run. */
 export interface ProjectCode {
   manifest: Manifest;
+  /** The variables that its declarations read as they loaded. */
+  variablesRead?: string[] | undefined;
   /** Makes one attempt at a node. A fault of the node is an outcome, never an exception. */
   runNode(task: string, node: NodeSpec, job: NodeJob, services: NodeServices): Promise<NodeOutcome>;
   /** Makes one attempt to send a message. */
@@ -17,9 +19,10 @@ export interface ProjectCode {
 }
 
 /** Runs the code where it was compiled: in a user's test or a debugger. */
-export function inThisProcess({ manifest, tasks, channelKinds, secrets }: Compiled): ProjectCode {
+export function inThisProcess({ manifest, tasks, channelKinds, secrets, variablesRead }: Compiled): ProjectCode {
   return {
     manifest,
+    variablesRead,
     runNode(task, _node, job, services) {
       useSecrets(secrets);
       return executeNode(tasks.get(task) as DeclaredTask, job, services);

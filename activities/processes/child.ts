@@ -61,10 +61,13 @@ async function load(source: Source): Promise<void> {
     const { compiled, snapshot } = await whileLoading("show", () => loadWithSnapshot(source.directory));
     code = compiled;
     await bundler.stop();
-    const { manifest, files, secrets } = compiled;
+    const { manifest, files, secrets, variablesRead = [] } = compiled;
     useSecrets(secrets);
     const missing = await whileLoading("show", () => findMissingVariables(compiled));
-    send({ type: "loaded", project: { manifest, files, snapshot, missing, hasProvider: secrets !== undefined } });
+    send({
+      type: "loaded",
+      project: { manifest, files, snapshot, missing, variablesRead, hasProvider: secrets !== undefined },
+    });
   }
   timersAtStart = countTimers();
 }

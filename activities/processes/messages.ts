@@ -16,6 +16,7 @@ export interface LoadedProject {
   files: string[];
   snapshot: Snapshot;
   missing: MissingVariables;
+  variablesRead: string[];
   /** Whether it has a secrets provider. */
   hasProvider: boolean;
 }

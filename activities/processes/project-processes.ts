@@ -22,6 +22,7 @@ export class ProjectProcesses implements ProjectCode {
   readonly files: string[];
   /** As of when it was opened. */
   readonly missing: MissingVariables;
+  readonly variablesRead: string[];
   readonly #hasProvider: boolean;
   readonly #pool: ProcessPool;
   /** The nodes and channels that have crashed or blocked a process. */
@@ -35,11 +36,12 @@ export class ProjectProcesses implements ProjectCode {
     return new ProjectProcesses(pool, await pool.open());
   }
 
-  private constructor(pool: ProcessPool, { manifest, files, missing, hasProvider }: LoadedProject) {
+  private constructor(pool: ProcessPool, { manifest, files, missing, variablesRead, hasProvider }: LoadedProject) {
     this.#pool = pool;
     this.manifest = manifest;
     this.files = files;
     this.missing = missing;
+    this.variablesRead = variablesRead;
     this.#hasProvider = hasProvider;
   }
 

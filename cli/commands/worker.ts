@@ -1,11 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { missingInWords } from "../../activities/nodes/missing-variables.ts";
 import { ProjectProcesses } from "../../activities/processes/project-processes.ts";
+import { disagreementOf } from "../../definitions/diff/disagreement.ts";
 import { causeOf, logToStderr } from "../../operations/runtime/log.ts";
+import { manifestOf } from "../../rules/deploy/deployment.ts";
 import { readDuration } from "../../rules/manifest/duration.ts";
 import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
 import { listed } from "../client/values.ts";
+import { requireNamedEnvironment } from "../environment.ts";
 import { servicesFromEnvironment, untilSignalled } from "../production.ts";
 
 const DRAIN_MS = 600_000;
@@ -31,17 +34,25 @@ export function define(command: Command, cli: Cli): void {
         ProjectProcesses.open(cli.project, logToStderr),
         import("../../worker.ts"),
       ]);
+      requireNamedEnvironment(code.manifest);
       for (const { detail, fix } of missingInWords(code.missing, resourceGroups ?? [null])) {
         logToStderr("warn", detail, { fix });
       }
       const services = await servicesFromEnvironment("server", code.manifest.project);
       const { log } = services;
+      const deployed = (await services.store.catalog()).projects.get(code.manifest.project)?.deployment;
+      const disagreement = disagreementOf(deployed && manifestOf(deployed), code);
+      if (disagreement) log("warn", disagreement.detail, { fix: disagreement.fix });
       const signalled = untilSignalled();
       code.keepWarm();
       const worker = await startWorker(services, { code: () => code, resourceGroups, concurrency, drainMs });
       // A stray error of a library should not stop every node of the worker.
       process.on("uncaughtException", (error) => log("error", "Nothing caught an error.", { error: causeOf(error) }));
-      log("info", "The worker is running.", { project: code.manifest.project, resourceGroups: resourceGroups?.join() });
+      log("info", "The worker is running.", {
+        project: code.manifest.project,
+        environment: code.manifest.environment?.name,
+        resourceGroups: resourceGroups?.join(),
+      });
 
       const failure = await Promise.race([worker.failed, signalled]);
       if (failure) throw failure;

@@ -8,6 +8,7 @@ import type { Services } from "../../operations/runtime/services.ts";
 import { type RunningWorker, startWorker } from "../../worker.ts";
 import { type Cli, failureText } from "../cli.ts";
 import { ENV_FILE, useEnvFile } from "../env-file.ts";
+import { inEnvironmentWords } from "../environment.ts";
 import { counted } from "../text.ts";
 import { watchProject } from "./watch.ts";
 
@@ -40,9 +41,14 @@ export async function deployOnSave(
       // The code goes first, so that no run of the new version can meet the old code.
       code = await ProjectProcesses.open(project, services.log);
       watcher.include(code.files);
-      const deployed = await deploy(services, { manifest: code.manifest, actor: "dev", schedules });
+      const deployed = await deploy(services, {
+        manifest: code.manifest,
+        actor: "dev",
+        schedules,
+        changeEnvironment: true,
+      });
       faults = [];
-      cli.say(deployedText(deployed));
+      cli.say(deployedText(deployed, inEnvironmentWords(code.manifest)));
       for (const { detail } of missingInWords(code.missing)) cli.warn(colors.yellow(detail));
       // Nodes that are under way finish in the processes of the code that they started with.
       void lastGood?.close();
@@ -87,10 +93,10 @@ export async function deployOnSave(
   };
 }
 
-function deployedText({ project, tasks: { total, ...changes }, warnings }: Deployed): string {
+function deployedText({ project, tasks: { total, ...changes }, warnings }: Deployed, where: string): string {
   const details = Object.entries(changes).flatMap(([change, count]) =>
     count > 0 ? counted(count, change, change) : [],
   );
-  const summary = `Deployed project "${project}": ${[counted(total, "task"), ...details].join(", ")}.`;
+  const summary = `Deployed project "${project}"${where}: ${[counted(total, "task"), ...details].join(", ")}.`;
   return [summary, ...warnings.map(colors.yellow)].join("\n");
 }

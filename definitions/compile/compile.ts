@@ -38,6 +38,10 @@ export interface Compiled {
   /** Every user file that was read, as absolute paths. */
   files: string[];
   secrets?: SecretsSource | undefined;
+  /** For a project that was loaded from files: the names of its environments. */
+  environments?: string[];
+  /** For such a project: the variables that its own code read as it loaded. */
+  variablesRead?: string[];
 }
 
 export interface CompileOptions {

@@ -27,6 +27,7 @@ export function describeManifest(manifest: Manifest, newName: NewName): Map<stri
     triggers,
     code = [],
     dimensions = [],
+    environment,
     ...settings
   } = manifest;
   const { project } = manifest;
@@ -43,7 +44,11 @@ export function describeManifest(manifest: Manifest, newName: NewName): Map<stri
     return { ...input, tasks: input.tasks.map(renamed) };
   };
 
-  add("project", "settings", settings);
+  const values = Object.entries(environment?.values ?? {}).map(([key, value]) => [`environment.${key}`, value]);
+  add("project", "settings", {
+    ...settings,
+    ...(environment && { environment: environment.name, ...Object.fromEntries(values) }),
+  });
   for (const { name, ...fields } of calendars) add("calendar", name, fields);
   for (const schedule of schedules) add("schedule", schedule.name, scheduleFields(schedule));
   for (const { name, ...fields } of events) add("event", name, fields);

@@ -2,14 +2,22 @@
 import { randomUUID } from "node:crypto";
 import { type EncodedSourceMap, TraceMap } from "@jridgewell/trace-mapping";
 import { type Compiled, compile } from "../compile/compile.ts";
+import { type ChosenEnvironment, type EnvironmentChoice, inEnvironment } from "../declare/environments.ts";
 import { type Locator, placesInStack, withLocator } from "../declare/site.ts";
 import { DefinitionFaults, messageOf, projectPath } from "../options/faults.ts";
 import type { Bundle } from "./bundle.ts";
 import { bundleLocator } from "./bundle-locator.ts";
 import { shareRunningCopyWithPackages } from "./running-copy.ts";
+import { watchingVariables } from "./variable-reads.ts";
 
 export type Exports = Record<string, unknown>;
 type Runnable = Omit<Bundle, "sources">;
+
+interface Evaluated {
+  modules: Exports[];
+  environment: ChosenEnvironment | undefined;
+  variablesRead: string[];
+}
 
 /** A project's bundled code as plain data, for another process to run, whatever has become of the files. */
 export interface Snapshot extends Omit<Runnable, "map"> {
@@ -28,12 +36,13 @@ export async function loadSnapshot({ root, map, ...bundle }: Snapshot): Promise<
 export async function runBundle(
   bundle: Runnable,
   root: string,
-): Promise<{ modules: Exports[]; locator: ReturnType<typeof bundleLocator> }> {
+  choice?: EnvironmentChoice,
+): Promise<Evaluated & { locator: ReturnType<typeof bundleLocator> }> {
   if (bundle.usesPackages) shareRunningCopyWithPackages();
   // A new name also makes it a new module to Node, which would otherwise give back the one it has.
   const scriptName = `tidegate-${randomUUID()}`;
   const locator = bundleLocator(bundle, root, scriptName);
-  return { modules: await evaluate(bundle, scriptName, locator, root), locator };
+  return { ...(await evaluate(bundle, scriptName, locator, root, choice)), locator };
 }
 
 async function evaluate(
@@ -41,16 +50,21 @@ async function evaluate(
   scriptName: string,
   locator: Locator,
   root: string,
-): Promise<Exports[]> {
+  choice: EnvironmentChoice | undefined,
+): Promise<Evaluated> {
   const named = `${code}\n//# sourceURL=${scriptName}`;
   // Node.js never unloads a module, so `dev` would keep the code of every save. Only the imports go in one.
   const module = imports ? `${imports.join("\n")}\nexport default (code$) => eval(code$)(); // ${scriptName}` : named;
   const url = `data:text/javascript;base64,${Buffer.from(module).toString("base64")}`;
+  const run = async (): Promise<Exports[]> => {
+    const { default: entries } = await import(/* @vite-ignore */ url);
+    return imports ? entries(named) : entries;
+  };
   try {
-    return await withLocator(locator, async () => {
-      const { default: entries } = await import(/* @vite-ignore */ url);
-      return imports ? entries(named) : entries;
-    });
+    const [[modules, environment], variablesRead] = await withLocator(locator, () =>
+      watchingVariables(scriptName, module, () => inEnvironment(choice, run)),
+    );
+    return { modules, environment, variablesRead };
   } catch (error) {
     const stack = error instanceof Error ? (error.stack ?? "") : "";
     const inPackages = new Set(placesInStack(stack).map(({ file }) => file));

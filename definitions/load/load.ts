@@ -5,6 +5,7 @@ import { Refusal } from "../../rules/refusal.ts";
 import { addCode } from "../code/task-code.ts";
 import { type Compiled, compile } from "../compile/compile.ts";
 import { ConfigHandle } from "../declare/config.ts";
+import type { EnvironmentChoice } from "../declare/environments.ts";
 import { compareText, DefinitionFaults } from "../options/faults.ts";
 import { bundleProject } from "./bundle.ts";
 import { type Exports, runBundle, type Snapshot } from "./evaluate.ts";
@@ -16,6 +17,8 @@ const NOT_LOADED = /^(\.|node_modules$|__tests__$|__mocks__$)|\.(test|spec|test-
 export interface LoadOptions {
   /** Another folder from which to look for packages, for a copy of a project that has none installed. */
   packagesFrom?: string;
+  /** By default, the one that TIDEGATE_ENV names. */
+  environment?: EnvironmentChoice | undefined;
 }
 
 export function isProject(directory: string): boolean {
@@ -41,16 +44,20 @@ export async function loadWithSnapshot(
   const entries = [...(configured ? [join(root, CONFIG_FILE)] : []), ...modulesUnder(join(root, "definitions"))];
   const packagesFrom = options.packagesFrom === undefined ? root : realpathSync(options.packagesFrom);
   const bundle = await bundleProject(root, entries, packagesFrom);
-  const { modules, locator } = await runBundle(bundle, root);
+  const { modules, locator, environment, variablesRead } = await runBundle(bundle, root, options.environment);
   if (configured && !(modules[0]?.default instanceof ConfigHandle)) {
     throw new DefinitionFaults([{ file: CONFIG_FILE, line: 1, message: "it must `export default config({ … })`." }]);
   }
   const compiled = compile(modules.map(Object.values), { root });
+  if (environment) compiled.manifest.environment = { name: environment.name, values: environment.values };
   const exports = new Map(entries.map((file, index) => [file, modules[index] as Exports]));
   addCode(compiled, { root, packagesFrom, sources: bundle.sources, exports, callsTo: locator.callsTo });
   const { sources, map, ...runnable } = bundle;
   const files = [...new Set([...sources.files, ...compiled.files])].sort(compareText);
-  return { compiled: { ...compiled, files }, snapshot: { ...runnable, root, map: encodedMap(map) } };
+  return {
+    compiled: { ...compiled, files, environments: environment?.names ?? [], variablesRead },
+    snapshot: { ...runnable, root, map: encodedMap(map) },
+  };
 }
 
 function modulesUnder(top: string): string[] {

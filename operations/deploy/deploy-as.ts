@@ -14,7 +14,13 @@ export async function deployAs(
     manifest: given,
     commit,
     preview,
-  }: { manifest: unknown; commit?: string | null | undefined; preview?: boolean | undefined },
+    changeEnvironment,
+  }: {
+    manifest: unknown;
+    commit?: string | null | undefined;
+    preview?: boolean | undefined;
+    changeEnvironment?: boolean | undefined;
+  },
   isDev: boolean,
 ): Promise<Deployed> {
   const { services, catalog, caller } = scope;
@@ -36,7 +42,15 @@ export async function deployAs(
   // A deploy to a `dev` stack that has its schedules off leaves them off.
   const schedules = !isDev || (catalog.projects.get(manifest.project)?.deployment.firing ?? true);
   const may = caller.hasAllOf(manifest.project) ? undefined : caller.may;
-  const deployed = deploy(services, { manifest, actor: caller.name, commit, schedules, dryRun: preview, may });
+  const deployed = deploy(services, {
+    manifest,
+    actor: caller.name,
+    commit,
+    schedules,
+    dryRun: preview,
+    changeEnvironment,
+    may,
+  });
   if (!caller.seeing().limited) return deployed;
   try {
     return redactDeployed(seeing(scope), manifest, await deployed);

@@ -8,6 +8,7 @@ import { refuseBrokenLinks, refuseOthersChanges } from "../../rules/deploy/check
 import { applyDeploy } from "../../rules/deploy/deploy.ts";
 import { type Deployment, manifestOf } from "../../rules/deploy/deployment.ts";
 import { digest } from "../../rules/deploy/digest.ts";
+import { refuseOtherEnvironment } from "../../rules/deploy/environment.ts";
 import { redeploy } from "../../rules/deploy/redeploy.ts";
 import type { Ledger } from "../../rules/ledger/ledger.ts";
 import type { Manifest } from "../../rules/manifest.ts";
@@ -28,6 +29,8 @@ export interface DeployRequest {
   /** Whether schedules fire. */
   schedules: boolean;
   dryRun?: boolean | undefined;
+  /** Allows another environment than the one that is deployed. */
+  changeEnvironment?: boolean | undefined;
   /** Which tasks the deployer may change, if not all. */
   may?: ((task: Task) => boolean) | undefined;
 }
@@ -153,10 +156,11 @@ function refuseFaults(manifest: Manifest): void {
 
 function planDeploy(
   before: Catalog,
-  { manifest, schedules, may }: DeployRequest,
+  { manifest, schedules, changeEnvironment, may }: DeployRequest,
   now: number,
 ): { after: Catalog; changed: boolean } {
   const deployed = before.projects.get(manifest.project)?.deployment;
+  if (!changeEnvironment) refuseOtherEnvironment(deployed, manifest);
   const after = redeploy(before, manifest, { now, firing: schedules });
   if (deployed?.firing === schedules && hasSameContent(deployed, projectNamed(after, manifest.project).deployment))
     return { after: before, changed: false };

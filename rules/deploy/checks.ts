@@ -82,7 +82,7 @@ function changedCode(before: Catalog, after: Catalog, name: string): (task: Task
 function shapesOf(catalog: Catalog, name: string): Map<number, string> {
   const project = catalog.projects.get(name);
   if (!project) return new Map();
-  const { plans, pools, channels, timeZone, firing, dimensions } = project.deployment;
+  const { plans, pools, channels, timeZone, firing, dimensions, environment } = project.deployment;
   const triggers = new Map<Trigger, string>();
   for (const trigger of project.triggers.values()) {
     const schedules = trigger.spec.on.map((schedule) => project.schedules.get(schedule)?.spec);
@@ -102,7 +102,7 @@ function shapesOf(catalog: Catalog, name: string): Map<number, string> {
     [...project.tasks.values()].map(({ id, version, spec, triggers: own }) => {
       const told = channels.filter((channel) => spec.notify.some((each) => each.channel === channel.name));
       const per = dimensions?.filter(({ name }) => spec.per?.includes(name)) ?? [];
-      const shared = [timeZone, firing, spec.pool && pools[spec.pool], told, per];
+      const shared = [timeZone, firing, environment?.name, spec.pool && pools[spec.pool], told, per];
       return [id, digest([version, own.map((trigger) => triggers.get(trigger.base)), groups.get(spec.name), shared])];
     }),
   );

@@ -238,6 +238,8 @@ export const trigger = z.strictObject({
 export const manifestSchema = z.strictObject({
   format: z.literal(MANIFEST_FORMAT),
   project: name,
+  /** The one that it was loaded in, if the project declares any. */
+  environment: z.strictObject({ name, values: json }).optional(),
   timeZone,
   /** Slots, by pool name. */
   pools: poolsSchema,

@@ -15,6 +15,7 @@ import { awaitsShares, parseShare } from "./shares.ts";
 import { endShare, spreadNode } from "./spread.ts";
 import { dispatchOf, endCancelledNode, settleNode, stepOf, stopInvoked } from "./step.ts";
 import { beginCancel, beginWait, NO_WAIT, needsCancel, retryCancel, timeLeftAfterWait } from "./wait.ts";
+import { differenceFromDeployed, type WorkerDeclaration } from "./worker-declaration.ts";
 
 /** After this many workers were lost while running a node, it is not handed to another. */
 export const MAX_LOSSES = 20;
@@ -29,6 +30,7 @@ export interface WorkerCode {
   /** The digest of the task's nodes, or `null` if it lacks the task. */
   digest: string | null;
   hasNode: boolean;
+  declared?: WorkerDeclaration | undefined;
 }
 
 export interface Lease {
@@ -112,10 +114,12 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   }
   // A run that started before a deploy may go on with the code that it started with.
   const outdated = code.digest !== null && task.code.indexOf(code.digest) > 0 && run.version === task.version;
-  if (!code.hasNode || outdated) {
-    const reason = `It waits for a worker that has the deployed code of task "${task.name}".`;
+  const difference = code.declared && differenceFromDeployed(ledger, task, node, code.digest, code.declared);
+  if (!code.hasNode || outdated || difference) {
+    const why = difference ? ` ${difference}` : "";
+    const reason = `It waits for a worker that has the deployed code of task "${task.name}".${why}`;
     if (record.reason === reason && now - (record.readyAt ?? now) > MAX_WAIT_FOR_CODE_MS) {
-      return fail(`No worker had its deployed code within ${durationInWords(MAX_WAIT_FOR_CODE_MS)}.`, "final");
+      return fail(`No worker had its deployed code within ${durationInWords(MAX_WAIT_FOR_CODE_MS)}.${why}`, "final");
     }
     if (record.reason !== reason) ledger.nodes.update(record, { reason, readyAt: now });
     return { kind: "leave", reason };
