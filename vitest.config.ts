@@ -9,7 +9,7 @@ const SERVER_TIMEOUT_MS = 240_000;
 /** These need no Temporal or browser and share no state, so they run at once, and beside the unit tests. */
 const DATA_TESTS = [
   "test/{sql,sync,mysql,load,storage,format}*.test.ts",
-  "test/api{,-access,-actions,-grants,-partitions,-previews,-queries,-waits}.test.ts",
+  "test/api{,-access,-actions,-grants,-partitions,-people,-previews,-queries,-waits}.test.ts",
 ];
 /** Vitest leaves one core free, which on two cores would run one file at a time. */
 const maxWorkers = Math.min(Math.max(availableParallelism() - 1, 2), 8);

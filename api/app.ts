@@ -21,7 +21,7 @@ import { bearerOf, secretOf } from "./credentials.ts";
 import { type Asked, handlersFor, type Installation } from "./handlers.ts";
 import { API_HEADERS, parsed, problem, STATUS_OF } from "./problems.ts";
 import { jsonValue, queryValues } from "./read-request.ts";
-import { bodyLimitKiB, type Route, routes } from "./routes.ts";
+import { bodyLimitKiB, type Route, rightsFor, routes } from "./routes.ts";
 import { signInRoutes } from "./sign-in.ts";
 
 /** Past this, more requests would only wait longer for the same connections. Events have the store's own limit. */
@@ -70,12 +70,13 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
   for (const [key, route] of Object.entries<Route>(routes)) {
     const [method = "", path = ""] = key.split(" ");
     const handle = handlers[key as RouteKey] as Handler;
+    const rights = route.right ? rightsFor(route) : (["read"] as const);
     const querySchema = (route.query ?? z.strictObject({})).extend({ project: givenName.optional() });
 
     const answer = async (context: Context<Env>): Promise<Response> => {
       const principal = await signIn(context);
       if (typeof principal === "string") return problem(401, principal, { fix });
-      if (route.right) demandRight(principal, route.right);
+      if (route.right) demandRight(principal, ...rights);
       const { project, ...query } = parsed(querySchema, queryOf(context.req.url, querySchema), "The query");
       const body = await bodyOf(context, route);
       const catalog = key === HOT_PATH ? services.store.knownCatalog : await services.store.catalog();
@@ -84,7 +85,7 @@ export function createApp(services: Services, options: AppOptions = {}): Hono<En
         body,
         params: context.req.param(),
         key: idempotencyKey(context),
-        scope: { services, catalog, caller: new Caller(principal, catalog, route.right ?? "read"), project },
+        scope: { services, catalog, caller: new Caller(principal, catalog, ...rights), project },
         isStillValid: async () => isSame(principal, await signIn(context)),
       });
       if (result instanceof Response) return result;

@@ -1,7 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { sizeInWords } from "./read-request.ts";
-import { bodyLimitKiB, type Route, routes } from "./routes.ts";
+import { bodyLimitKiB, type Route, rightsFor, routes } from "./routes.ts";
 
 const problem = z
   .object({
@@ -51,9 +51,10 @@ function describe(key: string, route: Route): RouteConfig {
     path,
     operationId: key.toLowerCase().replace(/\W+(v1\/)?(\w?)/g, (_all, _v1, letter: string) => letter.toUpperCase()),
     summary,
-    description: right === null ? "Any token will do." : `Needs the right to \`${right}\`.`,
+    description: right === null ? "Any token will do." : `Needs the right to \`${rightsFor(route).join("` or `")}\`.`,
     security: [{ token: [] }],
     "x-right": right,
+    ...(route.forRunners && { "x-for-runners": true }),
     request: {
       query: query.extend({ project }),
       ...(parameter && { params: z.object({ [parameter]: z.string() }) }),

@@ -17,6 +17,8 @@ export interface Route {
   summary: string;
   /** `null`: any token will do. */
   right: Right | null;
+  /** The right to `run` will do too, for the tasks on which it is held. */
+  forRunners?: true;
   /** In a URL, a list is a repeated parameter, or names with commas between them. */
   query?: z.ZodObject;
   /** `"file"` is the bytes of one, as they are. */
@@ -63,6 +65,10 @@ function action<Name extends actions.ActionName>(
   return { summary, right: needs, body: actions.requests[name], answer: actions.actionResult };
 }
 
+function forRunners<Given extends Route>(route: Given): Given {
+  return { ...route, forRunners: true };
+}
+
 export const routes = {
   "GET /v1/me": {
     summary: "Who is asking, what they may do, and where they are",
@@ -80,9 +86,11 @@ export const routes = {
       limit: common.paging.limit.describe("How many of each kind to list."),
     }),
   ),
-  "GET /v1/changes": read(
-    "Server-sent events: `ready`, then `runs`, `events`, `audit`, `deploy` and `faults` as those change",
-    "text/event-stream",
+  "GET /v1/changes": forRunners(
+    read(
+      "Server-sent events: `ready`, then `runs`, `events`, `audit`, `deploy` and `faults` as those change",
+      "text/event-stream",
+    ),
   ),
   "GET /v1/audit": read(
     "The audit log, newest first. With `task`, that task's operation log",
@@ -90,30 +98,33 @@ export const routes = {
     paged.extend({ task: givenName.optional(), actor: common.givenText.optional(), action: givenName.optional() }),
   ),
 
-  "GET /v1/tasks": read("Find tasks", tasks.taskPage, tasks.taskQuery.extend(common.paging)),
-  "GET /v1/tasks.csv": read("Export tasks", "text/csv", tasks.taskQuery),
-  "GET /v1/task-facets": read("The folders, owners, tags and so on that tasks have", tasks.taskFacets),
+  "GET /v1/tasks": forRunners(read("Find tasks", tasks.taskPage, tasks.taskQuery.extend(common.paging))),
+  "GET /v1/tasks.csv": forRunners(read("Export tasks", "text/csv", tasks.taskQuery)),
+  "GET /v1/task-facets": forRunners(read("The folders, owners, tags and so on that tasks have", tasks.taskFacets)),
   "POST /v1/task-search": {
     summary: "Find tasks, also by a list of names",
     right: "read",
+    forRunners: true,
     body: tasks.taskSearch.extend(common.paging),
     answer: tasks.taskPage,
   },
   "POST /v1/task-search.csv": {
     summary: "Export what a search finds",
     right: "read",
+    forRunners: true,
     body: tasks.taskSearch,
     answer: "text/csv",
   },
   "POST /v1/task-names": {
     summary: "Read task names from typed text, a CSV file or an .xlsx file",
     right: "read",
+    forRunners: true,
     query: z.strictObject({ encoding: encoding.optional().describe("Of text. By default UTF-8.") }),
     body: "file",
     answer: z.object({ names: z.array(z.string()), notFound: z.array(z.string()) }),
   },
-  "GET /v1/task-names/template.csv": read("A file to fill in with task names", "text/csv"),
-  "GET /v1/tasks/{name}": read("A task, with its nodes, triggers and next firings", tasks.taskDetail),
+  "GET /v1/task-names/template.csv": forRunners(read("A file to fill in with task names", "text/csv")),
+  "GET /v1/tasks/{name}": forRunners(read("A task, with its nodes, triggers and next firings", tasks.taskDetail)),
   "GET /v1/tasks/{name}/graph": read(
     "The tasks and events around a task",
     tasks.graph,
@@ -128,13 +139,15 @@ export const routes = {
         .describe("One more level at a vertex, as `up:ID` or `down:ID`."),
     }),
   ),
-  "GET /v1/tasks/{name}/why": read(
-    "Why a period stands as it does, down to the root causes",
-    runs.explanation,
-    z.strictObject({
-      period: givenPeriod.optional().describe("By default the task's current period."),
-      partition: givenPartition,
-    }),
+  "GET /v1/tasks/{name}/why": forRunners(
+    read(
+      "Why a period stands as it does, down to the root causes",
+      runs.explanation,
+      z.strictObject({
+        period: givenPeriod.optional().describe("By default the task's current period."),
+        partition: givenPartition,
+      }),
+    ),
   ),
   "GET /v1/tasks/{name}/periods": read(
     "A task's periods with their state, newest first",
@@ -172,39 +185,40 @@ export const routes = {
   "POST /v1/tasks/{name}/runs": {
     summary: "Run a task for a period",
     right: "operate",
+    forRunners: true,
     body: actions.runOptions,
     answer: ofOneRun,
     status: 201,
   },
 
-  "GET /v1/runs": read("Find runs, newest first", pageOf(runs.run), runQuery.extend(common.paging)),
-  "GET /v1/runs.csv": read("Export up to 100,000 runs", "text/csv", runQuery),
-  "GET /v1/runs/{id}": read("A run, with its nodes, what released it and what it released", runs.runDetail),
-  "GET /v1/runs/{id}/logs": read(
-    "A run's log, oldest line first",
-    runs.logPage,
-    paged.extend({
-      limit: common.paging.limit.unwrap().default(common.MAX_ITEMS),
-      node: givenName.optional(),
-      item: givenName.optional().describe("The id of a loop's item."),
-      level: runs.logLevel.optional().describe("This level and above."),
-      wait: z.int().min(0).max(30).default(0).describe("Seconds to wait for a line, if there is none yet."),
-    }),
+  "GET /v1/runs": forRunners(read("Find runs, newest first", pageOf(runs.run), runQuery.extend(common.paging))),
+  "GET /v1/runs.csv": forRunners(read("Export up to 100,000 runs", "text/csv", runQuery)),
+  "GET /v1/runs/{id}": forRunners(read("A run, with its nodes, what released it and what it released", runs.runDetail)),
+  "GET /v1/runs/{id}/logs": forRunners(
+    read(
+      "A run's log, oldest line first",
+      runs.logPage,
+      paged.extend({
+        limit: common.paging.limit.unwrap().default(common.MAX_ITEMS),
+        node: givenName.optional(),
+        item: givenName.optional().describe("The id of a loop's item."),
+        level: runs.logLevel.optional().describe("This level and above."),
+        wait: z.int().min(0).max(30).default(0).describe("Seconds to wait for a line, if there is none yet."),
+      }),
+    ),
   ),
-  "GET /v1/runs/{id}/output": read(
-    "What a node returned",
-    z.object({ output: json }),
-    z.strictObject({ node: givenName }),
+  "GET /v1/runs/{id}/output": forRunners(
+    read("What a node returned", z.object({ output: json }), z.strictObject({ node: givenName })),
   ),
-  "GET /v1/runs/{id}/items": read(
-    "The items of a run's loops, with their states and attempts",
-    pageOf(runs.item),
-    paged.extend({ node: givenName.optional(), status: z.array(runs.itemStatus).optional() }),
+  "GET /v1/runs/{id}/items": forRunners(
+    read(
+      "The items of a run's loops, with their states and attempts",
+      pageOf(runs.item),
+      paged.extend({ node: givenName.optional(), status: z.array(runs.itemStatus).optional() }),
+    ),
   ),
-  "GET /v1/runs/{id}/dirty-rows": read(
-    "The rows that a run set aside",
-    pageOf(runs.dirtyRow),
-    paged.extend({ node: givenName.optional() }),
+  "GET /v1/runs/{id}/dirty-rows": forRunners(
+    read("The rows that a run set aside", pageOf(runs.dirtyRow), paged.extend({ node: givenName.optional() })),
   ),
   "POST /v1/runs/{id}/retry": {
     summary: "Retry a run. The answer is the new run",
@@ -226,7 +240,7 @@ export const routes = {
     answer: ofOneRun,
   },
 
-  "POST /v1/actions/run": action("run", "Run tasks for a period"),
+  "POST /v1/actions/run": forRunners(action("run", "Run tasks for a period")),
   "POST /v1/actions/retry": action("retry", "Retry runs. `filter: { stale: true }` retries all that is stale"),
   "POST /v1/actions/terminate": action("terminate", "Terminate runs"),
   "POST /v1/actions/mark-success": action("mark-success", "Mark periods as succeeded, whether or not they have runs"),
@@ -290,7 +304,7 @@ export const routes = {
     answer: partitions.membersResult,
   },
 
-  "GET /v1/projects": read("Projects", pageOf(declared.project), paged),
+  "GET /v1/projects": forRunners(read("Projects", pageOf(declared.project), paged)),
   "GET /v1/plans": read("Plans", pageOf(declared.plan), paged),
   "GET /v1/plans/{name}": read(
     "A plan's groups, and what each is waiting for",
@@ -337,6 +351,12 @@ export const routes = {
   },
   "DELETE /v1/grants/{id}": { summary: "Revoke a grant", right: "admin", answer: grant },
 } as const satisfies Record<`${"GET" | "POST" | "DELETE"} /v1/${string}`, Route>;
+
+/** Any one of them lets a caller in. */
+export function rightsFor({ right, forRunners }: Route): Right[] {
+  if (right === null) return [];
+  return forRunners ? [right, "run"] : [right];
+}
 
 export function bodyLimitKiB({ body, right }: Route): number {
   if (body === actions.sending) return 256;

@@ -55,6 +55,8 @@ export interface NodeKindOptions<Settings = unknown, Output = unknown> {
   simulate?(settings: Settings): { takes: Duration } | { until(times: RunTimes): number };
   /** The task that the node starts with `services.invoke`, so that loops are refused and lineage shows the link. */
   invokes?(settings: Settings): TaskHandle<unknown, never>;
+  /** Who alone may answer the node's question. Others then cannot mark its task as succeeded, or make it a dry run. */
+  approvers?(settings: Settings): readonly string[] | undefined;
   /** Makes the kind a branch: the cases that `.when()` may name. Its output is the case that it chose. */
   cases?(settings: Settings): readonly string[];
   /** Imports the code that runs the node. Only a process that runs one calls it, so import drivers there. */

@@ -24,6 +24,12 @@ export function isNamedBy(entry: string, { name, owner, groups }: Identity): boo
   return [name, owner].map(personName).includes(personName(entry));
 }
 
+/** Whether `mine` finds a task with this owner. It gives no right, so a group's bare name will do too. */
+export function isOwnedBy(owner: string | null, who: Identity): boolean {
+  if (owner === null) return false;
+  return owner === who.owner || who.groups.includes(owner) || isNamedBy(owner, { ...who, name: who.owner });
+}
+
 /** For the start of a sentence. */
 export function titleOf({ kind, name }: Identity): string {
   return kind === "token" ? `Token "${name}"` : name;

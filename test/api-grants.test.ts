@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { routes } from "../api/routes.ts";
+import { rightsFor, routes } from "../api/routes.ts";
 import { event, plan, task } from "../index.ts";
 import { RIGHTS } from "../operations/access/caller.ts";
 import { grantRequest } from "../operations/access/shapes.ts";
@@ -35,11 +35,11 @@ test.each([null, ...grantRequest.shape.role.options])(
   "every route lets a person with the role %s in just if that has its right",
   async (role) => {
     const person = await api.person(`${role}@example.com`, { grants: role ? [{ role, everywhere: true }] : [] });
-    for (const [key, { right }] of Object.entries(routes)) {
+    for (const [key, route] of Object.entries(routes)) {
       const [method, path] = key.split(" ");
       // A faulty query is refused after the right is checked, and before anything is done.
       const { status } = await person.send(method, `${path.replace(/\{\w+\}/, "x")}?no-such-field=1`);
-      const isAllowed = right === null || [right].flat().some((each) => RIGHTS[role]?.includes(each));
+      const isAllowed = route.right === null || rightsFor(route).some((each) => RIGHTS[role]?.includes(each));
       expect([key, status]).toEqual([key, isAllowed ? 422 : 403]);
     }
   },

@@ -167,8 +167,34 @@ test("an approval shows its question as text, and is decided with a note", async
   await open(`/runs/${id}`);
   await shows(page.getByRole("main"), /<b>5 EUR<\/b>.*waits for an approval/);
   await button("Approve").click();
-  await dialog.getByLabel("Note").fill("Fine");
+  await dialog.getByLabel("Reason").fill("Fine");
   await shows(dialog, '"sign" is approved');
   await confirm("Approve");
   await shows(page.getByRole("main"), /Approved by admin.*Fine/i);
+});
+
+test("a runner fills in a form, and follows its run, on pages that ask for nothing else", async () => {
+  const { backend, page, open, button, link, dialog, confirm } = await start();
+  const params = z.object({ account: z.string(), limit: z.number().default(9), format: z.enum(["csv", "xlsx"]) });
+  await backend.deploy("sales", [task("export", { params, run })]);
+  const { secret } = await backend.post("/v1/tokens", { name: "analyst", role: "runner", projects: ["sales"] });
+  const refused = [];
+  page.on("response", (response) => response.status() === 403 && refused.push(response.url()));
+
+  await open("/", secret);
+  await link("export").click();
+  await shows(page.getByRole("navigation", { name: "Main" }), /^\s*Tasks Runs\s*$/);
+  await shows(page.getByRole("main"), "It has not run yet.");
+  await button("Run").click();
+  await shows(dialog, "Fill in “account”");
+  await dialog.getByLabel("account").fill("007");
+  await dialog.getByLabel("format").selectOption("xlsx");
+  await dialog.getByLabel("Reason").fill("For the auditors");
+  await shows(dialog, "1 run");
+  await confirm("Run");
+  await link("Open the run").click();
+  await shows(page.getByRole("main"), "Run by analyst: For the auditors.");
+  const [{ id }] = (await backend.get("/v1/runs?task=export")).items;
+  expect((await backend.get(`/v1/runs/${id}`)).params).toEqual({ account: "007", format: "xlsx" });
+  expect(refused).toEqual([]);
 });

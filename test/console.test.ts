@@ -113,7 +113,7 @@ test("shows markup in descriptions, errors, logs, outputs, payloads and dirty ro
   await open(`/events/${engine.project}/landed`);
   await button("Send").click();
   await dialog.getByLabel("Period").fill(DAY);
-  await dialog.getByLabel("Payload").fill(JSON.stringify({ note: markup }));
+  await dialog.getByLabel("note", { exact: true }).fill(markup);
   await confirm("Send");
   await asText(region("Occurrences"));
   await link("marked", region("Occurrences")).click();

@@ -10,6 +10,7 @@ import type { Api } from "./api.ts";
 import { awaitBackfills, awaitRuns } from "./follow.ts";
 
 export interface Acting {
+  reason?: string;
   preview?: boolean;
   confirm?: string;
   idempotencyKey?: string;
@@ -19,11 +20,16 @@ export interface Acting {
 
 export function acting(command: Command): Command {
   return command
+    .addOption(reasonOption())
     .option("--preview", "show what it would touch, and change nothing")
     .addOption(
       new Option("--confirm <fingerprint>", "act only if it still does what --preview showed").conflicts("preview"),
     )
     .option("--idempotency-key <key>", "the same command with the same key acts only once");
+}
+
+export function reasonOption(): Option {
+  return new Option("--reason <text>", "why, for the audit log and `why`");
 }
 
 export function waitOption(): Option {
@@ -40,10 +46,13 @@ export async function act<Name extends ActionName>(
   api: Api,
   name: Name,
   body: BodyOf<`POST /v1/actions/${Name}`>,
-  { preview, confirm, idempotencyKey, wait }: Acting,
+  { reason, preview, confirm, idempotencyKey, wait }: Acting,
 ): Promise<void> {
   const post = async (how: Pick<Acting, "preview" | "confirm">): Promise<ActionResult> =>
-    (await api.call(`POST /v1/actions/${name}`, { body: Object.assign(how, body), idempotencyKey })) as ActionResult;
+    (await api.call(`POST /v1/actions/${name}`, {
+      body: Object.assign(how, body, { reason }),
+      idempotencyKey,
+    })) as ActionResult;
   const result = await post({ preview, confirm }).catch(async (error) => {
     const isOutdated = error instanceof Refusal && error.kind === "conflict" && error.field === "confirm";
     if (isOutdated && !cli.json) cli.say(resultText(await post({ preview: true })));

@@ -16,7 +16,7 @@ const MAX_WORDS_SHOWN = 20;
 type Flags = [flags: string, help: string, read?: (text: string) => unknown];
 
 const TASK_FILTERS: Record<Exclude<keyof TaskFilter, "q" | "project">, Flags> = {
-  mine: ["--mine", "owned by your token's owner"],
+  mine: ["--mine", "owned by you or one of your groups, or by your token's owner"],
   owner: ["--owner <owner>", "with this owner", repeated],
   folder: ["--folder <folder>", "in or under this folder of definitions/", repeated],
   tag: ["--tag <tag>", "with this tag", repeated],

@@ -6,6 +6,7 @@ import { spansInWords } from "../../rules/partitions/spans.ts";
 import { Refusal } from "../../rules/refusal.ts";
 import { wholeNumber } from "../arguments.ts";
 import type { Cli } from "../cli.ts";
+import { reasonOption } from "../client/action.ts";
 import { Api } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
 import { partitionOption } from "../client/selection.ts";
@@ -19,6 +20,7 @@ interface MemberOptions extends Paging {
   from?: string;
   through?: string;
   search?: string;
+  reason?: string;
 }
 
 const MEMBER_COLUMNS: Columns<MemberView> = {
@@ -52,6 +54,7 @@ export function members(command: Command, cli: Cli): void {
     )
     .option("--from <date>", 'with --add: its first date, or "always" (default: today)')
     .option("--through <date>", "its last date")
+    .addOption(reasonOption())
     .action(async (of: string, options: MemberOptions) => {
       const api = new Api(cli);
       const body = changesOf(options);
@@ -59,7 +62,10 @@ export function members(command: Command, cli: Cli): void {
         const page = await api.list("GET /v1/dimensions/{name}/members", { of, query: { q: options.search } }, options);
         return printPage(cli, page, MEMBER_COLUMNS);
       }
-      const result = await api.call("POST /v1/dimensions/{name}/members", { of, body });
+      const result = await api.call("POST /v1/dimensions/{name}/members", {
+        of,
+        body: { ...body, reason: options.reason },
+      });
       cli.print(result, () =>
         result.changed.length > 0 ? tableOf(result.changed, MEMBER_COLUMNS) : "There is nothing to do.",
       );

@@ -35,10 +35,9 @@ export function retry(command: Command, cli: Cli): void {
 }
 
 export function terminate(command: Command, cli: Cli): void {
-  command.option("--reason <text>", "why, for the record");
-  selectingRuns(acting(command)).action(async (names: string[], options: Options & { reason?: string }) => {
+  selectingRuns(acting(command)).action(async (names: string[], options: Options) => {
     const api = new Api(cli, options.in);
-    await act(cli, api, "terminate", { ...(await selectRuns(api, names, options)), reason: options.reason }, options);
+    await act(cli, api, "terminate", await selectRuns(api, names, options), options);
   });
 }
 
@@ -69,7 +68,7 @@ export function reject(command: Command, cli: Cli): void {
 
 function decide(command: Command, cli: Cli, verb: "approve" | "reject"): void {
   command
-    .option("--note <text>", "why, for the record")
+    .option("--note <text>", "for the node's output (default: the reason)")
     .option("--node <node>", "which approval, if a run waits for several")
     .addOption(waitOption());
   selectingRuns(acting(command)).action(

@@ -6,7 +6,7 @@ import { type Paging, paged, printPage } from "../client/listing.ts";
 import { listed, repeated } from "../client/values.ts";
 import { type Columns, tableOf, when } from "../client/views.ts";
 
-const ROLES: Role[] = ["viewer", "operator", "deployer", "admin", "sender"];
+const ROLES: Role[] = ["viewer", "runner", "operator", "deployer", "admin", "sender"];
 
 interface Creating {
   role: Role;

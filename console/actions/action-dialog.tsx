@@ -13,6 +13,7 @@ import { runPath, useAddress } from "../state/address.ts";
 import { useSettled } from "../state/settled.ts";
 import { type Action, type Body, type Field, proposed, type Typed } from "./action.ts";
 import { FieldInput } from "./field-input.tsx";
+import { REASON } from "./fields.ts";
 import { Outcome } from "./outcome.tsx";
 
 export function ActionDialogs(): ReactNode {
@@ -51,7 +52,8 @@ async function perform(
   how: { preview: true } | { confirm: string },
   idempotencyKey?: string,
 ): Promise<ActionResult> {
-  const body = { ...action.body(JSON.parse(typed)), ...how } as Body<Action["name"]>;
+  const values: Typed = JSON.parse(typed);
+  const body = { ...action.body(values), reason: values.reason, ...how } as Body<Action["name"]>;
   return call(`POST /v1/actions/${action.name}`, { body, ...(idempotencyKey && { idempotencyKey }) });
 }
 
@@ -64,7 +66,7 @@ const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-"
 
 /** Nothing can be confirmed until the preview of exactly that is on screen, and the server does only what it lists. */
 function ActionDialog({ action }: { action: Action }): ReactNode {
-  const fields = (action.fields ?? []).filter((field) => !!field);
+  const fields = [...(action.fields ?? []).filter((field) => !!field), REASON];
   const [, navigate] = useLocation();
   // Confirming again after a lost answer repeats the key, and so does nothing twice.
   const [{ values, key }, setForm] = useState(() => ({

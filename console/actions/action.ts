@@ -12,7 +12,7 @@ export interface Field {
   name: string;
   label: string;
   /** By default one line of text. */
-  kind?: "number" | "lines" | "check" | "radio" | "select";
+  kind?: "number" | "date" | "lines" | "check" | "radio" | "select";
   choices?: [value: string, label: string, hint?: string][];
   initial?: string | undefined;
   placeholder?: string | undefined;

@@ -2,7 +2,8 @@
 
 import type { Grain } from "../../rules/manifest.ts";
 import type { Run } from "../client/types.ts";
-import { type Action, type Body, type Field, parsedJson, type Typed } from "./action.ts";
+import type { Action, Body, Field, Typed } from "./action.ts";
+import { type Form, withJson } from "./schema-form.ts";
 
 const KEY_FORMATS: Record<Grain, string> = { day: "yyyy-MM-dd", hour: "yyyy-MM-ddTHH", minute: "yyyy-MM-ddTHH:mm" };
 
@@ -24,7 +25,10 @@ export function downstreamField(initial: Run["downstream"], mayWakeNothing = tru
 export const PARAMS: Field = {
   ...{ name: "params", label: "Parameters", kind: "lines", rare: true },
   placeholder: '{ "name": "value" }',
+  hint: "As JSON.",
 };
+
+export const REASON: Field = { name: "reason", label: "Reason", placeholder: "Optional; kept in the audit log" };
 
 export const CHECK_INPUTS: Field = {
   name: "checkInputs",
@@ -55,8 +59,11 @@ export function offeringFuzzy(actions: Action[], search: string | undefined): Ac
   );
 }
 
-export function runChoices({ downstream, params }: Typed): Pick<Body<"run">, "downstream" | "params"> {
-  return { downstream: downstream as Run["downstream"], params: parsedJson("Parameters", params) };
+/** `form` is that of the task's parameters, if it has one. */
+export function runChoices(typed: Typed, form?: Form): Pick<Body<"run">, "downstream" | "params"> {
+  const filled = form?.read(typed) ?? {};
+  const params = withJson(Object.keys(filled).length > 0 ? filled : undefined, "Parameters", typed.params);
+  return { downstream: typed.downstream as Run["downstream"], params: params as Body<"run">["params"] };
 }
 
 export function isChecked(typed: string | undefined): true | undefined {

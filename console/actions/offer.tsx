@@ -15,7 +15,9 @@ interface OfferProps {
 /** The only way to an action, so that none is offered to a token that lacks its right. */
 export function Offer({ actions, shown = 1, primary = false }: OfferProps): ReactNode {
   const { rights } = useMe();
-  const allowed = actions.filter(({ name }) => rights.includes(name === "send" ? "send" : "operate"));
+  const allowed = actions.filter(
+    ({ name }) => rights.includes(name === "send" ? "send" : "operate") || (name === "run" && rights.includes("run")),
+  );
   const rest = allowed.slice(shown);
   if (allowed.length === 0) return null;
   return (

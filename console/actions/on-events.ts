@@ -4,8 +4,9 @@ import { call } from "../client/request.ts";
 import type { Event, Partition, Reference } from "../client/types.ts";
 import { counted } from "../design/words.ts";
 import { fullName } from "../state/address.ts";
-import { type Action, parsedJson } from "./action.ts";
+import type { Action } from "./action.ts";
 import { periodField } from "./fields.ts";
+import { formOf, withJson } from "./schema-form.ts";
 
 export type Sendable = Reference &
   Partial<Pick<Event, "cycle" | "payload" | "per">> & { partition?: Partition | undefined };
@@ -15,6 +16,8 @@ export function sendEvents(events: Sendable[], period?: string): Action {
   const hasPeriods = events.some(({ cycle }) => cycle !== null);
   const grain = events.find(({ cycle }) => cycle)?.cycle ?? undefined;
   const names = Object.keys(first?.payload?.properties ?? { name: "" });
+  const isShared = events.every(({ payload }) => JSON.stringify(payload) === JSON.stringify(first?.payload));
+  const form = isShared ? formOf(first?.payload, "payload") : undefined;
   const dimensions = [...new Set(events.flatMap(({ per = [] }) => per))];
   return {
     ...{ name: "send", verb: "Send" },
@@ -34,8 +37,11 @@ export function sendEvents(events: Sendable[], period?: string): Action {
         initial: first?.partition?.[name],
         required: true,
       })),
+      ...(form?.fields ?? []),
       {
         name: "payload",
+        hint: "As JSON.",
+        rare: form !== undefined,
         label: "Payload",
         kind: "lines",
         placeholder: `{ ${names.map((name) => `"${name}": …`).join(", ")} }`,
@@ -45,7 +51,7 @@ export function sendEvents(events: Sendable[], period?: string): Action {
       events: events.map((event) => ({
         event: fullName(event),
         partition: event.per && Object.fromEntries(event.per.map((name) => [name, typed[`per ${name}`] ?? ""])),
-        payload: parsedJson("The payload", payload),
+        payload: withJson(form?.read(typed), "The payload", payload),
         ...(event.cycle !== null && (through ? { from: period, through } : { period })),
       })),
     }),

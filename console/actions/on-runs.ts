@@ -1,7 +1,7 @@
 import { withPartition } from "../../rules/partitions/partition.ts";
 import { call } from "../client/request.ts";
 import type { Partition, Run, RunDetail, RunFilter } from "../client/types.ts";
-import type { Action, Field, Typed } from "./action.ts";
+import type { Action, Field } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, runChoices } from "./fields.ts";
 import { runTasks } from "./on-tasks.ts";
 
@@ -54,8 +54,7 @@ export function terminate({ subject, selection }: RunTarget): Action {
   return {
     ...{ name: "terminate", verb: "Terminate", subject, isDestructive: true },
     about: "Stops the nodes that are running. What waits for the period goes on waiting.",
-    fields: [{ name: "reason", label: "Reason", placeholder: "Optional; kept with the run" }],
-    body: ({ reason }) => ({ ...selection, reason }),
+    body: () => selection,
   };
 }
 
@@ -72,8 +71,7 @@ export function markSuccess({ subject, selection }: RunTarget): Action {
 export function decisions({ subject, selection }: RunTarget, node: string): Action[] {
   const common = {
     subject: `${node} of ${subject}`,
-    fields: [{ name: "note", label: "Note", placeholder: "Optional; kept in the audit log" }],
-    body: ({ note }: Typed) => ({ ...selection, node, note }),
+    body: () => ({ ...selection, node }),
   };
   return [
     { ...common, name: "approve", verb: "Approve", about: "Lets this run go on. A rerun asks again." },

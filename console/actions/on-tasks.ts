@@ -2,13 +2,24 @@ import type { Grain } from "../../rules/manifest.ts";
 import { withPartition } from "../../rules/partitions/partition.ts";
 import { grainOf } from "../../rules/time/period.ts";
 import { MODES, PRIORITIES } from "../client/choices.ts";
-import type { Backfill, Partition, Task, TaskFilter } from "../client/types.ts";
-import type { Action, Body, Field } from "./action.ts";
+import { call } from "../client/request.ts";
+import type { Backfill, Partition, Task, TaskDetail, TaskFilter } from "../client/types.ts";
+import type { Action, Body, Field, Typed } from "./action.ts";
 import { CHECK_INPUTS, downstreamField, isChecked, PARAMS, periodField, runChoices } from "./fields.ts";
+import { formOf } from "./schema-form.ts";
 
 export interface TaskTarget {
   subject: string;
   selection: { tasks?: string[] | undefined; partition?: Partition | undefined; filter?: TaskFilter; fuzzy?: boolean };
+  /** The one task that is selected, once it has been read. */
+  task?: TaskDetail;
+}
+
+/** One task is read when the dialog opens, so that its parameters get a form on every page. */
+function withTask(target: TaskTarget, action: (target: TaskTarget) => Action): Action["complete"] {
+  const { tasks: [name, ...others] = [], filter, fuzzy } = target.selection;
+  if (target.task || name === undefined || others.length > 0 || (filter && !fuzzy)) return undefined;
+  return async () => action({ ...target, task: await call("GET /v1/tasks/{name}", { params: { name } }) });
 }
 
 function grainLike(period: string | undefined): Grain | undefined {
@@ -16,14 +27,21 @@ function grainLike(period: string | undefined): Grain | undefined {
 }
 
 /** A run that `standsIn` for the one that a trigger would have made wakes what that would have. */
-export function runTasks({ subject, selection }: TaskTarget, period?: string, standsIn = false): Action {
+export function runTasks(target: TaskTarget, period?: string, standsIn = false): Action {
+  const { subject, selection, task } = target;
+  const form = formOf(task?.params, "params");
+  // A runner has no grid from which to choose a partition.
+  const dimensions = (task?.runner && !selection.partition && task.per) || [];
   return {
     ...{ name: "run", verb: "Run", subject, about: "Starts a run now, whether or not the inputs are there." },
+    complete: withTask(target, (known) => runTasks(known, period, standsIn)),
     fields: [
       periodField("period", "Period", period, grainLike(period)),
-      standsIn ? downstreamField("waiting", false) : downstreamField("none"),
+      ...dimensions.map((name) => ({ name: `per ${name}`, label: name, placeholder: "All" })),
+      ...(form?.fields ?? []),
+      !task?.runner && (standsIn ? downstreamField("waiting", false) : downstreamField("none")),
       PARAMS,
-      CHECK_INPUTS,
+      !task?.runner && CHECK_INPUTS,
       {
         name: "aside",
         label: "Run it aside: it is not the period's state, and wakes nothing",
@@ -32,20 +50,30 @@ export function runTasks({ subject, selection }: TaskTarget, period?: string, st
       },
     ],
     body: ({ period = "", checkInputs, aside, ...typed }) => ({
-      ...{ ...selection, ...runChoices(typed), period },
+      ...{ ...selection, ...runChoices(typed, form), period },
+      ...(dimensions.length > 0 && { partition: membersTyped(dimensions, typed) }),
       ...(isChecked(aside) && { aside: true, downstream: "none" as const }),
       checkInputs: isChecked(checkInputs),
     }),
   };
 }
 
-function backfill({ subject, selection }: TaskTarget, period?: string): Action {
+function membersTyped(dimensions: string[], typed: Typed): Partition | undefined {
+  const members = dimensions.map((name) => [name, typed[`per ${name}`]]).filter(([, member]) => member !== undefined);
+  return members.length > 0 ? Object.fromEntries(members) : undefined;
+}
+
+function backfill(target: TaskTarget, period?: string): Action {
+  const { subject, selection, task } = target;
+  const form = formOf(task?.params, "params");
   return {
     ...{ name: "backfill", verb: "Backfill", subject },
     about: "Runs every expected period of a range, and gives way to scheduled runs.",
+    complete: withTask(target, (known) => backfill(known, period)),
     fields: [
       periodField("from", "From", undefined, grainLike(period)),
       periodField("through", "Through", period, grainLike(period)),
+      ...(form?.fields ?? []),
       { name: "concurrency", label: "Runs at once", kind: "number", initial: "1" },
       {
         name: "order",
@@ -62,7 +90,7 @@ function backfill({ subject, selection }: TaskTarget, period?: string): Action {
       PARAMS,
     ],
     body: ({ from = "", through = "", concurrency = "1", order, force, ...typed }) => ({
-      ...{ ...selection, ...runChoices(typed), from, through },
+      ...{ ...selection, ...runChoices(typed, form), from, through },
       force: isChecked(force),
       concurrency: Number(concurrency),
       order: order as Backfill["order"],
@@ -127,6 +155,7 @@ function changeSettings({ subject, selection }: TaskTarget): Action {
 
 /** Without `mode`, the tasks may be in any. */
 export function taskActions(target: TaskTarget, mode?: Task["mode"] | null, period?: string): Action[] {
+  if (target.task?.runner) return [runTasks(target, period)];
   return [
     runTasks(target, period),
     backfill(target, period),

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Field } from "../actions/action.ts";
 import { FieldInput } from "../actions/field-input.tsx";
+import { REASON } from "../actions/fields.ts";
 import { call } from "../client/request.ts";
 import type { Dimension, Member } from "../client/types.ts";
 import { FormDialog } from "../design/form-dialog.tsx";
@@ -19,15 +20,22 @@ export function MemberDialog({ dimension, member, close }: MemberDialogProps): R
     value: member?.value ?? "",
     from: last?.from ?? "",
     through: last?.through ?? "",
+    reason: "",
   });
   const save = (): Promise<unknown> => {
     const [value, from, through] = [typed.value.trim(), typed.from.trim(), typed.through.trim()];
-    const body = { value, from: from || (last ? null : undefined), through: through || undefined };
+    const body = {
+      value,
+      from: from || (last ? null : undefined),
+      through: through || undefined,
+      reason: typed.reason.trim() || undefined,
+    };
     return call("POST /v1/dimensions/{name}/members", { params: { name: fullName(dimension) }, body });
   };
   const fields: (Field & { name: keyof typeof typed })[] = [
     { name: "from", label: "First date", placeholder: last ? "From the start" : "Today", hint: "yyyy-MM-dd" },
     { name: "through", label: "Last date", placeholder: "None", hint: "Give one to retire it." },
+    { ...REASON, name: "reason" },
   ];
   if (!member) fields.unshift({ name: "value", label: "Member", required: true });
   return (

@@ -9,6 +9,7 @@ import { FormDialog } from "../design/form-dialog.tsx";
 
 const ROLES: Record<Grant["role"], string> = {
   viewer: "reads",
+  runner: "starts tasks and sees their runs",
   operator: "reads, acts and sends events",
   deployer: "reads and deploys",
   admin: "does everything, in every project",

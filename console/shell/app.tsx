@@ -29,7 +29,7 @@ export function App(): ReactNode {
 function SignedIn(): ReactNode {
   const query = useApi("GET /v1/me");
   const { data: me, error } = query;
-  const enabled = me?.rights.includes("read") ?? false;
+  const enabled = me?.rights.some((right) => right === "read" || right === "run") ?? false;
   const projects = useApi("GET /v1/projects", { query: { limit: 1000 } }, { enabled }).data?.items;
   // The query forgets its error while it asks again, and the form must not lose what is being typed.
   const refusal = useRef<string>(undefined);
@@ -44,8 +44,7 @@ function SignedIn(): ReactNode {
       </main>
     );
   if (me.kind === "person" && me.permits.length === 0) return <NoGrant me={me} />;
-  if (!me.rights.includes("read"))
-    return <SignIn refusal={`Token "${me.name}" may not read, which the console needs.`} />;
+  if (!enabled) return <SignIn refusal={`Token "${me.name}" may not read, which the console needs.`} />;
   return (
     <MeContext value={me}>
       <ProjectsContext value={projects}>

@@ -13,7 +13,7 @@ import {
   Unplug,
 } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
-import { Link, useLocation } from "wouter";
+import { Link, Redirect, useLocation } from "wouter";
 import { ActionDialogs } from "../actions/action-dialog.tsx";
 import { useChanges } from "../client/changes.ts";
 import { useMay, useMe } from "../client/me.ts";
@@ -40,6 +40,10 @@ const PLACES = [
 export function Frame(): ReactNode {
   const [path] = useLocation();
   const isAdmin = useMay("admin");
+  const mayRead = useMay("read");
+  const places = PLACES.filter(([name]) =>
+    mayRead ? isAdmin || name !== "Grants" : name === "Tasks" || name === "Runs",
+  );
   const isConnected = useChanges();
   const main = useRef<HTMLElement>(null);
   const shown = useRef(path);
@@ -59,7 +63,7 @@ export function Frame(): ReactNode {
         <Brand />
         <FindTask />
         <nav aria-label="Main">
-          {PLACES.filter(([name]) => isAdmin || name !== "Grants").map(([name, href, Icon]) => (
+          {places.map(([name, href, Icon]) => (
             <Link key={href} href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
               <Icon /> {name}
             </Link>
@@ -77,7 +81,7 @@ export function Frame(): ReactNode {
           </div>
         )}
         <Faults />
-        <Pages key={path} />
+        {mayRead || path !== "/" ? <Pages key={path} /> : <Redirect to="/tasks" replace />}
       </main>
       <ActionDialogs />
       <Toast />

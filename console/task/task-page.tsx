@@ -22,6 +22,7 @@ export function TaskPage(reference: Reference): ReactNode {
   const query = useApi("GET /v1/tasks/{name}", { params: { name } });
   const task = query.data;
   const period = useAddress().get("period") ?? task?.currentPeriod;
+  const mayRead = task?.runner !== "only";
   const { project } = reference;
   const partition = usePartition();
   const title = withPartition(reference.name, partition);
@@ -49,7 +50,7 @@ export function TaskPage(reference: Reference): ReactNode {
           <Offer
             shown={3}
             actions={taskActions(
-              { subject: title, selection: { tasks: [name], partition } },
+              { subject: title, selection: { tasks: [name], partition }, task },
               task.per && task.mode !== "paused" ? null : task.mode,
               period,
             )}
@@ -61,8 +62,8 @@ export function TaskPage(reference: Reference): ReactNode {
         {(task) => (
           <Tabs
             of={{
-              Overview: <Overview task={task} period={period ?? task.currentPeriod} />,
-              Dependencies: <Dependencies task={task} period={period ?? task.currentPeriod} />,
+              Overview: mayRead && <Overview task={task} period={period ?? task.currentPeriod} />,
+              Dependencies: mayRead && <Dependencies task={task} period={period ?? task.currentPeriod} />,
               Runs: (
                 <div className="panel">
                   <Paged
@@ -74,9 +75,9 @@ export function TaskPage(reference: Reference): ReactNode {
                   </Paged>
                 </div>
               ),
-              Code: <CodeTab task={task} />,
-              Versions: <Versions name={name} />,
-              "Operation log": <AuditLog query={{ task: name }} />,
+              Code: mayRead && <CodeTab task={task} />,
+              Versions: mayRead && <Versions name={name} />,
+              "Operation log": mayRead && <AuditLog query={{ task: name }} />,
             }}
           />
         )}

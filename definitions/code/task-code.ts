@@ -52,7 +52,7 @@ const CODE_OPTIONS = {
 const USED_BY_NAME = ["task", "event", "schedule", "channel", "dimension"];
 /** The options that every node takes, and whose values the manifest holds. */
 const NODE_SETTINGS = new Set(Object.keys(nodeSchema.shape).map((field) => field.replace(/Ms$/, "")));
-for (const field of ["name", "kind", "source", "invokes"]) NODE_SETTINGS.delete(field);
+for (const field of ["name", "kind", "source", "invokes", "approvers"]) NODE_SETTINGS.delete(field);
 
 /** Adds `code` to the manifest and to each of its tasks. */
 export function addCode({ manifest, tasks, declarations }: Compiled, project: LoadedProject): void {

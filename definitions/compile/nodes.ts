@@ -90,6 +90,7 @@ export function compileNodes(
     if (settings === undefined || !unique) continue;
     const directory = dirname(placeOf(site).file);
     const invoked = kind.invokes?.(settings);
+    const approvers = kind.approvers?.(settings);
     const spec = {
       name,
       kind: kind.name,
@@ -109,6 +110,7 @@ export function compileNodes(
       disabled: common.disabled ?? false,
       resourceGroup: common.resourceGroup ?? null,
       invokes: invoked ? compilation.refer(invoked) : null,
+      ...(approvers && { approvers: [...approvers] }),
       ...(common.finally && { finally: true as const }),
       ...(common.isolate && { isolate: isolationOf(common.isolate) }),
     };

@@ -9,6 +9,7 @@ import type { Permit, Right, Role } from "./shapes.ts";
 
 export const RIGHTS: Record<Role, Right[]> = {
   viewer: ["read"],
+  runner: ["run"],
   operator: ["read", "operate", "send"],
   deployer: ["read", "deploy"],
   admin: ["read", "operate", "send", "deploy", "admin"],
@@ -39,9 +40,10 @@ export function rightsOf({ permits }: Principal): Right[] {
   return [...new Set(permits.flatMap(({ role }) => RIGHTS[role]))];
 }
 
-export function demandRight(principal: Principal, right: Right): void {
-  if (rightsOf(principal).includes(right)) return;
-  const roles = Object.entries(RIGHTS).flatMap(([role, rights]) => (rights.includes(right) ? role : []));
+export function demandRight(principal: Principal, ...anyOf: Right[]): void {
+  const suffices = (rights: Right[]): boolean => anyOf.some((right) => rights.includes(right));
+  if (suffices(rightsOf(principal))) return;
+  const roles = Object.entries(RIGHTS).flatMap(([role, rights]) => (suffices(rights) ? role : []));
   const held = [...new Set(principal.permits.map(({ role }) => role))].join(" and ");
   const cause = held === "" ? "has no grant" : `has the role ${held}, which may not do this`;
   const remedy = principal.kind === "token" ? "Use a token with" : "Ask an admin to grant";
@@ -59,7 +61,7 @@ export class Caller implements Actor {
   readonly name: string;
   /** For the start of a sentence. */
   readonly title: string;
-  /** It reaches only some tasks. */
+  /** It reaches only some tasks, or reaches them only as a runner. */
   readonly limited: boolean;
   readonly #catalog: Catalog;
   readonly #rights: Right[];
@@ -73,7 +75,9 @@ export class Caller implements Actor {
     this.#catalog = catalog;
     this.#rights = rights;
     this.#permits = principal.permits.filter(({ role }) => rights.some((right) => RIGHTS[role].includes(right)));
-    this.limited = !this.#permits.some((permit) => permit.projects === null && takesAllTasks(permit));
+    this.limited = !this.#permits.some(
+      (permit) => permit.role !== "runner" && permit.projects === null && takesAllTasks(permit),
+    );
   }
 
   /** The same principal, as it uses another right. */
@@ -120,6 +124,7 @@ export class Caller implements Actor {
   }
 
   seesEvent(event: Event): boolean {
+    if (this.#rights.includes("run")) return this.using("read").seesEvent(event);
     if (this.maySend(event) || this.hasAllOf(event.project)) return true;
     return this.mayEnter(event.project) && consumersOf(event).some(this.may);
   }

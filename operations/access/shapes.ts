@@ -2,10 +2,10 @@
 import { z } from "zod";
 import { givenName, givenText, instant, MAX_ITEMS } from "../queries/shapes/common.ts";
 
-export const right = z.enum(["read", "operate", "send", "deploy", "admin"]);
+export const right = z.enum(["read", "run", "operate", "send", "deploy", "admin"]);
 export type Right = z.infer<typeof right>;
 
-export const role = z.enum(["viewer", "operator", "deployer", "admin", "sender"]);
+export const role = z.enum(["viewer", "runner", "operator", "deployer", "admin", "sender"]);
 export type Role = z.infer<typeof role>;
 
 const limit = z.array(givenName).min(1).max(MAX_ITEMS).optional();

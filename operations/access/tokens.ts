@@ -81,7 +81,7 @@ function refuseSenselessLimits({ role, projects, folders, events }: TokenRequest
   if (role === "admin" && (projects || folders || events))
     refuse("role", "An admin cannot be limited, since it can make any token.", "Use the role operator or deployer.");
   if (role === "sender" && !events) refuse("events", "A sender needs the events that it may send.", "Name them.");
-  if (events && (role === "viewer" || role === "deployer"))
+  if (events && (role === "viewer" || role === "runner" || role === "deployer"))
     refuse("events", `A ${role} sends no events.`, "Leave them out, or use the role sender.");
   if (folders?.some((folder) => folderPath(folder) === ""))
     refuse("folders", "The top folder holds every task, so it is no limit.", "Name a folder under definitions/.");

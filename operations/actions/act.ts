@@ -1,6 +1,7 @@
 // Each action, as the rule that it applies to each item.
 
 import { checkParams } from "../../definitions/options/params.ts";
+import { refuseDryRunPastApproval, refuseMarkPastApproval } from "../../rules/actions/approvers.ts";
 import {
   blockedPeriods,
   cancelBackfill,
@@ -32,6 +33,7 @@ import { inspect } from "../runtime/transact.ts";
 import { overrideEventSteps, revokeSteps, sendSteps } from "./event-steps.ts";
 import { perform } from "./perform.ts";
 import { refuseIfFarReaching } from "./reach.ts";
+import { refuseWhatOnlyOperatorsMay } from "./runner.ts";
 import type { ActionName, ActionRequest, ActionResult } from "./shapes.ts";
 import { type Outcome, type Step, unchangedUnless } from "./step.ts";
 import { MAX_STEPS, onRuns, onTasks, selectTasks, stepOn, stepsInPeriod, stepsOver, tooMany } from "./targets.ts";
@@ -51,13 +53,16 @@ const SELECTING = new Set([
 ]);
 
 const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>) => Step[] | Promise<Step[]> } = {
-  run: async (scope, request) =>
-    stepsOver(await selectTasks(scope, request), (declared) =>
+  run: async (scope, request) => {
+    const operator = scope.caller.using("operate");
+    return stepsOver(await selectTasks(scope, request), (declared) =>
       stepsInPeriod(declared, request, (ledger, task, period) => {
+        if (!operator.may(task)) refuseWhatOnlyOperatorsMay(ledger, operator, task, period, request);
         checkParams(task.spec, request.params);
-        return { run: runTask(ledger, scope.caller, task, period, request) };
+        return { run: runTask(ledger, operator, task, period, request) };
       }),
-    ),
+    );
+  },
 
   retry: (scope, request) =>
     onRuns(
@@ -187,12 +192,14 @@ const STEPS: { [Name in ActionName]: (scope: Scope, request: ActionRequest<Name>
       return unchangedUnless(resumeTask(ledger, task, request.held), `${labelOf(task)} is not paused.`);
     }),
 
-  override: (scope, { tasks, filter, fuzzy, partition, preview: _preview, confirm: _confirm, ...change }) => {
+  override: (scope, { tasks, filter, fuzzy, partition, preview: _preview, confirm: _confirm, ...request }) => {
+    const { reason: _reason, ...change } = request;
     if (Object.keys(change).length === 0)
       throw new Refusal("invalid", "There is nothing to change.", {
         fix: "Give mode, priority, owner or resourceGroup.",
       });
     return onTasks(scope, { tasks, filter, fuzzy, partition }, (ledger, task) => {
+      if (change.mode === "dry-run") refuseDryRunPastApproval(scope.caller.principal, task);
       if (task.partition && change.mode !== undefined)
         notePausedMembers(ledger, task, partition, change.mode === "paused");
       return unchangedUnless(overrideTask(ledger, task, change), `${labelOf(task)} is set so already.`);
@@ -255,7 +262,8 @@ function decisionSteps(scope: Scope, request: ActionRequest<"approve">, approved
           fix: `Give the id of one: ${running.slice(0, 10).map(runId).join(", ")}.`,
         });
       const run = running[0] ?? existing(task, period, found);
-      const node = decide(ledger, run, scope.caller.principal, { approved, node: request.node, note: request.note });
+      const note = request.note ?? request.reason;
+      const node = decide(ledger, run, scope.caller.principal, { approved, node: request.node, note });
       return { run, decided: { node, run: runId(run) } };
     },
     { concerns: CONCERNS.decide },
@@ -322,6 +330,7 @@ function mark(
 ): Outcome {
   const state = runToMark(ledger, task, period, only);
   const hadSucceeded = state?.status === "succeeded" && !state.stale;
+  if (!hadSucceeded) refuseMarkPastApproval(ledger, caller.principal, task, state);
   const run = markSuccess(ledger, caller, task, period, downstream, only);
   if (!hadSucceeded) return { run };
   return { run, unchanged: `${labelOf(task)} ${period.key} has succeeded already.`, wakesAgain: downstream !== "none" };

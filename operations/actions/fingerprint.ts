@@ -11,9 +11,12 @@ import { type ChangedRuns, comingStatus, type Touched } from "./touched.ts";
 /** These stop whatever is under way. Bound to the runs, they could never be confirmed while runs come and go. */
 const BOUND_TO_ITEMS_ONLY: ActionName[] = ["pause", "cancel-backfill"];
 
-/** Covers the options, the items and every change. It leaves out what time alone changes, such as a queue moving on. */
+/**
+ * Covers the options, the items and every change. It leaves out the reason, which may be written after the preview, and
+ * what time alone changes, such as a queue moving on.
+ */
 export function fingerprintOf(
-  { name, options }: { name: ActionName; options: JsonObject },
+  { name, options: { reason: _reason, ...options } }: { name: ActionName; options: JsonObject },
   done: (Step & Outcome)[],
   runs: ChangedRuns,
   { tasks, events }: Touched,

@@ -12,7 +12,7 @@ import type { MembersRequest, MemberView } from "../queries/shapes/partitions.ts
 export async function changeMembers(
   scope: Scope,
   name: string,
-  { members, ...one }: MembersRequest,
+  { members, reason, ...one }: MembersRequest,
 ): Promise<{ changed: MemberView[] }> {
   const { caller, services } = scope;
   const { project, name: dimension } = findDimension(seeing(scope), name);
@@ -33,7 +33,7 @@ export async function changeMembers(
       fix: "That takes the right to operate every task that has the dimension.",
     });
   };
-  const changed = await updateMembers(services, { project, actor: caller.name, dimension, changes }, check);
+  const changed = await updateMembers(services, { project, actor: caller.name, reason, dimension, changes }, check);
   return { changed: changed.map((member) => memberView(projectNamed(scope.catalog, project), member)) };
 }
 

@@ -7,6 +7,7 @@ import {
   givenName,
   givenPartition,
   givenPeriod,
+  givenReason,
   givenText,
   json,
   jsonObject,
@@ -24,6 +25,7 @@ const names = z.array(givenName).min(1).max(MAX_NAMES);
 const downstream = z.enum(DOWNSTREAMS).optional();
 
 export const previewable = z.strictObject({
+  reason: givenReason,
   preview: z.boolean().optional().describe("Answer with what it would touch, and change nothing."),
   confirm: z
     .string()
@@ -76,13 +78,13 @@ export const retryOptions = previewable.extend({
     .describe("Do not wait for inputs, though the run never started or an input has failed, and keep stale outputs."),
 });
 
-export const terminateOptions = previewable.extend({ reason: givenText.optional() });
+export const terminateOptions = previewable;
 export const markOptions = previewable.extend({ downstream });
 
 const decision = previewable.extend({
   ...runs,
   node: givenName.optional().describe("Needed only if several nodes of a run are asking."),
-  note: givenText.optional(),
+  note: givenText.optional().describe("For the node's output. By default the reason."),
 });
 
 export const sending = z.strictObject({

@@ -21,7 +21,7 @@ interface Plan {
 /** Gives the members that it changed. `check` may refuse, given the project as it is under the lock. */
 export async function updateMembers(
   services: Services,
-  { project, actor, ...update }: MemberUpdate & { project: string; actor: string },
+  { project, actor, reason, ...update }: MemberUpdate & { project: string; actor: string; reason?: string | undefined },
   check?: (project: Project) => void,
 ): Promise<Member[]> {
   const changesIn = (catalog: Catalog, now: number): ReturnType<typeof updatedMembers> => {
@@ -42,7 +42,7 @@ export async function updateMembers(
     }
     applyDeploy(ledger, plan.after, project, paused);
     for (const { name: subject, spans } of plan.changed) {
-      const details = { counts: spansInWords(spans) };
+      const details = { counts: spansInWords(spans), ...(reason && { reason }) };
       ledger.appended.audit.push({ at: now, project, actor, action: "members", taskId: null, subject, details });
     }
     return plan;

@@ -3,6 +3,7 @@ import type { Task } from "../../rules/catalog/catalog.ts";
 import { plansOf } from "../../rules/catalog/plans.ts";
 import { withOverride } from "../../rules/catalog/settings.ts";
 import type { TaskOverride } from "../../rules/ledger/records.ts";
+import { isOwnedBy } from "../../rules/people.ts";
 import { folderPath } from "../access/caller.ts";
 import type { Scope } from "../access/scope.ts";
 import type { TaskFilter } from "./shapes/filters.ts";
@@ -52,7 +53,7 @@ export function matchTasks(scope: Scope, tasks: Task[], filter: TaskFilter, over
     const settings = withOverride(task.spec, overrides.get(task.id));
     return (
       (filter.project ?? task.project) === task.project &&
-      (filter.mine === undefined || filter.mine === (settings.owner === caller.principal.owner)) &&
+      (filter.mine === undefined || filter.mine === isOwnedBy(settings.owner, caller.principal)) &&
       task.updatedAt >= from &&
       task.updatedAt <= to &&
       has(folders, () => foldersAround(task.spec.folder)) &&

@@ -10,6 +10,7 @@ import type { Period } from "../../rules/time/period.ts";
 import { explain } from "../../rules/why/explain.ts";
 import type { Reason } from "../../rules/why/reason.ts";
 import { findTask, type Scope } from "../access/scope.ts";
+import { givenReasons } from "./given-reasons.ts";
 import type { ExplanationView, ReasonView } from "./shapes/runs.ts";
 import { currentPeriod } from "./task-facts.ts";
 import { redactHiddenInputs, seesSource } from "./views.ts";
@@ -31,6 +32,7 @@ export async function whyTask(
   const key = period ?? currentPeriod(declared.timeline, Date.now()).key;
   const maySee = (other: Task): boolean => !scope.caller.limited || seesSource(scope, { task: other, event: null });
   const explanation = await why(scope.services, (ledger) => taskWithId(ledger.catalog, task.id), key, maySee);
+  const given = await givenReasons(scope.services, explanation.reason);
   const roots = new Set(explanation.rootCauses);
   const rootCauses = new Set<ReasonView>();
   const shown = (reason: Reason): ReasonView => {
@@ -43,7 +45,7 @@ export async function whyTask(
       ? {
           ...rest,
           subject,
-          summary: redactHiddenInputs(scope, own?.triggers ?? [], rest.summary),
+          summary: withSentences(redactHiddenInputs(scope, own?.triggers ?? [], rest.summary), given.get(reason)),
           because: rest.because.map(shown),
         }
       : HIDDEN;
@@ -51,6 +53,11 @@ export async function whyTask(
     return view;
   };
   return { reason: shown(explanation.reason), rootCauses: [...rootCauses] };
+}
+
+/** A summary may end in someone's own words, with no full stop. */
+function withSentences(summary: string, more: string[] = []): string {
+  return more.length === 0 ? summary : [summary.replace(/(?<![.!?])$/, "."), ...more].join(" ");
 }
 
 /** The first sentence of `why`. */

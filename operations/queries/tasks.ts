@@ -103,7 +103,7 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
   }));
   const { overlap, afterPrevious, timeoutMs, deadline, params, nodes } = task.spec;
   const timetables = task.triggers.flatMap(({ timetable }) => timetable ?? []);
-  return {
+  const detail = {
     ...taskView(
       scope,
       task,
@@ -116,12 +116,22 @@ export async function taskDetail(scope: Scope, name: string): Promise<TaskDetail
     pausedPartitions: await countPausedPartitions(scope, task),
     heldPeriods: [...(override?.heldPeriods ?? [])],
     nodes: nodes.map(
-      ({ invokes: _invokes, quick: _quick, idempotent: _idempotent, isolate: _isolate, ...shown }) => shown,
+      ({
+        invokes: _invokes,
+        approvers: _approvers,
+        quick: _quick,
+        idempotent: _idempotent,
+        isolate: _isolate,
+        ...shown
+      }) => shown,
     ),
     triggers: task.triggers.map((trigger) => triggerView(scope, trigger)),
     nextFirings: nextFirings(timetables, now, FIRINGS_SHOWN).map(firingView),
     currentPeriod: currentPeriod(task.timeline, now).key,
   };
+  const asRunner = scope.caller.using("run").may(task) && !scope.caller.using("operate").may(task);
+  if (scope.caller.using("read").may(task)) return asRunner ? { ...detail, runner: "also reads" } : detail;
+  return { ...detail, nodes: [], triggers: [], otherOptions: {}, runner: "only" };
 }
 
 async function countPausedPartitions(scope: Scope, task: Task): Promise<number> {

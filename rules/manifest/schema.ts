@@ -157,6 +157,8 @@ export const node = z.strictObject({
   /** `null` is the task's. */
   resourceGroup: name.nullable(),
   invokes: reference.nullable(),
+  /** Who alone may answer its question. */
+  approvers: z.array(z.string().min(1).max(100)).min(1).max(100).optional(),
   /** It runs once the run's other nodes have ended, in whatever way. */
   finally: z.literal(true).optional(),
   /** It gets a new process of its own, with this much memory at most. */

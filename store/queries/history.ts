@@ -9,6 +9,8 @@ export interface AuditConditions {
   projects?: string[] | undefined;
   /** Only entries that are on one of these tasks, or in one of these projects. */
   within?: { taskIds: number[]; projects: string[] } | undefined;
+  subjects?: string[] | undefined;
+  onNoTask?: true;
   actor?: string | undefined;
   action?: string | undefined;
   before?: number | undefined;
@@ -28,6 +30,8 @@ export function auditEntries(
     .where("project = any(?::text[])", where.projects)
     .where("task_id = any(?::int[])", projects.length === 0 ? taskIds : undefined)
     .where("(project = any(?::text[]) or task_id = any(?::int[]))", projects.length > 0 ? projects : undefined, taskIds)
+    .where("subject = any(?::text[])", where.subjects)
+    .where("task_id is null and ?::boolean", where.onNoTask)
     .where("actor = ?", where.actor)
     .where("action = ?", where.action)
     .where("id < ?::bigint", where.before)

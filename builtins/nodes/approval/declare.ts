@@ -50,5 +50,6 @@ export const approvalKind: NodeKind<ApprovalSettings, ApprovalSignature> = defin
     show: computedSchema(z.union([z.string(), z.number(), z.looseObject({}), z.array(z.unknown())]), "text").optional(),
     channel: declarationSchema<ChannelHandle>("channel").optional(),
   }),
+  approvers: ({ approvers }) => approvers,
   load: () => import("./run.ts"),
 });

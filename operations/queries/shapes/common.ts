@@ -9,6 +9,7 @@ export const instant = z.iso.datetime().describe("UTC, ISO 8601.");
 export const givenInstant = z.iso.datetime({ offset: true, error: 'must be a time such as "2027-03-01T06:00:00Z"' });
 export const givenName = z.string().regex(/^[^,]{1,121}$/u, "must be a name, or project/name");
 export const givenText = z.string().min(1).max(300);
+export const givenReason = givenText.optional().describe("Why, for the audit log and `why`.");
 export const givenPeriod = z.string().max(40).describe("A period key, or yyyyMMdd, yyyyMMddHH or yyyyMMddHHmm.");
 export const count = z.int().nonnegative();
 

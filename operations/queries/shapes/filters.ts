@@ -9,7 +9,7 @@ export const frequency = z.enum(["minute", "hour", "day", "week", "month", "year
 export const taskFilter = z.strictObject({
   project: givenName.optional(),
   q: givenText.optional().describe("Part of a name. Its letters may lie apart, and a slip or two is forgiven."),
-  mine: z.boolean().optional().describe("Owned by the token's owner."),
+  mine: z.boolean().optional().describe("Owned by the person or one of their groups, or by the token's owner."),
   owner: z.array(givenText).optional(),
   folder: z.array(z.string().max(300)).optional().describe("Includes the folders under it."),
   kind: z.array(givenName).optional().describe("Has a node of this kind."),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PERIOD_STATES } from "../../../rules/why/states.ts";
-import { count, MAX_NAMES, pageOf, partition, reference } from "./common.ts";
+import { count, givenReason, MAX_NAMES, pageOf, partition, reference } from "./common.ts";
 
 const givenDate = z.string().max(40).nullish();
 
@@ -33,6 +33,7 @@ const memberChange = z.strictObject({
 
 export const membersRequest = memberChange.partial().extend({
   members: z.array(memberChange).min(1).max(MAX_NAMES).optional().describe("Several at once: all or none."),
+  reason: givenReason,
 });
 export type MembersRequest = z.infer<typeof membersRequest>;
 

@@ -113,6 +113,10 @@ export const taskDetail = task.extend({
   triggers: z.array(trigger),
   nextFirings: z.array(firing),
   currentPeriod: z.string().describe("The latest that has fallen due, or else the one that holds the present."),
+  runner: z
+    .enum(["only", "also reads"])
+    .optional()
+    .describe("The caller may run it, but not operate it. With `only`, `nodes` and `triggers` are left empty."),
 });
 export type TaskDetail = z.infer<typeof taskDetail>;
 
