@@ -167,10 +167,11 @@ export class Provider {
 }
 
 function faultOf(error: unknown): string {
-  const { message, cause } = error as Error;
+  const { message } = error as Error;
   if (error instanceof oidc.ResponseBodyError) return `${error.error}: ${error.error_description ?? message}`;
   if (error instanceof oidc.WWWAuthenticateChallengeError) return "It refused the client's id or secret.";
-  return cause instanceof Response ? `${message}: ${cause.status} from ${cause.url}` : causeOf(error);
+  const response = responseIn(error);
+  return response ? `${message}: ${response.status} from ${response.url}` : causeOf(error);
 }
 
 /** The provider's code, if the error is its "no" to this person. A wrong client secret is not: it ends no session. */
@@ -180,6 +181,11 @@ function denialOf(error: unknown): string | undefined {
   if (error instanceof oidc.WWWAuthenticateChallengeError)
     return error.cause.some(({ scheme }) => scheme === "bearer") ? "invalid_token" : undefined;
   // Not every UserInfo endpoint sends a challenge with its 401.
-  const { cause } = error as Error;
-  return cause instanceof Response && cause.status === 401 ? "invalid_token" : undefined;
+  return responseIn(error)?.status === 401 ? "invalid_token" : undefined;
+}
+
+/** Not by `instanceof`: the HTTP server replaces the global `Response` with a class of its own. */
+function responseIn(error: unknown): Response | undefined {
+  const cause = (error as Error).cause as Response | undefined;
+  return typeof cause?.status === "number" ? cause : undefined;
 }
