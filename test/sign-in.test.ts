@@ -72,6 +72,7 @@ test("people sign in to the console, and stay while the provider vouches for the
   await dialog.getByLabel("To", { exact: true }).selectOption("group");
   await dialog.getByLabel("Name of the group").fill("finance");
   await dialog.getByLabel("On", { exact: true }).selectOption("folder");
+  await dialog.getByLabel("Name of the project").fill("firm");
   await dialog.getByLabel("Name of the folder").fill("finance");
   await confirm("Grant");
   await shows(main, "group:finance viewer folder finance of firm ann@example.com");
