@@ -156,11 +156,12 @@ export function handlersFor(services: Services, { temporalUiUrl, faults, closing
 
     "GET /v1/tokens": ({ query }) => listTokens(services, query),
     "POST /v1/tokens": ({ scope, body }) => createToken(services, scope.caller.name, body),
-    "DELETE /v1/tokens/{name}": ({ scope, params }) => revokeToken(services, scope.caller.name, params.name),
+    "DELETE /v1/tokens/{name}": ({ scope, params, query }) =>
+      revokeToken(services, scope.caller.name, params.name, query.reason),
 
     "GET /v1/grants": ({ scope, query }) => listGrants(scope, query),
     "POST /v1/grants": ({ scope, body }) => createGrant(scope, body),
-    "DELETE /v1/grants/{id}": ({ scope, params }) => revokeGrant(scope, params.id),
+    "DELETE /v1/grants/{id}": ({ scope, params, query }) => revokeGrant(scope, params.id, query.reason),
   };
 }
 

@@ -30,6 +30,7 @@ export interface Route {
 
 const { count, givenInstant, givenName, givenPartition, givenPeriod, json, pageOf } = common;
 const paged = z.strictObject(common.paging);
+const withReason = z.strictObject({ reason: common.givenReason });
 const levels = z.int().min(0).max(100).default(1);
 const runQuery = runFilter.extend({
   order: z.enum(["asc", "desc"]).default("desc").describe("By period for one task, and else by creation."),
@@ -334,7 +335,7 @@ export const routes = {
     answer: token.extend({ secret: z.string() }),
     status: 201,
   },
-  "DELETE /v1/tokens/{name}": { summary: "Revoke a token", right: "admin", answer: token },
+  "DELETE /v1/tokens/{name}": { summary: "Revoke a token", right: "admin", query: withReason, answer: token },
 
   "GET /v1/grants": {
     summary: "Grants. With `project`, those that hold in it",
@@ -349,7 +350,7 @@ export const routes = {
     answer: grant,
     status: 201,
   },
-  "DELETE /v1/grants/{id}": { summary: "Revoke a grant", right: "admin", answer: grant },
+  "DELETE /v1/grants/{id}": { summary: "Revoke a grant", right: "admin", query: withReason, answer: grant },
 } as const satisfies Record<`${"GET" | "POST" | "DELETE"} /v1/${string}`, Route>;
 
 /** Any one of them lets a caller in. */

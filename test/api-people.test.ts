@@ -143,6 +143,15 @@ test("`why` gives the reasons of a revoked event and of a paused partition", asy
   expect(await summary("eu")).not.toContain("Audit");
 });
 
+test("changes of access keep their reasons in the audit log", async () => {
+  const { id } = await api.post("/v1/grants", { group: "temps", role: "viewer", project: "shop", reason: "Audit" });
+  await api.send("DELETE", `/v1/grants/${id}?reason=Audit+over`);
+  await api.post("/v1/tokens", { name: "ci", role: "deployer", reason: "New pipeline" });
+  await api.send("DELETE", "/v1/tokens/ci?reason=Leaked");
+  const { items } = await api.get("/v1/audit?limit=4");
+  expect(items.map(({ details }) => details.reason)).toEqual(["Leaked", "New pipeline", "Audit over", "Audit"]);
+});
+
 test("`mine` follows the person and their groups", async () => {
   const names = async (who) => (await who.get("/v1/tasks?mine=true")).items.map(({ name }) => name);
   expect(await names(ann)).toEqual(["extract", "report", "source"]);

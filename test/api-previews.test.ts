@@ -74,7 +74,9 @@ test("the command line shows the new preview in place of one that no longer hold
   const options = { env: { TIDEGATE_URL: server.url, TIDEGATE_TOKEN: ADMIN, NO_COLOR: "1" }, reject: false };
   const main = join(import.meta.dirname, "../cli/main.ts");
   const mark = (fingerprint) =>
-    execa(options)`node --import tsx ${main} mark-success --in ${project} --status failed --confirm ${fingerprint}`;
+    execa(
+      options,
+    )`node --import tsx ${main} mark-success --in ${project} --status failed --reason Checked --confirm ${fingerprint}`;
   await ended("feed-a", period);
   const { fingerprint } = await act("mark-success", { filter: { status: ["failed"] }, preview: true });
   await ended("feed-b", period);
@@ -86,6 +88,7 @@ test("the command line shows the new preview in place of one that no longer hold
   });
   const confirmed = await mark(/--confirm (\w+)/.exec(refused.stdout)[1]);
   expect(confirmed).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("Done: 2 items") });
+  expect((await api.get("/v1/audit?limit=1")).items[0].details.reason).toBe("Checked");
 });
 
 test("a backfill can be cancelled as previewed while its runs come and go", async () => {

@@ -48,6 +48,7 @@ test("words, times and layout", async () => {
     .getByLabel(/^Period/)
     .first()
     .fill(DAY);
+  await dialog.getByText("More options").click();
   await dialog.getByLabel(/^Payload/).fill('{"day":"1/3/2024"}');
   await shows(dialog, "payload.day must be a date, such as 2027-03-01.");
 

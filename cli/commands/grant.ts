@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { placeInWords } from "../../api/grant-words.ts";
 import { type GrantRequest, type GrantView, grantRequest } from "../../operations/access/shapes.ts";
 import type { Cli } from "../cli.ts";
+import { reasonOption } from "../client/action.ts";
 import { Api } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
 import { type Columns, tableOf, when } from "../client/views.ts";
@@ -30,6 +31,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--folder <folder>", "only on this folder of its definitions/")
     .option("--plan <plan>", "only on this plan's tasks")
     .option("--task <task>", "only on this task")
+    .addOption(reasonOption())
     .action(async ({ in: project, ...rest }: Given) => {
       const grant = await new Api(cli).call("POST /v1/grants", { body: { ...rest, project } });
       cli.print(grant, () => tableOf([grant], COLUMNS));
@@ -44,8 +46,9 @@ export function define(command: Command, cli: Cli): void {
   command
     .command("revoke <id>")
     .description("take a grant away")
-    .action(async (of: string) => {
-      const grant = await new Api(cli).call("DELETE /v1/grants/{id}", { of });
+    .addOption(reasonOption())
+    .action(async (of: string, query: { reason?: string }) => {
+      const grant = await new Api(cli).call("DELETE /v1/grants/{id}", { of, query });
       cli.print(grant, () => tableOf([grant], COLUMNS));
     });
 }

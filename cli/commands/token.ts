@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Permit, Role, TokenTerms, TokenView } from "../../operations/access/shapes.ts";
 import type { Cli } from "../cli.ts";
+import { reasonOption } from "../client/action.ts";
 import { Api } from "../client/api.ts";
 import { type Paging, paged, printPage } from "../client/listing.ts";
 import { listed, repeated } from "../client/values.ts";
@@ -15,6 +16,7 @@ interface Creating {
   folder?: string[];
   event?: string[];
   expiresIn?: string;
+  reason?: string;
 }
 
 const TERMS_COLUMNS: Columns<TokenTerms> = {
@@ -45,6 +47,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--folder <folder>", "limit it to this folder of definitions/; repeatable", repeated)
     .option("--event <event>", "the only events it may send; repeatable. A sender needs them", listed)
     .option("--expires-in <duration>", 'such as "90d" (default: never)')
+    .addOption(reasonOption())
     .action(async (name: string, { in: projects, folder: folders, event: events, ...rest }: Creating) => {
       // `--project` names a folder. Taken for a limit, it would leave the token with none.
       if (!projects && command.optsWithGlobals().project)
@@ -59,8 +62,9 @@ export function define(command: Command, cli: Cli): void {
   command
     .command("revoke <name>")
     .description("make a token stop working")
-    .action(async (of: string) => {
-      const token = await new Api(cli).call("DELETE /v1/tokens/{name}", { of });
+    .addOption(reasonOption())
+    .action(async (of: string, query: { reason?: string }) => {
+      const token = await new Api(cli).call("DELETE /v1/tokens/{name}", { of, query });
       cli.print(token, () => tableOf([token], COLUMNS));
     });
   command

@@ -75,7 +75,8 @@ function ActionDialog({ action }: { action: Action }): ReactNode {
   }));
   const typed = JSON.stringify(values, (_, value) => (typeof value === "string" ? value.trim() || undefined : value));
   const settled = useSettled(typed);
-  const missing = fields.find(({ name, required }) => required && !values[name]?.trim());
+  const isRequired = ({ required = false, unless }: Field): boolean => required && !(unless && values[unless]?.trim());
+  const missing = fields.find((field) => isRequired(field) && !values[field.name]?.trim());
   const preview = useQuery({
     queryKey: ["preview", action.name, settled],
     queryFn: () => perform(action, settled, { preview: true }),
@@ -111,7 +112,7 @@ function ActionDialog({ action }: { action: Action }): ReactNode {
   const input = (field: Field): ReactNode => (
     <FieldInput
       key={field.name}
-      field={field}
+      field={{ ...field, required: isRequired(field) }}
       value={values[field.name] ?? ""}
       set={(value) => setForm({ values: { ...values, [field.name]: value }, key: newKey() })}
     />

@@ -18,6 +18,8 @@ export interface Field {
   placeholder?: string | undefined;
   hint?: string;
   required?: boolean;
+  /** Another field that, once filled in, makes this one optional. */
+  unless?: string;
   /** Kept under "More options". */
   rare?: boolean;
 }

@@ -15,7 +15,7 @@ const MAX_PROPERTIES = 50;
 const NUMBER = /^[+-]?(\d+(\.\d+)?|\.\d+)(e[+-]?\d+)?$/i;
 
 interface Place {
-  /** Starts the names of the fields, which must differ from the dialog's own. */
+  /** The name of the field that takes all of it as JSON. It starts the names of the others. */
   root: string;
   path: string[];
   required: boolean;
@@ -66,7 +66,15 @@ function propertyForm(declared: JsonObject, place: Place): Form {
   const hints = [schema.description, hint, look.kind === "date" && unset].filter(
     (each) => typeof each === "string" && each !== "",
   );
-  const field: Field = { name, label, required, placeholder: unset, hint: hints.join(" "), ...look };
+  const field: Field = {
+    name,
+    label,
+    required,
+    unless: place.root,
+    placeholder: unset,
+    hint: hints.join(" "),
+    ...look,
+  };
   return {
     fields: [choices ? { ...field, choices: [["", unset], ...choices] } : field],
     read: ({ [name]: text }) => (text === undefined ? whenEmpty : parse(text)),

@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import { placeInWords } from "../../api/grant-words.ts";
 import type { Field } from "../actions/action.ts";
 import { FieldInput } from "../actions/field-input.tsx";
+import { REASON } from "../actions/fields.ts";
 import { useProjects } from "../client/projects.ts";
 import { call } from "../client/request.ts";
 import type { Grant } from "../client/types.ts";
@@ -32,6 +33,7 @@ export function GrantDialog({ close }: { close(): void }): ReactNode {
     on: "project",
     project: first?.name ?? "",
     part: "",
+    reason: "",
   });
   const { to, who, role, project, part } = typed;
   const on = role === "admin" ? "everywhere" : typed.on;
@@ -49,9 +51,11 @@ export function GrantDialog({ close }: { close(): void }): ReactNode {
     role !== "admin" && { name: "on", label: "On", kind: "select", choices: Object.entries(PLACES) },
     on !== "everywhere" && { name: "project", label: "Name of the project", required: true },
     isPart && { name: "part", label: `Name of the ${on}`, required: true },
+    { ...REASON, name: "reason" },
   ];
   const body = {
     role: role as Grant["role"],
+    reason: typed.reason.trim() || undefined,
     [to]: who.trim(),
     ...(on === "everywhere" ? { everywhere: true } : { project: project.trim() }),
     ...(isPart && { [on]: part.trim() }),
@@ -76,13 +80,16 @@ export function GrantDialog({ close }: { close(): void }): ReactNode {
 }
 
 export function RevokeDialog({ grant, close }: { grant: Grant; close(): void }): ReactNode {
-  const revoke = (): Promise<unknown> => call("DELETE /v1/grants/{id}", { params: { id: grant.id } });
+  const [reason, setReason] = useState("");
+  const query = { reason: reason.trim() || undefined };
+  const revoke = (): Promise<unknown> => call("DELETE /v1/grants/{id}", { params: { id: grant.id }, query });
   return (
     <FormDialog title="Revoke a grant" verb="Revoke" submit={revoke} close={close}>
       <p>
         {grant.person ?? `The group ${grant.group}`} loses the role {grant.role} on {placeInWords(grant)}. Their other
         grants stay.
       </p>
+      <FieldInput field={REASON} value={reason} set={setReason} />
     </FormDialog>
   );
 }

@@ -41,11 +41,15 @@ export async function createGrant(scope: Scope, request: GrantRequest): Promise<
     refuseUnknownPart(projectsIn(scope, terms.project)[0] as Project, terms);
   const id = hashOf(JSON.stringify(terms)).slice(0, 16);
   const grant = { id, ...terms, createdBy: scope.caller.name, createdAt: Date.now() };
-  return grantView(await insertGrant(scope.services.store.sql, grant, entryOf(scope, "create-grant", grant)));
+  return grantView(
+    await insertGrant(scope.services.store.sql, grant, entryOf(scope, "create-grant", grant, request.reason)),
+  );
 }
 
-export async function revokeGrant(scope: Scope, id: string): Promise<GrantView> {
-  const grant = await deleteGrant(scope.services.store.sql, id, (found) => entryOf(scope, "revoke-grant", found));
+export async function revokeGrant(scope: Scope, id: string, reason?: string): Promise<GrantView> {
+  const grant = await deleteGrant(scope.services.store.sql, id, (found) =>
+    entryOf(scope, "revoke-grant", found, reason),
+  );
   if (grant) return grantView(grant);
   throw new Refusal("not-found", `There is no grant "${id}".`, { fix: "`tidegate grant list` gives their ids." });
 }
@@ -118,9 +122,9 @@ function holderOf({ person, group }: StoredGrant): string {
   return person ?? `group:${group}`;
 }
 
-function entryOf({ caller }: Scope, action: string, grant: StoredGrant): AuditEntry {
+function entryOf({ caller }: Scope, action: string, grant: StoredGrant, reason: string | undefined): AuditEntry {
   const { id, role, project, folder, plan, task } = grant;
-  return accessEntry(caller.name, action, holderOf(grant), { id, role, project, folder, plan, task });
+  return accessEntry(caller.name, action, holderOf(grant), { id, role, project, folder, plan, task }, reason);
 }
 
 function grantView(grant: StoredGrant): GrantView {

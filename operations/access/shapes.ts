@@ -1,6 +1,6 @@
 // Tokens and grants as they are asked for and shown. This file imports nothing that a browser lacks.
 import { z } from "zod";
-import { givenName, givenText, instant, MAX_ITEMS } from "../queries/shapes/common.ts";
+import { givenName, givenReason, givenText, instant, MAX_ITEMS } from "../queries/shapes/common.ts";
 
 export const right = z.enum(["read", "run", "operate", "send", "deploy", "admin"]);
 export type Right = z.infer<typeof right>;
@@ -18,6 +18,7 @@ export const tokenRequest = z.strictObject({
   folders: z.array(givenText).min(1).max(MAX_ITEMS).optional().describe("Under definitions/, with those below."),
   events: limit.describe("The only events it may send. A sender needs them."),
   expiresIn: z.string().max(40).optional().describe('A duration, such as "90d".'),
+  reason: givenReason,
 });
 export type TokenRequest = z.infer<typeof tokenRequest>;
 
@@ -63,6 +64,7 @@ export const grantRequest = z.strictObject({
   folder: givenText.optional().describe("Under definitions/, with those below. At most one of these three."),
   plan: givenName.optional(),
   task: givenName.optional(),
+  reason: givenReason,
 });
 export type GrantRequest = z.infer<typeof grantRequest>;
 

@@ -47,7 +47,7 @@ export async function createToken(
     ...{ hash: hashOf(secret), name, role, owner, projects, folders, events },
     ...{ expiresAt, createdBy: actor, createdAt, revokedAt: null },
   };
-  if (await insertToken(store.sql, token, accessEntry(actor, "create-token", name, termsOf(token))))
+  if (await insertToken(store.sql, token, accessEntry(actor, "create-token", name, termsOf(token), request.reason)))
     return { ...tokenView(token), secret };
   throw new Refusal("conflict", `There is a token "${name}" already.`, {
     field: "name",
@@ -55,8 +55,13 @@ export async function createToken(
   });
 }
 
-export async function revokeToken({ store }: Services, actor: string, name: string): Promise<TokenView> {
-  const token = await markRevoked(store.sql, name, accessEntry(actor, "revoke-token", name, {}));
+export async function revokeToken(
+  { store }: Services,
+  actor: string,
+  name: string,
+  reason?: string,
+): Promise<TokenView> {
+  const token = await markRevoked(store.sql, name, accessEntry(actor, "revoke-token", name, {}, reason));
   if (token) return tokenView(token);
   throw new Refusal("not-found", `There is no token "${name}".`, { fix: "`tidegate token list` lists them." });
 }
