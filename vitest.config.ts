@@ -11,6 +11,8 @@ const DATA_TESTS = [
   "test/{sql,sync,mysql,load,storage,format}*.test.ts",
   "test/api{,-access,-actions,-grants,-partitions,-people,-previews,-queries,-waits}.test.ts",
 ];
+/** It builds `dist/` afresh, so it must not run beside the test of the example, which runs from there. */
+const PACKAGE_TEST = "test/package.test.ts";
 /** Vitest leaves one core free, which on two cores would run one file at a time. */
 const maxWorkers = Math.min(Math.max(availableParallelism() - 1, 2), 8);
 
@@ -46,14 +48,16 @@ export default defineConfig(({ mode }) => ({
         },
       },
       { extends: true, test: { ...withServers, name: "data", include: DATA_TESTS, maxWorkers } },
+      { extends: true, test: { ...withServers, name: "package", include: [PACKAGE_TEST], maxWorkers } },
       {
         extends: true,
         test: {
           ...withServers,
           name: "servers",
           include: [mode === "long" ? "test/long/*.test.ts" : "test/*.test.ts"],
-          exclude: DATA_TESTS,
-          fileParallelism: false,
+          exclude: [...DATA_TESTS, PACKAGE_TEST],
+          // They spend much of their time waiting for timers and restarts.
+          maxWorkers: mode === "long" ? 1 : 2,
           sequence: { groupOrder: 1 },
         },
       },

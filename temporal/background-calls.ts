@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import PQueue from "p-queue";
 
 /** For each kind of call. If Temporal is given workflows faster than it can finish them, their tasks time out. */
-export const MAX_CONCURRENT_CALLS = 8;
+export const MAX_CONCURRENT_CALLS = 4;
 /** Past this, Temporal is down or far behind, and the sweep makes up for what is dropped. */
 const MAX_WAITING = 50_000;
 

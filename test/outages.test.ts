@@ -111,8 +111,8 @@ test("a loop's items are not stored for a worker that has lost the node", async 
   const sql = postgres(cluster.postgres.url, { max: 1 });
   const [{ lease, ...key }] =
     await sql`select run_id as "runId", name as node, lease from tidegate.nodes where lease > 0`;
-  await saveLoopItems(sql, key, lease, new Map([[0, { output: "held" }]]));
-  await saveLoopItems(sql, key, lease - 1, new Map([[0, { output: "lost" }]]));
+  await saveLoopItems(sql, key, { ...key, lease }, new Map([[0, { output: "held" }]]));
+  await saveLoopItems(sql, key, { ...key, lease: lease - 1 }, new Map([[0, { output: "lost" }]]));
   expect(await loopItems(sql, key).finally(() => sql.end())).toEqual(new Map([[0, "held"]]));
 });
 

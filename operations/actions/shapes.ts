@@ -16,6 +16,7 @@ import {
   mode,
   partition,
   reference,
+  taskPeriod,
 } from "../queries/shapes/common.ts";
 import { runFilter, taskFilter } from "../queries/shapes/filters.ts";
 import { backfill, coveredDays, occurrence, run, status } from "../queries/shapes/runs.ts";
@@ -184,11 +185,7 @@ export const actionResult = z.object({
   refusedCount: count,
   blocked: z
     .array(
-      z.object({
-        project: z.string(),
-        task: z.string(),
-        partition: partition.optional(),
-        period: z.string(),
+      taskPeriod.extend({
         failedRun: run.nullable().describe("`null` if this token may not see it."),
       }),
     )
@@ -219,11 +216,7 @@ export const actionResult = z.object({
   }),
   waiting: z
     .array(
-      z.object({
-        project: z.string(),
-        task: z.string(),
-        partition: partition.optional(),
-        period: z.string(),
+      taskPeriod.extend({
         status: status.nullable(),
       }),
     )

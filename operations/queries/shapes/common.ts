@@ -23,6 +23,12 @@ export const givenPartition = z
   .record(z.string().max(60), z.union([z.string(), z.int()]), 'must be members by dimension, such as { "tenant": "a" }')
   .optional()
   .describe("Members by dimension. In a URL, `partition=tenant=a` for each.");
+export const taskPeriod = z.object({
+  project: z.string(),
+  task: z.string(),
+  partition: partition.optional(),
+  period: z.string(),
+});
 export const grain = z.enum(["minute", "hour", "day"]);
 export const mode = z.enum(["normal", "dry-run", "paused"]);
 

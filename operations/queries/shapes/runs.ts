@@ -3,7 +3,7 @@ import { CAUSES, DOWNSTREAMS, STATUSES } from "../../../rules/ledger/records.ts"
 import { ITEM_STATUSES } from "../../../rules/nodes/items.ts";
 import { REASON_CODES } from "../../../rules/why/reason.ts";
 import { checkResult } from "./checks.ts";
-import { count, instant, json, jsonObject, pageOf, partition, reference } from "./common.ts";
+import { count, instant, json, jsonObject, pageOf, partition, reference, taskPeriod } from "./common.ts";
 import { periodState, stateCounts } from "./partitions.ts";
 
 export const status = z.enum(STATUSES);
@@ -252,11 +252,7 @@ export const dashboard = z.object({
     .array(run.extend({ warnings: z.array(z.object({ node: z.string(), summary: z.string() })) }))
     .describe("Runs in which a check warned: under way or ended since `since`, and not run again."),
   late: z.array(
-    z.object({
-      project: z.string(),
-      task: z.string(),
-      partition: partition.optional(),
-      period: z.string(),
+    taskPeriod.extend({
       deadlineAt: instant,
       missed: z.boolean().describe("If not, it is likely to be."),
       run: run.nullable(),
@@ -265,11 +261,7 @@ export const dashboard = z.object({
   waiting: z.array(run.extend({ waitingFor: z.string() })),
   unfired: z
     .array(
-      z.object({
-        project: z.string(),
-        task: z.string(),
-        partition: partition.optional(),
-        period: z.string(),
+      taskPeriod.extend({
         waitingFor: z.string(),
       }),
     )
