@@ -188,6 +188,17 @@ test("refused rows cost no statement each, and a row that only seems refused is 
   expect((await load("select unnest('{1, -1}'::int[]) as id")).output).toMatchObject({ written: 1, dirty: 1 });
 });
 
+test("duplicates and missing parents cost no statement each", async () => {
+  await sql.unsafe(`create table owners (id int primary key); insert into owners values (1);
+    create table owned (id int primary key, owner int references owners, sent serial); analyze owned`);
+  const rows = "select n - (n % 100 = 0)::int as id, 1 + (n % 100 = 50)::int as owner from generate_series(1, 20000) n";
+  const to = { connection: warehouse, table: "owned", mode: "replace" };
+  const { output } = await sync({ from: { connection: warehouse, query: rows }, to, tolerance });
+  expect(output).toMatchObject({ written: 19_600, dirty: 400 });
+  // Once for each constraint to be learned, and once to load.
+  expect(Number((await sql`select max(sent) from owned`)[0].max)).toBeLessThanOrEqual(60_000);
+});
+
 test("an account that may not read a key's parent still loads the good rows", async () => {
   const role = `loader_${process.pid}_${Date.now()}`;
   await sql.unsafe(`create table hidden (id int primary key); insert into hidden values (1);
