@@ -57,6 +57,13 @@ export interface Replace {
   ifEmpty?: "fail" | "clear";
 }
 
+interface Upsert {
+  mode: "upsert";
+  key: string[];
+  /** In a task with `per`: no two partitions have the same key, or such rows are meant to replace each other. */
+  keyIsGlobal?: boolean;
+}
+
 export type TableTarget<Context = NodeContext> = {
   connection: Connection;
   /** `TABLE` or `SCHEMA.TABLE`. Each part is quoted, so it is never read as SQL. */
@@ -75,13 +82,13 @@ export type TableTarget<Context = NodeContext> = {
   | Append
   /** With `where`, only the rows that it matches are replaced. */
   | (Replace & { where?: string })
-  | { mode: "upsert"; key: string[] }
+  | Upsert
 );
 
 export type FileTarget<Context = NodeContext> = WrittenFile<Context> & {
   /** Columns of the file that the source may lack, so that new rows have no value in them. */
   leftOut?: string[];
-} & (Append | Replace | { mode: "upsert"; key: string[] });
+} & (Append | Replace | Upsert);
 
 export interface SyncSettings<Context = NodeContext> {
   from: SyncSource<Context>;
@@ -137,7 +144,7 @@ function fileTarget(file: z.ZodRawShape): z.ZodType {
     [
       z.strictObject({ ...format, mode: z.literal("append"), ifRepeated }),
       z.strictObject({ ...format, mode: z.literal("replace"), ifEmpty }),
-      z.strictObject({ ...format, mode: z.literal("upsert"), key: names }),
+      z.strictObject({ ...format, mode: z.literal("upsert"), key: names, keyIsGlobal: z.boolean().optional() }),
     ],
     'is not "append", "replace" or "upsert".',
   );
@@ -163,7 +170,7 @@ const TARGETS = {
     [
       z.strictObject({ ...inTable, mode: z.literal("append"), ifRepeated }),
       z.strictObject({ ...inTable, mode: z.literal("replace"), ifEmpty, where: sqlTextSchema.min(1).optional() }),
-      z.strictObject({ ...inTable, mode: z.literal("upsert"), key: names }),
+      z.strictObject({ ...inTable, mode: z.literal("upsert"), key: names, keyIsGlobal: z.boolean().optional() }),
     ],
     'is not "append", "replace" or "upsert".',
   ),

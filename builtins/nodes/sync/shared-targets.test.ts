@@ -24,6 +24,9 @@ test.each([
   [{ to: { ...table, mode: "append" }, dirtyRows: { csv: "bad.csv" } }, /file of dirty rows is the same/],
   [{ to: { ...table, where: "tenant = :tenant and region = :region" } }, /^$/],
   [{ to: { ...table, where: "shop = :shop" }, values: () => ({ shop: 1 }) }, /^$/],
+  [{ to: { ...table, mode: "upsert", key: ["region", "id"] } }, /key of its upsert is the same for every tenant/],
+  [{ to: { ...table, mode: "upsert", key: ["Region", "tenant_id", "id"] } }, /^$/],
+  [{ to: { csv: "all.csv", mode: "upsert", key: ["id"], keyIsGlobal: true } }, /^$/],
   [{ to: { csv: "all.csv", mode: "append" } }, /^$/],
 ])("check refuses a replace that partitions share (%#)", (settings, fault) => {
   expect(faults(settings)).toMatch(fault);

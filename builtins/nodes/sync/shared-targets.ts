@@ -12,7 +12,7 @@ type Settings = { [Key in "to" | "dirtyRows" | "values"]: SyncSettings[Key] };
 interface Replaced {
   /** What it is, as a fault calls it. */
   what: string;
-  /** The placeholders in its `where`. */
+  /** The placeholders in its `where`, or the dimensions that its key is named after. */
   placeholders: string[];
   /** The options that say where it is. Only functions among them can differ between partitions. */
   options: Computed<unknown>[];
@@ -53,7 +53,7 @@ export async function refuseSharedTargets({ settings, context, job }: NodeCall<S
 }
 
 function sharedBy(dimension: string, { what }: Replaced): string {
-  return `${what} is the same for every ${dimension}, so each would delete the rows of the others.`;
+  return `${what} is the same for every ${dimension}, so each could replace the rows of the others.`;
 }
 
 function replacedBy({ to, dirtyRows, values }: Settings, dimensions: readonly string[]): Replaced[] {
@@ -61,6 +61,16 @@ function replacedBy({ to, dirtyRows, values }: Settings, dimensions: readonly st
   const fix = (name: string): string => `Put partition.${name} in its path.`;
   if (dirtyRows)
     replaced.push({ what: "the file of dirty rows", placeholders: [], options: [declaredFile(dirtyRows).path], fix });
+  if (to.mode === "upsert" && !to.keyIsGlobal) {
+    const isInKey = (name: string): boolean => to.key.some((column) => plain(column).includes(plain(name)));
+    replaced.push({
+      what: "the key of its upsert",
+      placeholders: dimensions.filter(isInKey),
+      options: ["table" in to ? to.table : isFile(to) && declaredFile(to).path],
+      fix: (name) =>
+        `Add a column such as ${name}_id to key. If the key tells ${name}s apart already, set keyIsGlobal: true.`,
+    });
+  }
   if (to.mode !== "replace") return replaced;
   if (isFile(to))
     replaced.push({ what: "the file that it replaces", placeholders: [], options: [declaredFile(to).path], fix });
@@ -75,6 +85,10 @@ function replacedBy({ to, dirtyRows, values }: Settings, dimensions: readonly st
     });
   }
   return replaced;
+}
+
+function plain(name: string): string {
+  return name.toLowerCase().replaceAll("_", "");
 }
 
 function placeholdersOf({ connection, where }: TableTarget & { where?: string }): string[] {
