@@ -135,17 +135,20 @@ async function fetchJob(
   { job: { predecessors, ...job }, lease, releaseId, readsEvents }: Held,
 ): Promise<NodeJob> {
   const succeeded = predecessors.filter(({ status }) => status === "succeeded");
-  const [outputs, payloads, loopSecrets] = await Promise.all([
+  const [outputs, payloads, loopSecrets, resumedSecrets] = await Promise.all([
     outputsOf(
       sql,
       succeeded.map(({ node, outputIn }) => ({ runId: outputIn, node })),
     ),
     releaseId !== null && readsEvents ? payloadsOf(sql, releaseId) : [],
     lease > 1 || job.share !== undefined ? secretsInLoopItems(sql, job) : [],
+    job.resumes ? secretsInLoopItems(sql, { runId: job.resumes, node: job.node }) : [],
   ]);
   return {
     ...job,
-    secrets: [job, ...outputs.values(), ...payloads].flatMap(({ secrets }) => secrets ?? []).concat(loopSecrets),
+    secrets: [job, ...outputs.values(), ...payloads]
+      .flatMap(({ secrets }) => secrets ?? [])
+      .concat(loopSecrets, resumedSecrets),
     results: new Map(
       predecessors.map(({ node, status, error }) => [node, { status, error, output: outputs.get(node)?.output }]),
     ),
@@ -168,6 +171,10 @@ function nodeServices(services: Services, held: Held, writer: AttemptWriter, sig
     report: (statistics) => writer.report(statistics),
     finishItem: (index, output, secrets) => writer.finishItem(index, output, secrets),
     finishedItems: (fromIndex) => retryingOutages(() => loopItems(sql, job, fromIndex ?? 0)),
+    resumedItems: async () => {
+      const { resumes } = job;
+      return resumes ? retryingOutages(() => loopItems(sql, { runId: resumes, node: job.node })) : new Map();
+    },
     openCallback: () => retryingOutages(() => openCallback(services, held)),
     keepDirtyRows: (rows) =>
       retryingOutages(() =>

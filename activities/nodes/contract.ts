@@ -93,6 +93,8 @@ export interface NodeServices {
   recentCheckValues(periods: number): Promise<number[]>;
   /** What a loop's finished items returned, by index. They outlast attempts and lost workers. */
   finishedItems(fromIndex?: number): Promise<Map<number, Json>>;
+  /** The same for this node in the run that `job.resumes` names. Without one there are none. */
+  resumedItems(): Promise<Map<number, Json>>;
   finishItem(index: number, output: Json, secrets?: string[]): Promise<void>;
   /** Sends with the same `key` make one occurrence. A key that starts with `poll:` is remembered past retention. */
   sendEvent(

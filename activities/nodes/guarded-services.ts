@@ -54,6 +54,7 @@ export function guarded(
     recentCheckValues: async (periods) => open().recentCheckValues(periods),
     reportItems: async (reports) => open().reportItems(reports.map(recordableReport)),
     finishedItems: async (fromIndex) => open().finishedItems(fromIndex),
+    resumedItems: async () => open().resumedItems(),
     openCallback: async () => open().openCallback(),
     finishItem: async (index, output) => open().finishItem(index, output, secretsIn(output)),
     sendEvent: async (event, occurrence) =>

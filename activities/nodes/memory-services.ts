@@ -48,6 +48,7 @@ export function memoryServices(
     },
     recentCheckValues: given.recentCheckValues ?? (async (): Promise<number[]> => []),
     finishedItems: async (fromIndex = 0) => new Map([...services.items].filter(([index]) => index >= fromIndex)),
+    resumedItems: async () => new Map(),
     openCallback: async () => ({ url: "http://tidegate.invalid/callback", token: "none", isLocal: true }),
     async finishItem(index, output) {
       services.items.set(index, structuredClone(output));

@@ -30,6 +30,7 @@ export const CALLS = [
   "recordCheck",
   "recentCheckValues",
   "finishedItems",
+  "resumedItems",
   "finishItem",
   "reportItems",
   "sendEvent",

@@ -60,6 +60,7 @@ export function retryRun(ledger: Ledger, actor: Actor, run: Run, options: RetryO
     ...(until !== undefined && { until }),
     ...(aside && { aside }),
     ...(nodes.length > 0 && { keep: { run: runId(run), nodes } }),
+    ...(options.from === "failed" && !options.params && { resumes: runId(run) }),
   };
   const mustWait = !options.force && needsInputs(ledger, task, run);
   const checkInputs = countsAsState(run) && (options.checkInputs || mustWait);

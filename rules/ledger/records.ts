@@ -94,6 +94,8 @@ export interface RunDetails {
   readonly aside?: true;
   /** Nodes whose results it takes from an earlier run. */
   readonly keep?: Readonly<{ run: string; nodes: readonly string[] }>;
+  /** The run that it retries from the failed nodes, with the same parameters. */
+  readonly resumes?: string;
   readonly retriedAs?: string;
   /** The number of the one run of a queue that it marks as succeeded. */
   readonly marks?: number;

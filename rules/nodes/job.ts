@@ -9,6 +9,7 @@ import { periodOfRun } from "../runs/period.ts";
 import type { Period } from "../time/period.ts";
 import type { Lease } from "./attempt.ts";
 import { nodeNamed } from "./graph.ts";
+import { resumedRun } from "./kept.ts";
 import { parseShare, shareErrors } from "./shares.ts";
 
 /** What places a run on the clock. */
@@ -54,6 +55,8 @@ export interface JobFacts extends RunTimes {
   logLevel: LogLevel;
   /** The run was made aside. It must leave nothing that other runs take as the state of its period. */
   aside?: true;
+  /** In a retry from the failed nodes: the run whose work on this node still holds, if any. See `resumedItems`. */
+  resumes?: string;
   /** It was interrupted in a process that it shared, and may have been the cause. So it now shares none. */
   isSuspect?: boolean;
   /** How long this attempt may still take. */
@@ -89,6 +92,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, name: string, l
     },
   );
   const { wait, answer = null, attempts } = ledger.nodes.by.name.find(name, id) ?? {};
+  const resumes = resumedRun(ledger, run, spec, node);
   return {
     project: run.project,
     task: task.name,
@@ -107,6 +111,7 @@ export function jobFor(ledger: Ledger, run: Run, spec: TaskSpec, name: string, l
     secrets: wait?.secrets ? [...wait.secrets, ...(run.details.secrets ?? [])] : run.details.secrets?.slice(),
     logLevel: spec.logLevel,
     ...(run.details.aside && { aside: true }),
+    ...(resumes !== undefined && { resumes }),
     isSuspect: attempts?.some(({ lost }) => lost === "process"),
     timeLeftMs: lease.timeLeftMs,
     outcome: run.details.cleanUp?.outcome,

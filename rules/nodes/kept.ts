@@ -54,6 +54,24 @@ function refuseIfTornDown(ledger: Ledger, spec: TaskSpec, run: Run, kept: Set<st
   }
 }
 
+/**
+ * The run whose part-done work on a node this retry may go on with. There is none if that work may be out of date or
+ * gone: an input was replaced, a node before it has run again, or the run has cleaned up.
+ */
+export function resumedRun(ledger: Ledger, run: Run, spec: TaskSpec, node: string): string | undefined {
+  const { resumes } = run.details;
+  if (resumes === undefined) return undefined;
+  const recordIn = (id: string, name: string): NodeRun | undefined => ledger.nodes.by.name.find(name, id);
+  const earlier = ledger.run(resumes);
+  const status = recordIn(resumes, node)?.status;
+  const before = nodeNamed(spec, node).after.map((edge) => recordIn(runId(run), edge.node));
+  const cleanUps = graphOf(spec).finallyNodes.map(({ name }) => recordIn(resumes, name));
+  if (!earlier || earlier.stale || run.stale) return undefined;
+  if (status !== "failed" && status !== "terminated") return undefined;
+  if (before.some((record) => !record?.keptFrom && record?.status !== "skipped")) return undefined;
+  return cleanUps.some((record) => record && record.status !== "skipped") ? undefined : resumes;
+}
+
 /** The result that a run keeps for a node. It is further back if the run that was retried never came to that node. */
 export function keptResult(ledger: Ledger, run: Run, node: string): NodeRun | undefined {
   for (let { keep } = run.details; keep; keep = ledger.run(keep.run)?.details.keep) {

@@ -30,8 +30,13 @@ export async function run(call: Call): Promise<DbtOutput> {
   return conclude(call, args, await call.protectFromAbandon(invoke(call, args)), []);
 }
 
-async function progressOf({ services }: Call): Promise<Progress | null | undefined> {
-  return (await services.finishedItems()).get(PROGRESS) as Progress | null | undefined;
+/** What the last attempt left, or else the run that an operator has retried from its failed nodes. */
+async function progressOf({ services }: Call): Promise<Progress | null> {
+  const own = (await services.finishedItems()).get(PROGRESS);
+  if (own !== undefined) return own as Progress | null;
+  const resumed = (await services.resumedItems()).get(PROGRESS) ?? null;
+  if (resumed) await services.finishItem(PROGRESS, resumed);
+  return resumed as Progress | null;
 }
 
 function fingerprintOfArguments({ common, selection }: DbtArguments): string {
