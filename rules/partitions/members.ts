@@ -7,6 +7,9 @@ import { addDays, dateAt } from "../time/zone.ts";
 import type { MemberSpan } from "./partition.ts";
 import { ALWAYS, intersection, union } from "./spans.ts";
 
+/** A member that a list leaves out for this long is taken to have been there all along, so that a glitch loses no day. */
+const MAX_GAP_DAYS = 2;
+
 export interface Member {
   /** `dimension=value`, which tells it from all others of its project. */
   name: string;
@@ -77,7 +80,12 @@ export function withListed(members: Member[], dimension: string, values: string[
     if (member.dimension !== dimension) return member;
     const listed = unseen.delete(member.value);
     if (listed === member.listed) return member;
-    if (listed) return { ...member, listed, spans: isOpen(member) ? member.spans : union(member.spans, fromToday, 1) };
+    if (listed)
+      return {
+        ...member,
+        listed,
+        spans: isOpen(member) ? member.spans : union(member.spans, fromToday, MAX_GAP_DAYS + 1),
+      };
     return { ...member, listed, spans: intersection(member.spans, [{ from: null, through: addDays(today, -1) }]) };
   });
   const added = [...unseen].map((value) => newMember(dimension, value, isFirst ? ALWAYS : [fromToday], true));

@@ -162,6 +162,14 @@ describe("members", () => {
     expect(told(simulation, load, "2027-03-02")).toEqual(["eu/a 03-02 succeeded", "us/a 03-02 succeeded"]);
   });
 
+  test("one that a list drops over midnight loses no day", () => {
+    const { simulation, tenant, mart, total } = pipeline({ on: daily("02:00", { for: "previous" }) });
+    simulation.advanceTo(at("23:00")).members(tenant, ["a"]).advanceTo(at("03-02T03:00"));
+    simulation.members(tenant, ["a", "b"]).advance("1h");
+    expect(told(simulation, mart, DAY)).toEqual(["a 03-01 succeeded", "b 03-01 succeeded"]);
+    expect(told(simulation, total, DAY)).toEqual(["03-01 succeeded stale"]);
+  });
+
   test("one that left in mid-month still gets that month's close", () => {
     const tenant = dimension("tenant");
     const on = every({ every: "month", on: [2], at: "02:00", for: "previous", covers: "month" });
