@@ -1,8 +1,4 @@
 // The console in Chromium, built from source and served by the real API.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { execa } from "execa";
 import { type Browser, chromium, type Locator } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { type ApiOptions, startApi } from "../../api/server.ts";
@@ -15,17 +11,12 @@ const TIMEOUT_MS = 90_000;
 
 /** Call it at the top of a test file. Every page that it opens must stay within its origin and its CSP, and not throw. */
 export function useConsole() {
-  const consoleFolder = mkdtempSync(join(tmpdir(), "tidegate-console-"));
+  const consoleFolder = process.env.TIDEGATE_TEST_CONSOLE;
   let browser: Browser;
   beforeAll(async () => {
-    const options = { cwd: join(import.meta.dirname, "../.."), preferLocal: true, env: { NODE_ENV: "production" } };
-    await execa(options)`vite build console --outDir ${consoleFolder}`;
     browser = await chromium.launch({ executablePath: programPath("chromium") });
   });
-  afterAll(async () => {
-    await browser?.close();
-    rmSync(consoleFolder, { recursive: true });
-  });
+  afterAll(() => browser?.close());
 
   return async (services: Services, options: Partial<ApiOptions> = {}) => {
     const api = await startApi(services, { port: 0, adminToken: ADMIN, consoleFolder, ...options });

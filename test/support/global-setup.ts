@@ -1,4 +1,8 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { build } from "esbuild";
+import { execa } from "execa";
 import type { TestProject } from "vitest/node";
 import { temporalBinary } from "../../cli/dev/temporal-binary.ts";
 import { freeTemporalPorts, TEMPORAL_SERVER_FLAGS } from "../../cli/dev/temporal-server.ts";
@@ -8,7 +12,7 @@ type Stop = () => Promise<void>;
 
 /** Starts the servers that tests share, except those that TIDEGATE_TEST_POSTGRES and TIDEGATE_TEST_TEMPORAL name. */
 export default async function startSharedServers(project: TestProject): Promise<Stop> {
-  const starts = await Promise.allSettled([sharePostgres(), shareTemporal(project)]);
+  const starts = await Promise.allSettled([sharePostgres(), shareTemporal(project), shareConsole(project)]);
   const stopAll = async (): Promise<void> => {
     await Promise.all(starts.map((start) => start.status === "fulfilled" && start.value?.()));
   };
@@ -26,7 +30,7 @@ async function sharePostgres(): Promise<Stop | undefined> {
 }
 
 async function shareTemporal(project: TestProject): Promise<Stop | undefined> {
-  if (process.env.TIDEGATE_TEST_TEMPORAL || !(await mayNeedTemporal(project))) return;
+  if (process.env.TIDEGATE_TEST_TEMPORAL || !(await mayNeed("TIDEGATE_TEST_TEMPORAL", project))) return;
   const { TestWorkflowEnvironment } = await import("@temporalio/testing");
   const ports = await freeTemporalPorts();
   const environment = await TestWorkflowEnvironment.createLocal({
@@ -44,8 +48,18 @@ async function shareTemporal(project: TestProject): Promise<Stop | undefined> {
   return () => environment.teardown();
 }
 
-/** Temporal is slow to start, so it is left out when tree-shaking shows that no chosen test can ask for it. */
-async function mayNeedTemporal({ vitest }: TestProject): Promise<boolean> {
+/** Built once for all test files, since Vite allows a project one build at a time. */
+async function shareConsole(project: TestProject): Promise<Stop | undefined> {
+  if (process.env.TIDEGATE_TEST_CONSOLE || !(await mayNeed("TIDEGATE_TEST_CONSOLE", project))) return;
+  const folder = await mkdtemp(join(tmpdir(), "tidegate-console-"));
+  const options = { cwd: project.config.root, preferLocal: true, env: { NODE_ENV: "production" } };
+  await execa(options)`vite build console --outDir ${folder}`;
+  process.env.TIDEGATE_TEST_CONSOLE = folder;
+  return () => rm(folder, { recursive: true });
+}
+
+/** What is slow to set up is left out when tree-shaking shows that no chosen test can read its variable. */
+async function mayNeed(variable: string, { vitest }: TestProject): Promise<boolean> {
   if (vitest.config.watch) return true;
   return build({
     entryPoints: vitest.state.getPaths(),
@@ -56,7 +70,7 @@ async function mayNeedTemporal({ vitest }: TestProject): Promise<boolean> {
     write: false,
     logLevel: "silent",
   }).then(
-    ({ outputFiles }) => outputFiles.some((file) => file.text.includes("TIDEGATE_TEST_TEMPORAL")),
+    ({ outputFiles }) => outputFiles.some((file) => file.text.includes(variable)),
     // The test run itself reports a file that does not compile.
     () => true,
   );
