@@ -8,7 +8,7 @@ import { execa } from "execa";
 import getPort from "get-port";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
-import { NO_SETTINGS } from "./support/dev-process.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 import { createDatabase, temporalAddress } from "./support/servers.ts";
 
 const ROOT = join(import.meta.dirname, "..");

@@ -6,7 +6,8 @@ import { execa } from "execa";
 import getPort from "get-port";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
-import { NO_SETTINGS, startDev } from "./support/dev-process.ts";
+import { startDev } from "./support/dev-process.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 import { createDatabase, temporalAddress } from "./support/servers.ts";
 
 const MAIN = join(import.meta.dirname, "../cli/main.ts");

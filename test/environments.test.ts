@@ -6,8 +6,8 @@ import { checkProject } from "../cli/project-checks.ts";
 import { loadProject } from "../definitions/load/load.ts";
 import { scratchFolder } from "../definitions/load/scratch-folder.fixture.ts";
 import { deploy } from "../operations/deploy/deploy.ts";
-import { NO_SETTINGS } from "./support/dev-process.ts";
 import { startEngine } from "./support/engine.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 import { temporalAddress } from "./support/servers.ts";
 
 afterEach(() => vi.unstubAllEnvs());

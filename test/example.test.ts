@@ -1,4 +1,4 @@
-// The warehouse example, driven by what `npm start` runs.
+// The examples, driven by what `npm start` and `npm run platform` run.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
@@ -9,7 +9,8 @@ import { execa } from "execa";
 import postgres from "postgres";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { scratchFolder, writeFiles } from "../definitions/load/scratch-folder.fixture.ts";
-import { NO_SETTINGS } from "./support/dev-process.ts";
+import { runDay } from "./platform/day.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 import { createDatabase, temporalAddress } from "./support/servers.ts";
 
 const ROOT = join(import.meta.dirname, "..");
@@ -103,4 +104,25 @@ test("with embedded databases and its port taken, it stays up until Ctrl-C, and 
     .poll(() => execa("ps", ["-A", "-ww", "-o", "args="]).then(({ stdout }) => stdout))
     .not.toContain(project);
   expect(existsSync(join(project, ".tidegate/dev.json"))).toBe(false);
+});
+
+test("a day of the platform example publishes the right figures, and only once finance has approved", async () => {
+  const { day, beforeStatement, bySupport, unapproved, forecast, published, tickets } = await runDay({
+    say: () => {},
+    defer: (undo) => onTestFinished(async () => void (await undo())),
+    project: `platform-${randomBytes(4).toString("hex")}`,
+    settings: { TEMPORAL_ADDRESS: temporalAddress(), DATABASE_URL: await createDatabase() },
+  });
+  expect(beforeStatement.stdout).toContain(`event statement ${day} has not come`);
+  expect(bySupport).toMatchObject({ failed: true, stderr: expect.stringContaining('There is no task "revenue"') });
+  expect(unapproved).toBe("NoSuchKey");
+  // Acme has invoices 3, 6, … 60, Globex 1, 4, … 58 and Initech 2, 5, … 59.
+  expect(published).toEqual([
+    { day: new Date(day), tenant: "acme", cents: 630_000n },
+    { day: new Date(day), tenant: "globex", cents: 590_000n },
+    { day: new Date(day), tenant: "initech", cents: 610_000n },
+  ]);
+  expect(new Set(tickets.map(({ tenant, id }) => `${tenant} ${id}`)).size).toBe(400);
+  // 400 tickets of 9.5 minutes on average, in shifts of 480.
+  expect(JSON.parse(forecast.stdout)).toEqual({ agents: 8 });
 });

@@ -16,8 +16,8 @@ import { findInstallation, openInstallation } from "../store/installation.ts";
 import { claimWorkflowId } from "../temporal/ids.ts";
 import { startWorker } from "../worker.ts";
 import { STORED_PROJECT } from "./schemas/project.ts";
-import { NO_SETTINGS } from "./support/dev-process.ts";
 import { startEngine } from "./support/engine.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 import { runStatement } from "./support/private-servers.ts";
 import { createDatabase, programPath, temporalAddress } from "./support/servers.ts";
 

@@ -6,8 +6,9 @@ import { execa } from "execa";
 import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../definitions/load/scratch-folder.fixture.ts";
-import { NO_SETTINGS, startDev } from "./support/dev-process.ts";
+import { startDev } from "./support/dev-process.ts";
 import { recordingServer } from "./support/http-server.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 
 const CHECKOUT = join(import.meta.dirname, "..");
 const TSC = join(CHECKOUT, "node_modules/.bin/tsc");

@@ -10,7 +10,7 @@ import { task } from "../index.ts";
 import { signInSettings } from "../operations/access/sign-in/settings.ts";
 import { openApi } from "./support/api.ts";
 import { shows, useConsole } from "./support/browser.ts";
-import { NO_SETTINGS } from "./support/dev-process.ts";
+import { NO_SETTINGS } from "./support/no-settings.ts";
 import { startProvider } from "./support/oidc-provider.ts";
 
 const openConsole = useConsole();

@@ -1,13 +1,7 @@
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
-
-/** So that the settings of whoever runs the tests never lead a stack to their servers. */
-export const NO_SETTINGS = Object.fromEntries(
-  Object.keys(process.env)
-    .filter((name) => /^(DATABASE_URL|TEMPORAL_.*|TIDEGATE_(URL|TOKEN))$/.test(name))
-    .map((name) => [name, undefined]),
-);
+import { NO_SETTINGS } from "./no-settings.ts";
 
 /** Runs a `tidegate dev --json` command line in a process group of its own, as a terminal would, until it is ready. */
 export async function startDev([program, ...args], options = {}) {

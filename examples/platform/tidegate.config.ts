@@ -1,0 +1,3 @@
+import { config } from "tidegate";
+
+export default config({ project: "platform", timeZone: "UTC" });
