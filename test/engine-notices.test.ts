@@ -1,6 +1,9 @@
 import { expect, test, vi } from "vitest";
-import { channel, event, schedule, task } from "../index.ts";
-import { startEngine } from "./support/engine.ts";
+import { channel, dimension, event, schedule, task } from "../index.ts";
+import { runTask } from "../rules/actions/run.ts";
+import { periodNamed } from "../rules/catalog/lookup.ts";
+import { partitionsOf } from "../rules/partitions/select.ts";
+import { operator, startEngine } from "./support/engine.ts";
 import { recordingServer } from "./support/http-server.ts";
 
 const DAY = "2027-03-01";
@@ -76,4 +79,28 @@ test("a poll sends each finding once, and a node's event is for its run's period
     { event: "done", period: DAY },
     { event: "landed", period: DAY },
   ]);
+});
+
+test.each([
+  ["no dimension", undefined],
+  ["a dimension", dimension("tenant", { values: ["a"] })],
+])("with %s, why puts a missing event down to its poll, for as long as that fails", async (_, per) => {
+  let isDown = true;
+  const on = schedule("yearly", { every: "year", months: [1], on: 1 });
+  const check = () => (isDown ? Promise.reject(new Error("Wrong password.")) : null);
+  const engine = await startEngine([
+    task("load", { after: event("landed", { cycle: "day", per, poll: { on, check } }), per, run: () => 1 }),
+  ]);
+  async function causesAfterPoll() {
+    await engine.act("landed.poll", (ledger, poll) =>
+      runTask(ledger, operator, partitionsOf(poll)[0], periodNamed(poll, DAY), {}),
+    );
+    await engine.settled();
+    return (await engine.why("load", DAY)).rootCauses;
+  }
+  expect(await causesAfterPoll()).toMatchObject([
+    { code: "failed", summary: expect.stringContaining("Wrong password") },
+  ]);
+  isDown = false;
+  expect(await causesAfterPoll()).toMatchObject([{ code: "event-missing" }]);
 });

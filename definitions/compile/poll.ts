@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CYCLE_MS, type PollOptions, pollKind } from "../../builtins/nodes/poll/declare.ts";
+import { POLL_SUFFIX } from "../../rules/manifest/constants.ts";
 import { delaySchema } from "../../rules/manifest/duration.ts";
 import { LIMITS } from "../../rules/manifest/limits.ts";
 import type { EventSpec } from "../../rules/manifest.ts";
@@ -8,8 +9,7 @@ import { OwnTask } from "../declare/task.ts";
 import { codeSchema } from "../options/computed.ts";
 import type { Defaults } from "./task-defaults.ts";
 
-const SUFFIX = ".poll";
-export const MAX_POLLED_EVENT_NAME = LIMITS.nameLength - SUFFIX.length;
+export const MAX_POLLED_EVENT_NAME = LIMITS.nameLength - POLL_SUFFIX.length;
 
 /** The task checks `on`, `timeout` and `resourceGroup`. */
 export const pollSchema = z.strictObject({
@@ -27,7 +27,7 @@ export class PollTask extends OwnTask {
   constructor(event: EventHandle, spec: EventSpec, poll: z.output<typeof pollSchema> & { per: unknown }) {
     const { check, lookBack, timeout = "10m", ...options } = poll;
     const description = `Looks for occurrences of the event "${event.name}".`;
-    super(event.name + SUFFIX, { ...options, description, timeout, overlap: "skip", nodes() {} }, event.site);
+    super(event.name + POLL_SUFFIX, { ...options, description, timeout, overlap: "skip", nodes() {} }, event.site);
     this.polls = event.name;
     const lookBackMs = lookBack ?? (spec.cycle === "minute" ? CYCLE_MS.hour : CYCLE_MS.day);
     this.nodes.push({ name: "poll", kind: pollKind, options: { event, spec, check, lookBackMs }, site: event.site });

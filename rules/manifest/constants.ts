@@ -20,3 +20,6 @@ export const NOTICE_KINDS = [
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 /** An object that JSON can carry. */
 export type JsonObject = { [key: string]: Json };
+
+/** The task that runs an event's poll has the event's name, and then this. */
+export const POLL_SUFFIX = ".poll";

@@ -23,6 +23,7 @@ import { verdictFor, viewpointOf } from "../triggers/judge.ts";
 import { triggerWithInputs } from "../triggers/rerun.ts";
 import { findingInWords, findingsInWords } from "../triggers/words.ts";
 import { partitionsByState } from "./partitions.ts";
+import { failedPoll } from "./polls.ts";
 import type { Explanation, Reason, ReasonCode } from "./reason.ts";
 import { countsInWords } from "./states.ts";
 import { chiefWait, waitInWords } from "./waits.ts";
@@ -375,7 +376,9 @@ class Explainer {
       omitted: 0,
     };
     this.#left--;
-    if (!this.roots.some(({ summary }) => summary === reason.summary)) this.roots.push(reason);
+    const poll = code === "event-missing" && source.event && failedPoll(this.#ledger, source.event);
+    if (poll) reason.because.push(this.ofTask(this.#ledger.taskOf(poll), periodOfRun(poll), poll));
+    else if (!this.roots.some(({ summary }) => summary === reason.summary)) this.roots.push(reason);
     return reason;
   }
 }
