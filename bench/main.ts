@@ -1,5 +1,4 @@
 // Usage: npm run bench -- [NAME…] [--rounds N] [--rows N]
-// Usage: npm run bench -- [NAME…] [--rounds N]
 
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
@@ -10,7 +9,7 @@ import { databases } from "./rows/databases.ts";
 import { everyday } from "./rows/everyday.ts";
 import { parquet } from "./rows/parquet.ts";
 import { partitions } from "./rows/partitions.ts";
-import { burstAndFanIn, chain, eventToNode, fanOut, handOver } from "./rows/pipelines.ts";
+import { burstAndFanIn, chain, eventToNode, fanOut, handOver, projects } from "./rows/pipelines.ts";
 import { pool } from "./rows/pool.ts";
 import { commands, idle, oneChange } from "./rows/scale.ts";
 import { waiting } from "./rows/waiting.ts";
@@ -21,6 +20,7 @@ const ROWS = new Map<string, (servers: Servers, rounds?: number, rows?: number) 
   ["hand-over", handOver],
   ["event", eventToNode],
   ["burst", burstAndFanIn],
+  ["projects", projects],
   ["chain", chain],
   ["fan-out", fanOut],
   ["pool", pool],

@@ -86,12 +86,17 @@ function cpuMsOf(pid: string): number {
   return (Number(user) + Number(system)) * 10;
 }
 
-/** As in production: a deploy, then the API and a worker, each in a process of its own. */
-export async function startTidegate(project: string, port: number, env: Record<string, string>): Promise<Service> {
+/** As in production: a deploy, then the API and the workers, each in a process of its own. */
+export async function startTidegate(
+  project: string,
+  port: number,
+  env: Record<string, string>,
+  workers = 1,
+): Promise<Service> {
   await command(project, ["deploy"], env);
   const programs = [
     [TIDEGATE, "serve", "--port", `${port}`],
-    [TIDEGATE, "--project", project, "worker"],
+    ...Array.from({ length: workers }, () => [TIDEGATE, "--project", project, "worker"]),
   ];
   return startService(programs, port, env);
 }

@@ -1,4 +1,4 @@
-// Tidegate, the baseline, its local-activity variant and the floor: each in its own process, driven over HTTP.
+// Tidegate, the baseline and the floor: each with two workers of its own, driven over HTTP.
 import { on } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +12,7 @@ import { until } from "./measure.ts";
 import { type Service, startService, startTidegate, writeProject } from "./process.ts";
 import type { Servers } from "./servers.ts";
 
-export type Kind = "Tidegate" | "baseline" | "local variant" | "floor";
+export type Kind = "Tidegate" | "baseline" | "floor";
 
 /** Timed from the request. */
 export interface Round {
@@ -31,15 +31,19 @@ export interface Side extends Service {
   costs(): Promise<{ events: number; statements: number; roundTrips: number; cpuMs: number }>;
 }
 
+const WORKERS = 2;
+
 let sidesStarted = 0;
 let baselineBundle: Promise<string> | undefined;
 
+/** Each side has a database of its own, unless `database` is given. */
 export async function withSides<Result>(
   servers: Servers,
   wanted: [Kind, Job][],
   use: (sides: Side[]) => Promise<Result>,
+  database?: string,
 ): Promise<Result> {
-  const sides = await Promise.all(wanted.map(([kind, job]) => startSide(servers, kind, job)));
+  const sides = await Promise.all(wanted.map(([kind, job]) => startSide(servers, kind, job, database)));
   try {
     return await use(sides);
   } finally {
@@ -47,26 +51,30 @@ export async function withSides<Result>(
   }
 }
 
-async function startSide(servers: Servers, kind: Kind, job: Job): Promise<Side> {
+async function startSide(servers: Servers, kind: Kind, job: Job, database?: string): Promise<Side> {
   const queue = `bench-${++sidesStarted}`;
-  const [port, url] = await Promise.all([getPort({ host: "127.0.0.1" }), servers.newDatabase()]);
+  const [port, url] = await Promise.all([getPort({ host: "127.0.0.1" }), database ?? servers.newDatabase()]);
   const env = { DATABASE_URL: url, TEMPORAL_ADDRESS: servers.address };
-  const settings = { job, taskQueue: queue, port, recordLocally: kind === "local variant" };
+  const baselineWorker = (_: unknown, index: number): Promise<string[]> =>
+    baselineArgs(servers, { job, taskQueue: queue, port: index === 0 ? port : undefined });
   const service = await (kind === "Tidegate"
-    ? startTidegate(projectOf(servers, job, queue), port, env)
-    : startService([await baselineArgs(servers, settings)], port, env));
+    ? startTidegate(projectOf(servers, job, queue), port, env, WORKERS)
+    : startService(await Promise.all(Array.from({ length: WORKERS }, baselineWorker)), port, env));
   const polled = { namespace: "default", taskQueue: { name: queue } };
-  await until(async () => (await servers.client.workflowService.describeTaskQueue(polled)).pollers.length > 0, 200);
+  await until(
+    async () => (await servers.client.workflowService.describeTaskQueue(polled)).pollers.length >= WORKERS,
+    200,
+  );
   const sql = postgres(url, { max: 1 });
   const { workflow } = servers.client;
   const runsInRound = job.groups.flat().length;
   const atStart = await service.usage();
   let rounds = 0;
 
-  const succeeded = async (): Promise<number> =>
-    (
-      await sql`select count(*)::int from ${sql(kind === "Tidegate" ? "tidegate.runs" : "runs")} where status = 'succeeded'`
-    )[0]?.count;
+  const succeeded = async (): Promise<number> => {
+    const runs = kind === "Tidegate" ? sql`tidegate.runs where project = ${queue} and` : sql`runs where`;
+    return (await sql`select count(*)::int from ${runs} status = 'succeeded'`)[0]?.count;
+  };
   const closed = async (): Promise<number> =>
     (await workflow.count(`TaskQueue = '${queue}' and WorkflowType != 'group' and ExecutionStatus = 'Completed'`))
       .count;

@@ -1,4 +1,4 @@
-// The same pipeline, written by hand as Temporal's samples teach.
+// The same pipeline, written by hand as Temporal's samples teach, with its records kept by local activities.
 import {
   condition,
   continueAsNew,
@@ -21,29 +21,27 @@ const CHILDREN_AT_ONCE = 8;
 export const inputReady = defineSignal<[period: string]>("inputReady");
 
 const activities = proxyActivities<Activities>({ startToCloseTimeout: "2m" });
-const localActivities = proxyLocalActivities<Activities>({ startToCloseTimeout: "2m" });
+const { recordStart, recordEnd } = proxyLocalActivities<Activities>({ startToCloseTimeout: "2m" });
 
 export interface RunInput {
   task: string;
   period: string;
   stages: string[][];
-  recordLocally: boolean;
 }
 
-export interface GroupInput extends Pick<RunInput, "stages" | "recordLocally"> {
+export interface GroupInput extends Pick<RunInput, "stages"> {
   tasks: string[];
   /** The workflow of the group that waits for this one. */
   next: string | undefined;
 }
 
 /** The floor: bare activities in one workflow, with no records. */
-export async function nodes({ task, period, stages }: Omit<RunInput, "recordLocally">): Promise<void> {
+export async function nodes({ task, period, stages }: RunInput): Promise<void> {
   for (const stage of stages) await Promise.all(stage.map((node) => activities.node(task, node, period)));
 }
 
 export async function run(input: RunInput): Promise<void> {
-  const { task, period, recordLocally } = input;
-  const { recordStart, recordEnd } = recordLocally ? localActivities : activities;
+  const { task, period } = input;
   await recordStart(task, period);
   try {
     await nodes(input);

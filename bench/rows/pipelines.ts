@@ -5,6 +5,7 @@ import type { Servers } from "../servers.ts";
 import { type Kind, type Round, type Side, withSides } from "../sides.ts";
 
 const BURST = 200;
+const RUNS_IN_PROJECT = 25;
 const ONE_NODE = [["run"]];
 
 interface Measurement {
@@ -26,31 +27,22 @@ function measure(servers: Servers, wanted: [Kind, Job][], path: string, rounds: 
   });
 }
 
-function measureWithBaselines(servers: Servers, job: Job, counts: Rounds): Promise<Measurement[]> {
-  const kinds = ["Tidegate", "baseline", "local variant"] as const;
-  return measure(
-    servers,
-    kinds.map((kind) => [kind, job]),
-    "events/go",
-    counts,
-  );
+function measureWithBaseline(servers: Servers, job: Job, counts: Rounds): Promise<Measurement[]> {
+  const wanted = (["Tidegate", "baseline"] as const).map((kind): [Kind, Job] => [kind, job]);
+  return measure(servers, wanted, "events/go", counts);
 }
 
 const timeAt = ({ marks }: Round, index: number): number => marks.at(index)?.at as number;
 
 function compared(
   work: string,
-  [ours, ...others]: Measurement[],
+  measured: Measurement[],
   msOf: (rounds: Round[]) => number,
-  { show = (ms: number): string => figure(ms, "ms"), judged = true } = {},
-): Line[] {
-  const ms = msOf(ours?.rounds ?? []);
-  return others.map(({ kind, rounds }) => ({
-    work,
-    tidegate: show(ms),
-    against: `${kind}: ${show(msOf(rounds))}`,
-    ...faster(msOf(rounds) / ms, judged ? (kind === "baseline" ? 2 : 1) : undefined),
-  }));
+  target?: number,
+  show = (ms: number): string => figure(ms, "ms"),
+): Line {
+  const [ours, theirs] = measured.map(({ rounds }) => msOf(rounds)) as [number, number];
+  return { work, tidegate: show(ours), against: `baseline: ${show(theirs)}`, ...faster(theirs / ours, target) };
 }
 
 function costLine([ours, ...others]: Measurement[]): Line {
@@ -67,16 +59,16 @@ function costLine([ours, ...others]: Measurement[]): Line {
 
 export async function handOver(servers: Servers, asked?: number): Promise<Line[]> {
   const groups = names("task", 10).map((name) => [name]);
-  const measured = await measureWithBaselines(servers, { groups, stages: ONE_NODE }, { warmUp: 1, usual: 5, asked });
+  const measured = await measureWithBaseline(servers, { groups, stages: ONE_NODE }, { warmUp: 1, usual: 5, asked });
   const each = (round: Round): number => (timeAt(round, -1) - timeAt(round, 0)) / (groups.length - 1);
   return [
-    ...compared("Hand-over, in a chain of 10 groups", measured, (all) => median(all.map(each))),
+    compared("Hand-over, in a chain of 10 groups", measured, (all) => median(all.map(each)), 2.5),
     costLine(measured),
   ];
 }
 
 export async function eventToNode(servers: Servers, asked?: number): Promise<Line[]> {
-  const measured = await measureWithBaselines(
+  const measured = await measureWithBaseline(
     servers,
     { groups: [["task"]], stages: ONE_NODE },
     { warmUp: 3, usual: 200, asked },
@@ -87,8 +79,8 @@ export async function eventToNode(servers: Servers, asked?: number): Promise<Lin
       share,
     );
   return [
-    ...compared("HTTP event → first node, p50", measured, at(0.5)),
-    ...compared("HTTP event → first node, p99", measured, at(0.99)),
+    compared("HTTP event → first node, p50", measured, at(0.5), 2),
+    compared("HTTP event → first node, p99", measured, at(0.99)),
     costLine(measured),
   ];
 }
@@ -96,34 +88,35 @@ export async function eventToNode(servers: Servers, asked?: number): Promise<Lin
 /** One job serves both: a group of 200 tasks, and a group that waits for it. */
 export async function burstAndFanIn(servers: Servers, asked?: number): Promise<Line[]> {
   const job = { groups: [names("task", BURST), ["after"]], stages: ONE_NODE };
-  const measured = await measureWithBaselines(servers, job, { usual: 3, asked });
+  const measured = await measureWithBaseline(servers, job, { usual: 3, asked });
   const of = (ms: (round: Round) => number) => (all: Round[]) => median(all.map(ms));
   const show = (ms: number): string => figure((BURST * 1000) / ms, "runs/s");
+  const untilClosed = of(({ closedMs }) => closedMs);
+  const toNextGroup = of((round) => timeAt(round, -1));
+  const afterLastNode = of((round) => timeAt(round, -1) - timeAt(round, -2));
   return [
-    ...compared(
-      "Burst: 200 one-node runs",
-      measured,
-      of((round) => timeAt(round, -2)),
-      { show },
-    ),
-    ...compared(
-      "… until Temporal has closed every workflow",
-      measured,
-      of(({ closedMs }) => closedMs),
-      { show, judged: false },
-    ),
-    ...compared(
-      "Fan-in: 200 runs released → next group's node",
-      measured,
-      of((round) => timeAt(round, -1)),
-    ),
-    ...compared(
-      "… from the last of the 200 nodes",
-      measured,
-      of((round) => timeAt(round, -1) - timeAt(round, -2)),
-    ),
+    compared("Burst of 200 one-node runs, until every workflow has closed", measured, untilClosed, 2, show),
+    compared("Fan-in: those 200 released → next group's node", measured, toNextGroup),
+    compared("… from the last of the 200 nodes", measured, afterLastNode),
     costLine(measured),
   ];
+}
+
+/** The projects share one database and one Temporal server. */
+export async function projects(servers: Servers, asked?: number): Promise<Line[]> {
+  const job = { groups: [names("task", RUNS_IN_PROJECT)], stages: ONE_NODE };
+  const compare = async (all: Side[]): Promise<Line[]> => {
+    const rates = await alternate([all, all.slice(0, 1)], { warmUp: 1, usual: 3, asked }, async (sides) => {
+      const rounds = await Promise.all(sides.map((side) => side.runRound("events/go")));
+      return (sides.length * RUNS_IN_PROJECT * 1000) / Math.max(...rounds.map(({ closedMs }) => closedMs));
+    });
+    const [four, one] = rates.map(median) as [number, number];
+    const work = `Four projects, each with a burst of ${RUNS_IN_PROJECT}`;
+    const against = `one project: ${figure(one, "runs/s")}`;
+    return [{ work, tidegate: figure(four, "runs/s"), against, ...faster(four / one) }];
+  };
+  const wanted = Array.from({ length: 4 }, (): [Kind, Job] => ["Tidegate", job]);
+  return withSides(servers, wanted, compare, await servers.newDatabase());
 }
 
 async function againstFloor(servers: Servers, work: string, stages: string[][], asked?: number): Promise<Line[]> {
