@@ -40,7 +40,10 @@ test("histories of every workflow type replay on the code that made them", async
         retry: { attempts: 2, delay: "1s" },
         run: () => Promise.reject(new Error("no")),
       });
-      node("last", { after: { call, fails: fails.always }, run });
+      const nap = node.sleep("nap", { after: { quick }, for: "1s" });
+      const job = node.job("job", { after: { quick }, every: "1s", submit: run, check: run });
+      node("last", { after: { call, nap, job, fails: fails.always }, run });
+      node("tidy", { finally: true, run });
     },
   });
   const engine = await startEngine([graph, task("stopped", { run: blocked.pass }), task("filled", { run })]);
