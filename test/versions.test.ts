@@ -58,6 +58,16 @@ test("a helper's change makes a version of the task that reaches it, which old w
   expect([await offer(id, old), await offer(id, next)]).toEqual(["leave", "go"]);
 });
 
+test("a worker whose code was never deployed runs no node, of a new run or of one from before a deploy", async () => {
+  const { offer, start, deploy } = await opened();
+  const [old, edited, next] = await Promise.all(["*", "+", "/"].map(manifestWith));
+  await deploy(old);
+  const id = await start("2026-03-01");
+  expect(await offer(id, edited)).toBe("leave");
+  await deploy(next);
+  expect([await offer(id, edited), await offer(id, old)]).toEqual(["leave", "go"]);
+});
+
 test("runs of a manifest that lists no code go on, before and after one that does is deployed", async () => {
   const { api, offer, start, deploy } = await opened();
   const loaded = await manifestWith("*");

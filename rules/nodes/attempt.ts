@@ -15,7 +15,7 @@ import { awaitsShares, parseShare } from "./shares.ts";
 import { endShare, spreadNode } from "./spread.ts";
 import { dispatchOf, endCancelledNode, settleNode, stepOf, stopInvoked } from "./step.ts";
 import { beginCancel, beginWait, NO_WAIT, needsCancel, retryCancel, timeLeftAfterWait } from "./wait.ts";
-import { differenceFromDeployed, type WorkerDeclaration } from "./worker-declaration.ts";
+import { differenceFromDeployed, mayRunCode, type WorkerDeclaration } from "./worker-declaration.ts";
 
 /** After this many workers were lost while running a node, it is not handed to another. */
 export const MAX_LOSSES = 20;
@@ -112,8 +112,7 @@ export function beginAttempt(ledger: Ledger, run: Run, spec: TaskSpec, name: str
   if (!code.hasNode && (task.removed || !graphOf(task.spec).nodes.has(name))) {
     return fail(`Node "${name}" no longer exists: a deploy removed it after this run started.`, "final");
   }
-  // A run that started before a deploy may go on with the code that it started with.
-  const outdated = code.digest !== null && task.code.indexOf(code.digest) > 0 && run.version === task.version;
+  const outdated = code.digest !== null && !mayRunCode(task, run, code.digest);
   const difference = code.declared && differenceFromDeployed(ledger, task, node, code.digest, code.declared);
   if (!code.hasNode || outdated || difference) {
     const why = difference ? ` ${difference}` : "";

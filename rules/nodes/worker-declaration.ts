@@ -1,8 +1,8 @@
-// A worker whose code has never been deployed is taken to be ahead of the deploy, and may run nodes. That is not safe
-// if it is another environment's worker, or if its declarations depend on its variables.
+// Whether what a worker has loaded is what was deployed.
 import type { Task } from "../catalog/catalog.ts";
 import { environmentInWords, variablesInWords } from "../deploy/environment.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { Run } from "../ledger/records.ts";
 import type { NodeSpec } from "../manifest.ts";
 
 /** A node as a worker loaded it. */
@@ -11,6 +11,14 @@ export interface WorkerDeclaration {
   environment: string | undefined;
   /** The variables that the project read as it loaded. */
   variablesRead: string[] | undefined;
+}
+
+/** A run that started before a deploy may go on with earlier code, but none runs with code that was never deployed. */
+export function mayRunCode(task: Task, run: Run, digest: string): boolean {
+  const age = task.code.indexOf(digest);
+  // A stored manifest with no hash of the task's code can match no worker's.
+  if (age < 0) return task.spec.code === undefined;
+  return age === 0 || run.version !== task.version;
 }
 
 /** Why this worker must not run the node, if it must not. `node` is as the run has it. */
