@@ -132,6 +132,7 @@ describe("a retry", () => {
   test.each([
     ["dbt crashed, and so its results may be partial", { ...ordersFail, nodes: [seed, orders], exit: 2 }, {}],
     ["a hook failed", { nodes: [...ALL, HOOK], statuses: { [HOOK]: "error" } }, {}],
+    ["the environment differs", ordersFail, { env: ({ attempt }) => ({ SCHEMA: `s${attempt}` }) }],
     ["the variables differ", ordersFail, { vars: ({ attempt }) => ({ attempt }) }],
   ])("takes everything if %s", async (_when, first, settings) => {
     const calls = standInProject(project, first, {});

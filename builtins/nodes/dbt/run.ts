@@ -1,4 +1,4 @@
-import { fingerprintOf, type NodeCall, NodeFailure } from "../../../extend.ts";
+import { entriesOf, fingerprintOf, type NodeCall, NodeFailure } from "../../../extend.ts";
 import { argumentsOf, type DbtArguments } from "./arguments.ts";
 import { resultsThatSkipped } from "./artifacts.ts";
 import type { DbtOutput, DbtSettings } from "./declare.ts";
@@ -17,14 +17,15 @@ export async function run(call: Call): Promise<DbtOutput> {
   const { services, context } = call;
   const args = await argumentsOf(call);
   const earlier = await progressOf(call);
-  if (earlier?.invokedWith === fingerprintOfArguments(args)) {
+  if (earlier?.invokedWith === (await fingerprintOfWork(call, args))) {
     const left = earlier.outcomes.filter(isLeft).map(({ id }) => id);
     context.log(`${left.length} of dbt's ${earlier.outcomes.length} nodes are left from earlier attempts.`);
     const retry = await call.protectFromAbandon(invoke(call, args, resultsThatSkipped(earlier.schema, left)));
     const change = isComplete(retry) && retry.artifacts && changeSince(earlier.outcomes, retry.artifacts);
     if (!change) return conclude(call, args, retry, earlier.outcomes);
     context.log.warn(`The whole selection runs again, because ${change}.`);
-  } else if (earlier) context.log.warn("The whole selection runs again, because dbt's arguments have changed.");
+  } else if (earlier)
+    context.log.warn("The whole selection runs again, because dbt's arguments or environment have changed.");
 
   await services.finishItem(PROGRESS, null);
   return conclude(call, args, await call.protectFromAbandon(invoke(call, args)), []);
@@ -39,8 +40,11 @@ async function progressOf({ services }: Call): Promise<Progress | null> {
   return resumed as Progress | null;
 }
 
-function fingerprintOfArguments({ common, selection }: DbtArguments): string {
-  return fingerprintOf([...common, ...selection]);
+/** A variable can choose dbt's schema. `secrets` are left out, since a retry often follows a password's repair. */
+async function fingerprintOfWork({ settings, context }: Call, { common, selection }: DbtArguments): Promise<string> {
+  const inherited = (settings.inheritEnv ?? []).map((name) => [name, process.env[name]]);
+  const variables = [...inherited, ...(await entriesOf(settings.env, context))];
+  return fingerprintOf([...common, ...selection, ...variables.map(([name, value]) => `${name}=${value}`)]);
 }
 
 function isComplete({ ending }: Invocation): boolean {
@@ -67,7 +71,7 @@ async function conclude(
   const left = outcomes.filter(isLeft);
   if (artifacts && isComplete(invocation) && left.length > 0) {
     // A hook such as a grant acts on what its own invocation built, so after its failure everything runs again.
-    const progress = { invokedWith: fingerprintOfArguments(args), schema: artifacts.schema, outcomes };
+    const progress = { invokedWith: await fingerprintOfWork(call, args), schema: artifacts.schema, outcomes };
     await call.services.finishItem(PROGRESS, left.some(isHook) ? null : progress);
     throw new NodeFailure(failureInWords(outcomes));
   }
