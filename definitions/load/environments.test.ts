@@ -56,3 +56,20 @@ test.each([
   expect((await loadProject(scratchFolder({ "definitions/a.ts": code }))).variablesRead).toEqual(names);
   expect(Object.getOwnPropertyDescriptor(process, "env")?.value).toBe(before);
 });
+
+test("a secret that a node's options take from process.env is not in the manifest, and makes no new version", async () => {
+  const folder = scratchFolder({
+    "definitions/a.ts": `import { task } from "tidegate";
+export const a = task("a", {
+  nodes: (node) => void node.shell("a", { script: "login " + process.env.WH_TOKEN, env: { PW: process.env.WH_PASSWORD } }),
+});`,
+  });
+  async function manifestWith(password, token) {
+    vi.stubEnv("WH_PASSWORD", password);
+    vi.stubEnv("WH_TOKEN", token);
+    return (await loadProject(folder)).manifest;
+  }
+  const manifest = await manifestWith("hunter-77812", "abc-99114-xyz");
+  expect(JSON.stringify(manifest)).not.toMatch(/hunter|99114/);
+  expect(await manifestWith("other-55120", "def-20417-uvw")).toEqual(manifest);
+});

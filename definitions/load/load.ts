@@ -9,6 +9,7 @@ import type { EnvironmentChoice } from "../declare/environments.ts";
 import { compareText, DefinitionFaults } from "../options/faults.ts";
 import { bundleProject } from "./bundle.ts";
 import { type Exports, runBundle, type Snapshot } from "./evaluate.ts";
+import { hideSecretsRead } from "./read-secrets.ts";
 
 const CONFIG_FILE = "tidegate.config.ts";
 const MODULE = /\.[cm]?[jt]s$/;
@@ -49,6 +50,7 @@ export async function loadWithSnapshot(
     throw new DefinitionFaults([{ file: CONFIG_FILE, line: 1, message: "it must `export default config({ … })`." }]);
   }
   const compiled = compile(modules.map(Object.values), { root });
+  hideSecretsRead(compiled.manifest, variablesRead);
   if (environment) compiled.manifest.environment = { name: environment.name, values: environment.values };
   const exports = new Map(entries.map((file, index) => [file, modules[index] as Exports]));
   addCode(compiled, { root, packagesFrom, sources: bundle.sources, exports, callsTo: locator.callsTo });

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Redactor, shownJson } from "../redaction.ts";
@@ -50,6 +51,11 @@ test.each([
   ["Maple!Otter42", Buffer.from("Maple!Otter42").toString("hex").toUpperCase()],
 ])("%s is hidden as %s", (secret, spelling) => {
   expect(hide(secret, `a ${spelling} z`)).toBe("a [redacted] z");
+});
+
+test.each([13, 80])("a secret of %i bytes is hidden in a printed Buffer", (length) => {
+  const secret = "Maple!Otter42".repeat(7).slice(0, length);
+  expect(hide(secret, inspect(Buffer.from(secret)))).toMatch(/^<Buffer \[redacted\]( \.\.\. 30 more bytes)?>$/);
 });
 
 test("a secret is found within longer base64, in either alphabet", () => {

@@ -6,6 +6,8 @@ import { formsOf } from "./escapes.ts";
 const MIN_BASE64_LENGTH = 8;
 /** `JSON.parse` quotes this much of the text that it refuses, and then "...". */
 const QUOTED_START = 10;
+/** Node.js prints this much of a Buffer, and then "...". */
+const BUFFER_BYTES_PRINTED = 50;
 /** The `base64` program starts a new line after 76 characters. */
 const BASE64_LINE = /.{16,76}/g;
 /** No encoder changes letters and digits, so a run of them is one token. Any other character is a token by itself. */
@@ -56,11 +58,13 @@ function stepsOver(token: string, text: string, position: number): number[] {
 
 function spellingsOf(secret: string): string[] {
   const bytes = [...new TextEncoder().encode(secret)];
-  const hex = bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  const pairs = bytes.map((byte) => byte.toString(16).padStart(2, "0"));
+  const hex = [pairs.join(""), pairs.join(" ")].flatMap((text) => [text, text.toUpperCase()]);
+  const printedBuffer = pairs.slice(0, BUFFER_BYTES_PRINTED).join(" ");
   const base64 = base64Of(bytes.map((byte) => String.fromCharCode(byte)).join(""));
   const urlSafe = base64.map((text) => text.replaceAll("+", "-").replaceAll("/", "_"));
   const quoted = secret.length > QUOTED_START ? [`${secret.slice(0, QUOTED_START)}"...`] : [];
-  return [...new Set([secret, hex, hex.toUpperCase(), ...base64, ...urlSafe, ...quoted])];
+  return [...new Set([secret, ...hex, printedBuffer, ...base64, ...urlSafe, ...quoted])];
 }
 
 /** By itself, line by line, and at each of the three offsets that it can have in a longer text such as `user:password`. */
