@@ -13,6 +13,8 @@ const DATA_TESTS = [
 ];
 /** It builds `dist/` afresh, so it must not run beside the test of the example, which runs from there. */
 const PACKAGE_TEST = "test/package.test.ts";
+/** These fill the shared Temporal server's queues, which would hold up any test that ran beside them. */
+const BURST_TESTS = ["test/engine-{dispatch,scale}.test.ts"];
 /** Vitest leaves one core free, which on two cores would run one file at a time. */
 const maxWorkers = Math.min(Math.max(availableParallelism() - 1, 2), 8);
 
@@ -55,11 +57,15 @@ export default defineConfig(({ mode }) => ({
           ...withServers,
           name: "servers",
           include: [mode === "long" ? "test/long/*.test.ts" : "test/*.test.ts"],
-          exclude: [...DATA_TESTS, PACKAGE_TEST],
+          exclude: [...DATA_TESTS, ...BURST_TESTS, PACKAGE_TEST],
           // They spend much of their time waiting for timers and restarts.
           maxWorkers: mode === "long" ? 1 : 2,
           sequence: { groupOrder: 1 },
         },
+      },
+      {
+        extends: true,
+        test: { ...withServers, name: "bursts", include: BURST_TESTS, maxWorkers: 1, sequence: { groupOrder: 2 } },
       },
     ],
   },
