@@ -13,10 +13,11 @@ const JOBS = Number(process.env.BENCH_JOBS ?? 1000);
 const MAX_SLOWDOWN = 1.5;
 const MAX_GROWTH = 1.1;
 const WARM_UP = 3;
-const TASKS = `import { task } from "tidegate";
+const TASKS = `import { event, task } from "tidegate";
 import { mark } from ${JSON.stringify(join(import.meta.dirname, "../mark.ts"))};
 export const urgent = task("urgent", { priority: "highest", run: ({ period }) => mark("urgent", "run", period.key) });
 export const spark = task("spark", {
+  after: event("go", { cycle: "day" }),
   overlap: "parallel",
   nodes: (node) => void node.job("job", { every: "5m", submit: ({ runId }) => runId, check: () => undefined }),
 });
@@ -42,7 +43,8 @@ export async function waiting(servers: Servers, rounds = 9): Promise<Line[]> {
   };
   /** Gives the worker's memory once this many jobs wait. */
   const submitUpTo = async (total: number): Promise<number> => {
-    for (; jobs < total; jobs++) await api.request("tasks/spark/runs", { period: day(jobs) });
+    // Runs that an operator makes would queue one behind another.
+    for (; jobs < total; jobs++) await api.request("events/go", { period: day(jobs) });
     const count = async (): Promise<number> =>
       (await sql`select count(*)::int from tidegate.nodes where json_typeof(wait) = 'object'`)[0]?.count;
     await until(async () => (await count()) === total, 500);
